@@ -1,0 +1,5 @@
+"""Gaze readers, saccades, metrics, statistics, figures and reports."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

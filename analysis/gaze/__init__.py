@@ -1,0 +1,1 @@
+"""From gaze samples to saccades on a stimulus."""

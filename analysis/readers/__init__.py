@@ -1,0 +1,1 @@
+"""Eye trackers' files, read into one samples table."""

@@ -1,0 +1,1 @@
+"""The analyses of Mundhenk, Einhäuser & Itti (2009)."""

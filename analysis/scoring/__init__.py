@@ -1,0 +1,1 @@
+"""Maps scored against gaze: the analyses of Carmi & Itti (2006)."""

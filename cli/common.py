@@ -1,0 +1,36 @@
+"""Options and printing that the commands share."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write the result.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="How many cores to use.", show_default="all")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+]
+
+
+def say(*lines: str) -> None:
+    """Print lines as they are: users' text is never read as markup."""
+    for line in lines:
+        typer.echo(line)
+
+
+def progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
+    """Count `items` on a bar that is shown on a terminal only, and goes when the work is done."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        yield from bar.track(items, total=total, description=label)

@@ -1,0 +1,69 @@
+"""The `surpriselab` command: its groups, and how a failure becomes one line."""
+
+import io
+import sys
+
+import typer
+
+from ..study.errors import SurpriselabError
+from ..study.progress import showing_progress
+from . import (
+    demo,
+    gaze_files,
+    gaze_scores,
+    maps,
+    mtv_clips,
+    mtv_results,
+    mtv_sessions,
+    rsvp_results,
+    rsvp_sessions,
+    rsvp_sets,
+    studies,
+)
+from .common import progress_bar
+
+
+def _group(description: str, *parts: typer.Typer) -> typer.Typer:
+    group = typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for part in parts:
+        group.add_typer(part)
+    return group
+
+
+app = _group("Bayesian surprise and saliency for vision labs.", demo.app, studies.app, maps.app)
+app.add_typer(
+    _group(
+        "Rapid streams of photos: make, run, analyse.", rsvp_sets.app, rsvp_sessions.app, rsvp_results.app
+    ),
+    name="rsvp",
+)
+app.add_typer(
+    _group("Video with jump cuts: make, run, analyse.", mtv_clips.app, mtv_sessions.app, mtv_results.app),
+    name="mtv",
+)
+app.add_typer(_group("Gaze files, saccades and model scores.", gaze_files.app, gaze_scores.app), name="gaze")
+
+
+def main() -> None:
+    """Run the command line."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name
+    try:
+        with showing_progress(progress_bar):
+            app(prog_name="surpriselab")
+    except SurpriselabError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+
+
+def _fail(message: str) -> None:
+    sys.exit("Error: " + " ".join(message.splitlines()))

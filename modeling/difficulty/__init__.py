@@ -1,0 +1,1 @@
+"""Predictors of how often a sequence's target is seen."""

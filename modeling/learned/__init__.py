@@ -1,0 +1,1 @@
+"""A gaze model whose cues are weighted by fitting them to people."""

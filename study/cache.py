@@ -1,0 +1,74 @@
+"""A cache of arrays on disk: keyed by content and settings, bounded, and safe to delete."""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from .files import atomic_path
+from .results import software_versions
+
+LIMIT_BYTES = 4 * 10**9
+
+Arrays = dict[str, np.ndarray]
+
+_bytes_until_pruning = 0
+
+
+def cache_folder() -> Path:
+    """Return the cache's folder: SURPRISELAB_CACHE, or the system's place for caches."""
+    return Path(os.environ.get("SURPRISELAB_CACHE") or platformdirs.user_cache_dir("surpriselab")) / "arrays"
+
+
+def cache_key(*parts: object) -> str:
+    """Return the key for a result. `parts` are checksums and settings whose repr says all about them."""
+    return hashlib.sha256(repr((software_versions()["surpriselab"], parts)).encode()).hexdigest()[:40]
+
+
+def load(key: str) -> Arrays | None:
+    """Return the arrays stored under `key`, or None if they are absent or damaged."""
+    path = cache_folder() / f"{key}.npz"
+    try:
+        with path.open("rb") as file, np.load(file) as archive:
+            arrays = dict(archive)
+    except (OSError, ValueError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return arrays
+
+
+def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
+    """Store arrays under `key`. A full or read-only disk only costs time."""
+    global _bytes_until_pruning
+    with suppress(OSError):
+        with atomic_path(cache_folder() / f"{key}.npz", sync=False) as partial:
+            np.savez(partial, allow_pickle=False, **arrays)
+        _bytes_until_pruning -= sum(array.nbytes for array in arrays.values())
+        if _bytes_until_pruning < 0:
+            _bytes_until_pruning = LIMIT_BYTES // 20
+            _prune()
+
+
+def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
+    """Return the arrays under `key`, computing and storing them if need be."""
+    arrays = load(key)
+    if arrays is None:
+        arrays = compute()
+        store(key, arrays)
+    return arrays
+
+
+def _prune() -> None:
+    """Delete the entries unused for longest, leaving room for what is stored before the next pruning."""
+    entries = [(entry.stat(), entry.path) for entry in os.scandir(cache_folder())]
+    kept_bytes = 0
+    for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+        kept_bytes += status.st_size
+        if kept_bytes > 0.95 * LIMIT_BYTES:
+            Path(path).unlink(missing_ok=True)

@@ -1,0 +1,108 @@
+"""Reading text, and writing files so that a crash or a second command loses nothing."""
+
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import filelock
+
+from .errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def existing_file(path: PathLike, *, limit_mb: float | None = None) -> Path:
+    """Return the path of an input file, refusing one that is absent or past the size limit."""
+    path = Path(path)
+    if not path.is_file():
+        cause = "this is a folder, not a file" if path.is_dir() else "no such file"
+        raise InputError(f"{path}: {cause}. Check the path.")
+    if limit_mb is not None and path.stat().st_size > limit_mb * 1e6:
+        raise InputError(f"{path}: larger than the limit of {limit_mb:g} MB. Split it, or check the path.")
+    return path
+
+
+def decode_text(data: bytes, source: PathLike) -> str:
+    """Turn a text file's bytes into text: UTF-8, or what Excel and Notepad save on Windows."""
+    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
+    if text is None:
+        raise InputError(f"{source}: this is not a text file. Save it as UTF-8.")
+    return str(text)
+
+
+def checksum(path: PathLike) -> str:
+    """Return the SHA-256 of a file, in hexadecimal."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic_path(path: PathLike, *, sync: bool = True) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds.
+
+    `sync=False` skips the wait for the disk, for files that can be made again.
+    """
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield partial
+        if sync:
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = str(path)  # the user has never heard of the temporary name
+        raise
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text whole or not at all."""
+    with atomic_path(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: PathLike, content: Any) -> None:
+    """Write JSON whole or not at all. NaN is refused: store None, with the reason."""
+    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=_plain)
+    write_text(path, text + "\n")
+
+
+def _plain(value: Any) -> Any:
+    return value.as_posix() if isinstance(value, Path) else value.tolist()
+
+
+def read_json(path: PathLike) -> dict[str, Any]:
+    """Read a file that holds one JSON object."""
+    path = existing_file(path, limit_mb=200)
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error}). Restore it, or check the path.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected a JSON object. Restore it, or check the path.")
+    return content
+
+
+@contextmanager
+def exclusive(lock_path: PathLike, what: str, *, wait_s: float = 0) -> Iterator[None]:
+    """Keep other commands off `what`. The system drops the lock if this process dies."""
+    lock = filelock.FileLock(lock_path, timeout=wait_s)
+    try:
+        lock.acquire()
+    except filelock.Timeout as error:
+        raise InputError(f"{what} is in use by another surpriselab command. Let that one finish.") from error
+    try:
+        yield
+    finally:
+        lock.release()

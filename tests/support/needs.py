@@ -1,0 +1,14 @@
+"""What a test needs from outside the repository."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+
+
+def need(available, what):
+    """Skip a test that cannot run here. In CI everything must be there, so it fails instead."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
