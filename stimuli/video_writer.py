@@ -1,0 +1,57 @@
+"""Writing silent H.264 video that any player shows in the right colours."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Protocol
+
+import av
+import numpy as np
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
+
+from .video import Size
+
+_BT601, _BT709 = 6, 1  # FFmpeg's numbers for the matrix, and for the primaries and transfer curve
+
+
+class WriteFrame(Protocol):
+    def __call__(self, pixels: np.ndarray, tick: int, *, key: bool = False) -> None:
+        """Add RGB pixels shown from `tick` on. With `key`, the video can be cut just before this frame."""
+
+
+@contextmanager
+def writing_video(
+    path: Path, size_px: Size, rate_hz: Fraction, *, crf: int, tick_s: Fraction | None = None
+) -> Iterator[WriteFrame]:
+    """Yield a function that adds frames to an MP4 file. A tick is one frame unless `tick_s` is given.
+
+    Both sides of `size_px` must be even. `crf` is x264's quality: lower is better. The bytes written do not
+    depend on the number of cores, and videos with the same settings can be spliced at their key frames.
+    """
+    scaler = VideoReformatter()
+    with av.open(f"file:{path.resolve()}", "w", format="mp4") as file:
+        options = {"crf": str(crf), "preset": "superfast", "forced-idr": "1"}
+        stream = file.add_stream("libx264", rate_hz, options | {"x264-params": "bframes=0:stitchable=1"})
+        stream.width, stream.height = size_px
+        codec = stream.codec_context
+        codec.pix_fmt, codec.thread_count, codec.time_base = "yuv420p", 1, tick_s or 1 / rate_hz
+        # Players that ignore the tags assume the BT.601 matrix at these sizes, so it is right for both.
+        codec.colorspace, codec.color_range = _BT601, ColorRange.MPEG
+        codec.color_primaries = codec.color_trc = _BT709
+
+        def write(pixels: np.ndarray, tick: int, *, key: bool = False) -> None:
+            frame = scaler.reformat(
+                av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU601,
+                dst_color_range=ColorRange.MPEG,
+                interpolation=Interpolation.BILINEAR,
+                threads=1,
+            )
+            frame.pts, frame.pict_type = tick, PictureType.I if key else PictureType.NONE
+            file.mux(stream.encode(frame))
+
+        yield write
+        file.mux(stream.encode())
