@@ -183,7 +183,9 @@ def _page(report: Report, record: Mapping[str, Any], files: Mapping[str, bytes])
 def _columns(table: DataTable) -> list[tuple[str, bool]]:
     """Return each column's heading, and whether it holds numbers."""
     numeric = table.rows.select_dtypes("number").columns
-    return [(table.headings.get(name, str(name).replace("_", " ")), name in numeric) for name in table.rows]
+    return [
+        (table.headings.get(name, name.replace("_", " ")), name in numeric) for name in table.rows.columns
+    ]
 
 
 def _cells(table: DataTable) -> list[list[str]]:
