@@ -1,0 +1,98 @@
+"""A study folder: making one, finding one, and paths that survive its being moved."""
+
+import os
+import re
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from .bids import describe_dataset
+from .errors import InputError
+from .files import PathLike, exclusive, write_text
+from .settings import Settings, parse_settings, read_settings, settings_template
+
+SETTINGS_FILE = "study.toml"
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study's folder, as an absolute path, and its settings."""
+
+    root: Path
+    settings: Settings
+
+    def locked(self, name: str, what: str, *, wait_s: float = 0) -> AbstractContextManager[None]:
+        """Keep other commands off the part of the study called `name`."""
+        folder = self.root / ".locks"
+        folder.mkdir(exist_ok=True)
+        return exclusive(folder / f"{name.lower()}.lock", what, wait_s=wait_s)
+
+    def planning(self) -> AbstractContextManager[None]:
+        """Take turns at adding sessions, since each plan depends on those before it."""
+        return self.locked("study", str(self.root), wait_s=60)
+
+    def locations(self, path: Path) -> list[str]:
+        """Return how to find `path` again: from the study, and, if it lies outside, from anywhere."""
+        path = path.resolve()
+        found = [] if path.is_relative_to(self.root) else [path.as_posix()]
+        with suppress(ValueError):  # on another Windows drive
+            found.insert(0, Path(os.path.relpath(path, self.root)).as_posix())
+        return found
+
+
+def locate(root: Path, locations: list[str]) -> Path | None:
+    """Return the first of `Study.locations` that exists, else the one thing of that name in the study."""
+    for location in locations:
+        if (root / location).exists():
+            return (root / location).resolve()
+    name = Path(locations[0]).name
+    namesakes = [path for path in root.rglob("*") if path.name == name]
+    return namesakes[0] if len(namesakes) == 1 else None
+
+
+def is_study(path: PathLike) -> bool:
+    """Tell whether `path` is a study folder."""
+    return (Path(path) / SETTINGS_FILE).is_file()
+
+
+def open_study(path: PathLike | None = None) -> Study:
+    """Open the study at `path` (its folder or its `study.toml`), or the nearest at or above this folder."""
+    if path is None:
+        here = Path.cwd()
+        root = next(filter(is_study, (here, *here.parents)), None)
+        if root is None:
+            raise InputError(
+                f"{here}: no {SETTINGS_FILE} here or above. Make a study with `surpriselab init DIR`, "
+                "then work inside it or give --study DIR."
+            )
+    else:
+        root = Path(path).parent if Path(path).name == SETTINGS_FILE else Path(path)
+        if not is_study(root):
+            raise InputError(f"{root}: no {SETTINGS_FILE} here. Make a study with `surpriselab init DIR`.")
+    return Study(root.resolve(), read_settings(root / SETTINGS_FILE))
+
+
+def create_study(
+    folder: PathLike, *, width_cm: float | None = None, distance_cm: float | None = None
+) -> Study:
+    """Make `folder` a study: a BIDS data set with a commented `study.toml`. Files already in it stay.
+
+    Parameters
+    ----------
+    width_cm, distance_cm
+        The screen's width and the viewing distance, if they have been measured.
+    """
+    folder = Path(folder)
+    path = folder / SETTINGS_FILE
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file. Give the name of a folder.")
+    if path.exists():
+        raise InputError(f"{path}: this is already a study. Edit that file, or choose another folder.")
+    text = settings_template()
+    for name, value in {"width_cm": width_cm, "distance_cm": distance_cm}.items():
+        if value is not None:
+            text = re.sub(rf"# {name} = \S+ +", f"{name} = {float(value)} ".ljust(29), text)
+    settings = parse_settings(text, path)
+    describe_dataset(folder.resolve())
+    write_text(path, text)
+    return Study(folder.resolve(), settings)

@@ -1,0 +1,180 @@
+"""The settings in `study.toml`. Their defaults are those of the template that `init` writes."""
+
+import difflib
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from .errors import InputError
+from .files import decode_text, existing_file
+
+Count = Annotated[int, Field(ge=0)]
+Degrees = Annotated[float, Field(gt=0, lt=170)]
+Pixels = Annotated[int, Field(ge=16)]
+KeyName = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True, min_length=1)]
+Text = Annotated[str, StringConstraints(max_length=5000)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    def _at_most_one(self, first: str, second: str) -> Self:
+        if getattr(self, first) is not None and getattr(self, second) is not None:
+            raise ValueError(f"has both {first} and {second}. Keep one")
+        return self
+
+
+class ScreenSettings(_Section):
+    """The monitor. The bounds catch lengths given in metres or millimetres."""
+
+    width_cm: Annotated[float, Field(ge=5, le=300)] | None = None
+    distance_cm: Annotated[float, Field(ge=10, le=400)] | None = None
+    number: Annotated[int, Field(ge=1)]
+    photodiode: bool
+    font: str
+
+
+class Keys(_Section):
+    """The keys, by PsychoPy's names for them."""
+
+    yes: KeyName
+    no: KeyName
+    proceed: KeyName
+    recalibrate: KeyName
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if self.yes == self.no or self.proceed == self.recalibrate:
+            raise ValueError("gives one key two meanings. Choose different keys")
+        if "escape" in self.model_dump().values():
+            raise ValueError("uses escape, which stops a session. Choose another key")
+        return self
+
+
+class TaskText(_Section):
+    """What the participant reads in either task."""
+
+    instructions: Text
+    rest: Text
+    goodbye: Text
+
+
+class RsvpText(TaskText):
+    """What the participant reads in the RSVP task."""
+
+    question: Text
+    correct: Text
+    missed: Text
+    false_alarm: Text
+    after_practice: Text
+
+
+class RsvpSettings(_Section):
+    """The RSVP task."""
+
+    rate_hz: Annotated[float, Field(ge=1, le=240)]
+    picture_width_deg: Degrees | None = None
+    picture_width_px: Pixels | None = None
+    practice_trials: Count
+    break_every: Count
+    pause_ms: Annotated[float, Field(ge=0, le=60_000)]
+    text: RsvpText
+
+    @model_validator(mode="after")
+    def _one_width(self) -> Self:
+        return self._at_most_one("picture_width_deg", "picture_width_px")
+
+
+class MtvSettings(_Section):
+    """The free-viewing task."""
+
+    video_width_deg: Degrees | None = None
+    video_width_px: Pixels | None = None
+    break_every: Count
+    allow_uneven_frames: bool
+    text: TaskText
+
+    @model_validator(mode="after")
+    def _one_width(self) -> Self:
+        return self._at_most_one("video_width_deg", "video_width_px")
+
+
+class EyeLinkSettings(_Section):
+    """An EyeLink tracker."""
+
+    address: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    sample_rate_hz: Literal[250, 500, 1000, 2000]
+    calibration: Literal["H3", "HV3", "HV5", "HV9", "HV13"]
+
+
+class Settings(_Section):
+    """All of `study.toml`."""
+
+    format_version: int
+    seed: Count
+    screen: ScreenSettings
+    keys: Keys
+    rsvp: RsvpSettings
+    mtv: MtvSettings
+    eyelink: EyeLinkSettings
+
+    def wording(self, text: str, **values: object) -> str:
+        """Fill in `{yes}` and the like. Other braces stay as the user typed them."""
+        keys = {name: key.upper() for name, key in self.keys.model_dump().items()}
+        for name, value in (keys | values).items():
+            text = text.replace(f"{{{name}}}", str(value))
+        return text
+
+
+def settings_template() -> str:
+    """Return the commented `study.toml` of a new study."""
+    return (resources.files(__package__) / "templates" / "study.toml").read_text(encoding="utf-8")
+
+
+def read_settings(path: Path) -> Settings:
+    """Read a `study.toml`, naming the first setting that is unknown or out of range."""
+    return parse_settings(decode_text(existing_file(path, limit_mb=1).read_bytes(), path), path)
+
+
+def parse_settings(text: str, source: Path) -> Settings:
+    """Return the settings in `text`, with defaults for those that it leaves out."""
+    try:
+        given = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{source}: {error}. Put text in straight quotation marks, write decimals with a point, "
+            "and give each setting once."
+        ) from error
+    defaults = tomllib.loads(settings_template())
+    version = given.get("format_version")
+    if isinstance(version, int) and version > defaults["format_version"]:
+        raise InputError(f"{source}: written by a later surpriselab, in a newer format. Upgrade to open it.")
+    try:
+        return Settings.model_validate(_merged(defaults, given))
+    except ValidationError as error:
+        raise InputError(f"{source}: {_explained(error.errors()[0])}") from None
+
+
+def _merged(defaults: Any, given: Any) -> Any:
+    if isinstance(defaults, dict) and isinstance(given, dict):
+        return defaults | {name: _merged(defaults.get(name), value) for name, value in given.items()}
+    return given
+
+
+def _explained(problem: Any) -> str:
+    place = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "value_error":
+        return f"[{place}] {problem['ctx']['error']}."
+    if problem["type"] != "extra_forbidden":
+        expected = "it should be a [section]" if problem["type"] == "model_type" else problem["msg"]
+        return f"{place} is {problem['input']!r:.60}, but {expected.replace('Input', 'it')}. Correct it."
+    section: Any = Settings
+    for name in problem["loc"][:-1]:
+        section = section.model_fields[name].annotation
+    valid = list(section.model_fields)
+    likely = difflib.get_close_matches(problem["loc"][-1], valid, n=1)
+    hint = f" Did you mean {likely[0]}?" if likely else ""
+    return f"there is no setting {place}.{hint} Valid there: {', '.join(valid)}."
