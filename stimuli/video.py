@@ -75,12 +75,14 @@ class Video:
         """
         transpose, flip_x, flip_y = self._turn
         width, height = size_px[::-1] if transpose else size_px
-        scaler = VideoReformatter()
+        scaler, colourer = VideoReformatter(), VideoReformatter()
         method = _ACCURATE if accurate else Interpolation.BILINEAR
 
         def convert(frame: av.VideoFrame) -> np.ndarray:
+            if frame.format.is_planar:  # scaling the planes first takes a third of the time
+                frame = scaler.reformat(frame, width, height, interpolation=method, threads=1)
             high = frame.color_trc in _HIGH_DYNAMIC_RANGE
-            pixels = scaler.reformat(
+            pixels = colourer.reformat(
                 frame,
                 width,
                 height,

@@ -1,8 +1,9 @@
 """Writing silent H.264 video that any player shows in the right colours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from .video import Size
+from .video_container import opened
 
 _BT601, _BT709 = 6, 1  # FFmpeg's numbers for the matrix, and for the primaries and transfer curve
 
@@ -55,3 +57,22 @@ def writing_video(
 
         yield write
         file.mux(stream.encode())
+
+
+def splice(path: Path, pieces: Iterable[tuple[Path, int, int]], rate_hz: Fraction) -> None:
+    """Join pieces (video, first frame, number of frames) without encoding them again.
+
+    The videos come from `writing_video` with the same settings, and each piece starts at a key frame.
+    """
+    with av.open(f"file:{path.resolve()}", "w", format="mp4") as file:
+        joined, n_written = None, 0
+        for source_path, first_frame, n_frames in pieces:
+            with opened(source_path) as (source, stream):
+                joined = joined or file.add_stream_from_template(stream)
+                frame_ticks = round(1 / rate_hz / (stream.time_base or 1))
+                source.seek(first_frame * frame_ticks, stream=stream)
+                for packet in islice(source.demux(stream), n_frames):
+                    packet.stream = joined
+                    packet.pts = packet.dts = n_written * frame_ticks
+                    file.mux(packet)
+                    n_written += 1

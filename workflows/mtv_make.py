@@ -1,0 +1,201 @@
+"""`mtv make`: from a folder of videos to MTV-style clips, their continuous controls and their table."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import takewhile
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..stimuli.mtv_clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
+from ..stimuli.mtv_plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
+from ..stimuli.mtv_render import ClipFormat, render_continuous
+from ..stimuli.video import Size, Video, find_videos, open_video
+from ..stimuli.video_writer import splice
+from ..study.errors import InputError
+from ..study.files import PathLike, checksum, exclusive
+from ..study.parallel import parallel_map
+from ..study.progress import track
+from ..study.results import read_record, sidecar
+from ..study.tables import write_table
+
+
+@dataclass(frozen=True)
+class MadeClips:
+    """The clips by file name, and sentences on where they depart from the paper's design."""
+
+    folder: Path
+    clips: dict[str, Clip]
+    notes: list[str]
+
+
+def make_mtv_clips(
+    video_folder: PathLike,
+    output: PathLike,
+    *,
+    seed: int = 0,
+    size_px: Size = (640, 480),
+    rate_hz: float = 30,
+    letterbox: bool = False,
+    workers: int | None = None,
+) -> MadeClips:
+    """Cut a folder's videos into clippets of 1-3 s and reassemble them into clips with jump cuts.
+
+    `output` gets `mtv_NN.mp4`, `continuous_NN.mp4` and `frames.csv`. A source of another shape than
+    `size_px` is cropped to its centre, or with `letterbox` shown whole between black bars.
+    """
+    folder = Path(output)
+    form = ClipFormat.checked(size_px, rate_hz, letterbox)
+    rate = form.rate_hz
+    usable, notes = _usable_videos(Path(video_folder), form, workers)
+    videos = list(usable.values())
+    settings = {"seed": seed, "size_px": list(size_px), "rate_hz": float(rate), "letterbox": letterbox}
+    sources = [{"source": _name(video), "sha256": sha256} for sha256, video in usable.items()]
+    lengths = [form.frame_count(video) for video in videos]
+    plan = plan_clips(lengths, float(rate), seed)
+    notes += _departures(plan, lengths)
+    controls = dict(_named("continuous", [[Clippet(index, 0, n)] for index, n in enumerate(lengths)]))
+    shuffled = dict(_named("mtv", plan))
+    with _staging(folder) as staging:
+        _check_folder(folder, [*shuffled, *controls], settings, sources)
+        paths = [staging / name for name in controls]
+        origins = _render(videos, paths, plan, form, workers)
+        for name, clippets in shuffled.items():
+            splice(staging / name, [(paths[source], first, n) for source, first, n in clippets], rate)
+        tables, clips = [], []
+        for condition, group in (("mtv", shuffled), ("continuous", controls)):
+            for name, clippets in group.items():
+                entry = {"stimulus": name, "condition": condition}
+                tables.append(_frame_table(entry, clippets, origins, rate))
+                clips.append(entry | {"n_frames": len(tables[-1]), "sha256": checksum(staging / name)})
+        facts = {"sources": sources, "clips": clips, "notes": notes}
+        write_table(pd.concat(tables), staging / TABLE_NAME, KIND, settings, **facts)
+    return MadeClips(folder, read_clips(folder), notes)
+
+
+def _name(video: Video) -> str:
+    return video.path.name.encode(errors="backslashreplace").decode()
+
+
+def _usable_videos(folder: Path, form: ClipFormat, workers: int | None) -> tuple[dict[str, Video], list[str]]:
+    """Return the sources by checksum, and a note for each one left out."""
+    if is_clip_folder(folder):
+        raise InputError(f"{folder}: holds clips that `mtv make` wrote. Give the folder of source videos.")
+    usable: dict[str, Video] = {}
+    notes = []
+    for video in parallel_map(open_video, find_videos(folder), workers=workers):
+        if form.frame_count(video) < clippet_limits(float(form.rate_hz))[0]:
+            notes.append(f"Left out {_name(video)}: it is shorter than a clippet ({SHORTEST_S} s).")
+        elif (first := usable.setdefault(checksum(video.path), video)) is not video:
+            notes.append(f"Left out {_name(video)}: it is a copy of {_name(first)}.")
+    if not usable:
+        raise InputError(
+            f"{folder}: every video is shorter than a clippet ({SHORTEST_S} s). Use longer ones."
+        )
+    return usable, notes
+
+
+def _departures(plan: list[list[Clippet]], lengths: list[int]) -> Iterator[str]:
+    if len(plan) > len(lengths):
+        yield (
+            "Too few sources of this length to match them with clips that hold one clippet of each: made "
+            f"{len(plan)} shorter clips from {len(lengths)} sources. Add videos to get longer clips."
+        )
+    if n_uncut := sum(len(clip) == 1 for clip in plan):
+        yield f"{n_uncut} of the {len(plan)} MTV-style clips are a single clippet, with no jump cut."
+
+
+def _named(condition: str, clips: list[list[Clippet]]) -> Iterator[tuple[str, list[Clippet]]]:
+    digits = max(2, len(str(len(clips))))
+    return ((f"{condition}_{number:0{digits}}.mp4", clip) for number, clip in enumerate(clips, 1))
+
+
+def _check_folder(folder: Path, names: list[str], settings: dict[str, Any], sources: list[Any]) -> None:
+    """Allow only the same clips to be made again: recordings refer to clips by name."""
+    if is_clip_folder(folder):
+        record = read_record(sidecar(folder / TABLE_NAME), KIND)
+        if (record.get("settings"), record.get("sources")) != (settings, sources):
+            raise InputError(
+                f"{folder}: holds clips from other videos or settings, which people may have watched. "
+                "Choose another folder, or delete this one."
+            )
+    elif taken := [name for name in (*names, TABLE_NAME) if (folder / name).exists()]:
+        raise InputError(f"{folder / taken[0]}: exists, and would be overwritten. Choose another folder.")
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder whose files move into `folder` if the block succeeds, the record last."""
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file. Give the name of a folder to write the clips into.")
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with (
+            exclusive(folder / ".lock", str(folder)),
+            tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging,
+        ):
+            yield Path(staging)
+            for path in sorted(Path(staging).iterdir(), key=lambda path: path.suffix == ".json"):
+                path.replace(folder / path.name)
+    finally:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()  # succeeds only if nothing was made
+
+
+def _render(
+    videos: list[Video], paths: list[Path], plan: list[list[Clippet]], form: ClipFormat, workers: int | None
+) -> list[pd.DataFrame]:
+    """Write the continuous clips, and return where each of their frames came from.
+
+    A source can take minutes, so this thread stays free to count frames and to pass on Ctrl-C.
+    """
+    frames_done: SimpleQueue[bool] = SimpleQueue()
+    abandoned = threading.Event()
+
+    def render(source: int) -> pd.DataFrame:
+        key_frames = {part.first_frame for clip in plan for part in clip if part.source == source}
+        rows = []
+        with closing(render_continuous(videos[source], paths[source], form, key_frames)) as frames:
+            for origin in takewhile(lambda _: not abandoned.is_set(), frames):
+                rows.append((_name(videos[source]), *origin))
+                frames_done.put(True)
+        return pd.DataFrame(rows, columns=["source", "source_frame", "source_time_ms"])
+
+    with ThreadPoolExecutor(1) as background:
+        job = background.submit(lambda: list(parallel_map(render, range(len(videos)), workers=workers)))
+        job.add_done_callback(lambda _: frames_done.put(False))
+        try:
+            for _ in track(iter(frames_done.get, False), "Encoding", sum(map(form.frame_count, videos))):
+                pass
+        finally:
+            abandoned.set()
+        return job.result()
+
+
+def _frame_table(
+    entry: dict[str, str], clippets: list[Clippet], origins: list[pd.DataFrame], rate: Fraction
+) -> pd.DataFrame:
+    rows = pd.concat([origins[source][first : first + n] for source, first, n in clippets], ignore_index=True)
+    clippet = np.repeat(np.arange(1, len(clippets) + 1), [part.n_frames for part in clippets])
+    since_cut = rows.groupby(clippet).cumcount()
+    columns = {
+        "frame": rows.index,
+        "time_ms": rows.index * float(1000 / rate),
+        "clippet": clippet,
+        "source": rows["source"],
+        "source_frame": rows["source_frame"],
+        "source_time_ms": rows["source_time_ms"],
+        "time_since_cut_ms": since_cut * float(1000 / rate),
+        "repeat": ((since_cut > 0) & (rows["source_frame"].diff() == 0)).astype(int),
+    }
+    return pd.DataFrame(entry | columns).round(3)
