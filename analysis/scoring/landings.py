@@ -1,0 +1,212 @@
+"""From fixations or saccades to landings: when each saccade began, where it ended, and whether it counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...study.errors import InputError
+from .gaze_table import GazeTable
+
+CELL_PX = 16
+LONGEST_GAP_MS = 100  # a longer gap between fixations holds a blink or lost gaze, not just a saccade
+
+REASONS = {
+    "other_eye": "the second eye of a binocular recording",
+    "missing": "position or time missing",
+    "first_fixation": "first fixation of a video",
+    "overlap": "fixation overlaps the one before",
+    "gap": f"more than {LONGEST_GAP_MS} ms after the fixation before",
+    "outside_video": "began before the video or after its end",
+    "off_picture": "starts or ends off the picture",
+}
+
+_LABELS = ["observer", "stimulus", "viewing", "group", "condition", "simulated"]
+_ROUNDING_MS = 1e-6
+_ROWS_TO_JUDGE_UNITS = 10
+
+
+class Extent(NamedTuple):
+    """A stimulus's width and height, those of the frame that the model sees, and a video's length."""
+
+    size_px: tuple[int, int]
+    model_size_px: tuple[int, int]
+    duration_ms: float | None  # None for a still
+
+    @property
+    def map_shape(self) -> tuple[int, int]:
+        """The number of rows and of columns of cells."""
+        return self.model_size_px[1] // CELL_PX, self.model_size_px[0] // CELL_PX
+
+    def cells(self, x_share: np.ndarray, y_share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the row and column of points on the picture, given as shares of its width and height.
+
+        A remainder at the right or bottom edge joins the last cell.
+        """
+        (width, height), (n_rows, n_columns) = self.model_size_px, self.map_shape
+        # The small term keeps a point on a cell's first pixel in that cell, through division and back.
+        rows, columns = (y_share * height + 1e-9) // CELL_PX, (x_share * width + 1e-9) // CELL_PX
+        return np.minimum(rows, n_rows - 1).astype(int), np.minimum(columns, n_columns - 1).astype(int)
+
+
+@dataclass(frozen=True)
+class Landings:
+    """The saccades of a table, in the pixels of the stimulus files.
+
+    Attributes
+    ----------
+    saccades
+        A row for each row of the table, with its label: `observer`, `stimulus`, `viewing`, `group`,
+        `condition`, `simulated`; `onset_ms` and `landing_ms`; `start_x_px`, `start_y_px`, `x_px`, `y_px`;
+        `x_share` and `y_share` of the picture's sides; `px_per_deg` (NaN if unknown); and `left_out`, which
+        is a key of `REASONS`, or empty for a saccade that is scored.
+    stays
+        Where each observer's gaze rested on the picture: `observer`, `stimulus`, `x_share`, `y_share`, and
+        for video `start_ms` and `end_ms`.
+    """
+
+    saccades: pd.DataFrame
+    stays: pd.DataFrame
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        """The saccades that count, in order of stimulus and onset."""
+        return self.saccades[self.saccades["left_out"] == ""].sort_values(["stimulus", "onset_ms"])
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """How many rows were left out for each of `REASONS`. A row counts under the first that applies."""
+        counts = self.saccades["left_out"].value_counts()
+        return {reason: int(counts.get(reason, 0)) for reason in REASONS}
+
+
+def find_landings(
+    table: GazeTable, extents: Mapping[str, Extent], px_per_deg: float | None = None
+) -> Landings:
+    """Return the saccades in a table, or those implied by its fixations.
+
+    `extents` describes each stimulus that the table names. `px_per_deg` is in the table's pixels, and
+    replaces its column of that name.
+    """
+    if px_per_deg is not None and not 0 < px_per_deg < np.inf:
+        raise InputError(f"Pixels per degree must be a number above 0, not {px_per_deg}.")
+    events = table.events if px_per_deg is None else table.events.assign(px_per_deg=float(px_per_deg))
+    sizes = pd.DataFrame(
+        [(*extent.size_px, extent.duration_ms) for extent in extents.values()],
+        list(extents),
+        ["file_width_px", "file_height_px", "video_ms"],
+        dtype=float,
+    )
+    events = events.join(sizes, on="stimulus")
+    _check_units(table, events)
+    events = events.assign(left_out=np.where(_is_other_eye(events), "other_eye", ""))
+    events = events.sort_values(["viewing", "onset_ms"])
+    saccades, stays = _from_saccades(events) if table.holds_saccades else _from_fixations(events)
+    saccades, stays = _with_shares(saccades), _with_shares(stays)
+    outside = (saccades["onset_ms"] <= 0) | (saccades["onset_ms"] >= saccades["video_ms"])
+    _leave_out(saccades, outside & saccades["video_ms"].notna(), "outside_video")
+    _leave_out(saccades, _is_off(saccades, "") | _is_off(saccades, "start_"), "off_picture")
+    places = ["start_x_px", "start_y_px", "x_px", "y_px", "x_share", "y_share", "px_per_deg"]
+    stays = stays[~_is_off(stays, "")].dropna(subset=["x_px", "y_px"])
+    return Landings(
+        saccades[[*_LABELS, "onset_ms", "landing_ms", *places, "left_out"]],
+        stays[["observer", "stimulus", "start_ms", "end_ms", "x_share", "y_share"]].reset_index(drop=True),
+    )
+
+
+def _from_fixations(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    on_video = events["video_ms"].notna()
+    events = events.assign(start_ms=events["onset_ms"], end_ms=events["onset_ms"] + events["duration_ms"])
+    _leave_out(events, on_video & events["end_ms"].isna(), "missing")
+    _leave_out(events, events["x_px"].isna() | events["y_px"].isna(), "missing")
+    stays = events[events["left_out"] == ""]
+    before = (
+        stays.groupby("viewing")[["end_ms", "x_px", "y_px"]].shift().reindex(events.index).where(on_video)
+    )
+    gap_ms = events["start_ms"] - before["end_ms"]
+    saccades = events.assign(
+        onset_ms=np.minimum(before["end_ms"], events["start_ms"]),
+        landing_ms=events["start_ms"],
+        start_x_px=before["x_px"],
+        start_y_px=before["y_px"],
+    )
+    _leave_out(saccades, on_video & gap_ms.isna(), "first_fixation")
+    _leave_out(saccades, gap_ms < -_ROUNDING_MS, "overlap")
+    _leave_out(saccades, gap_ms > LONGEST_GAP_MS + _ROUNDING_MS, "gap")
+    return saccades, stays
+
+
+def _from_saccades(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    # A trials table gives pixels of the rectangle in which the stimulus was shown.
+    x_scale = (events["file_width_px"] / events["width_px"]).fillna(1)
+    y_scale = (events["file_height_px"] / events["height_px"]).fillna(1)
+    saccades = events.assign(
+        landing_ms=events["offset_ms"].fillna(events["onset_ms"]),
+        start_x_px=events["start_x_px"] * x_scale,
+        start_y_px=events["start_y_px"] * y_scale,
+        x_px=events["end_x_px"] * x_scale,
+        y_px=events["end_y_px"] * y_scale,
+        px_per_deg=events["px_per_deg"] * x_scale,
+    )
+    _leave_out(saccades, saccades["video_ms"].notna() & saccades["onset_ms"].isna(), "missing")
+    _leave_out(saccades, saccades["x_px"].isna() | saccades["y_px"].isna(), "missing")
+    return saccades, _stays_between(saccades[saccades["left_out"] == ""])
+
+
+def _stays_between(saccades: pd.DataFrame) -> pd.DataFrame:
+    """Share the time between two saccades between the end of one and the start of the next: gaze drifts."""
+    viewings = saccades.groupby("viewing")
+    until_ms = ((saccades["landing_ms"] + viewings["onset_ms"].shift(-1)) / 2).fillna(saccades["video_ms"])
+    since_ms = ((saccades["onset_ms"] + viewings["landing_ms"].shift()) / 2).fillna(0)
+    after = saccades.assign(start_ms=saccades["landing_ms"], end_ms=until_ms)
+    before = saccades.assign(
+        start_ms=since_ms,
+        end_ms=saccades["onset_ms"],
+        x_px=saccades["start_x_px"].fillna(viewings["x_px"].shift()),
+        y_px=saccades["start_y_px"].fillna(viewings["y_px"].shift()),
+    )
+    return pd.concat([after, before[before["video_ms"].notna()]], ignore_index=True)
+
+
+def _is_other_eye(events: pd.DataFrame) -> pd.Series:
+    """Mark all but the eye with most rows in each viewing, since both eyes make the same saccades."""
+    counts = events.groupby(["viewing", "eye"]).size().sort_values(kind="stable", ascending=False)
+    best = counts.reset_index().drop_duplicates("viewing").set_index("viewing")["eye"]
+    return events["eye"] != events["viewing"].map(best)
+
+
+def _leave_out(rows: pd.DataFrame, which: pd.Series, reason: str) -> None:
+    rows.loc[which & (rows["left_out"] == ""), "left_out"] = reason
+
+
+def _with_shares(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(
+        x_share=rows["x_px"] / rows["file_width_px"], y_share=rows["y_px"] / rows["file_height_px"]
+    )
+
+
+def _is_off(rows: pd.DataFrame, prefix: str) -> pd.Series:
+    x, y = rows[f"{prefix}x_px"], rows[f"{prefix}y_px"]
+    return (x < 0) | (x >= rows["file_width_px"]) | (y < 0) | (y >= rows["file_height_px"])
+
+
+def _check_units(table: GazeTable, events: pd.DataFrame) -> None:
+    """Refuse tables that would score without complaint, and mean nothing."""
+    on_video = events[events["video_ms"].notna()]
+    for name in ("onset_ms",) if table.holds_saccades else ("onset_ms", "duration_ms"):
+        if len(on_video) and on_video[name].isna().all():
+            raise InputError(
+                f"{table.path}: no values in a column '{name}', which gaze on a video such as "
+                f"{on_video['stimulus'].iloc[0]} needs. Add it."
+            )
+    places = events[["end_x_px", "end_y_px"] if table.holds_saccades else ["x_px", "y_px"]].dropna()
+    if len(places.drop_duplicates()) >= _ROWS_TO_JUDGE_UNITS and (places.abs().quantile(0.9) <= 1.5).all():
+        raise InputError(
+            f"{table.path}: the positions lie between 0 and 1, so they are not pixels. "
+            "Multiply them by the stimulus's width and height."
+        )
+    in_seconds = (on_video["onset_ms"] < on_video["video_ms"] / 500).mean() > 0.9
+    if on_video["onset_ms"].nunique() >= _ROWS_TO_JUDGE_UNITS and in_seconds:
+        raise InputError(f"{table.path}: onset_ms seems to be in seconds. Multiply the times by 1000.")
