@@ -1,0 +1,70 @@
+"""What each observer did: hits, false alarms, sensitivity, bias and response times."""
+
+from statistics import NormalDist
+from typing import Any
+
+import pandas as pd
+
+
+def signal_detection(hits: int, targets: int, false_alarms: int, blanks: int) -> tuple[float, float] | None:
+    """Return d' and the criterion c, or None without trials of both kinds.
+
+    A rate of 0 or 1 is moved inwards by half a trial, so that both stay finite.
+    """
+    if not targets or not blanks:
+        return None
+    z_hit, z_false_alarm = (
+        NormalDist().inv_cdf(min(max(count, 0.5), total - 0.5) / total)
+        for count, total in ((hits, targets), (false_alarms, blanks))
+    )
+    return z_hit - z_false_alarm, -(z_hit + z_false_alarm) / 2
+
+
+def usable(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials that count: answered, and not excluded. Their `response` is a plain boolean."""
+    return trials[trials["exclusion"] == ""].astype({"response": bool})
+
+
+def performance(trials: pd.DataFrame) -> dict[str, Any]:
+    """Summarise any group of trials. A figure that cannot be had is None, and `note` says why."""
+    kept = usable(trials)
+    present, said_yes = kept["target_present"].to_numpy(), kept["response"].to_numpy()
+    targets, blanks = int(present.sum()), int((~present).sum())
+    hits, false_alarms = int((present & said_yes).sum()), int((~present & said_yes).sum())
+    d_prime, criterion = signal_detection(hits, targets, false_alarms, blanks) or (None, None)
+    times_ms = kept["rt_ms"].dropna()
+    hit_times_ms = kept["rt_ms"][present & said_yes].dropna()
+    caveats = {
+        "no trial with a target": not targets,
+        "no trial without a target": not blanks,
+        "a rate of 0 or 1 was moved by half a trial for d'": d_prime is not None
+        and (hits in (0, targets) or false_alarms in (0, blanks)),
+        "no response times": times_ms.empty,
+        "no timed hit": hit_times_ms.empty and not times_ms.empty,
+    }
+    return {
+        "trials": len(trials),
+        "left_out": len(trials) - len(kept),
+        "target_trials": targets,
+        "hits": hits,
+        "hit_rate": hits / targets if targets else None,
+        "blank_trials": blanks,
+        "false_alarms": false_alarms,
+        "false_alarm_rate": false_alarms / blanks if blanks else None,
+        "d_prime": d_prime,
+        "criterion": criterion,
+        "median_rt_ms": None if times_ms.empty else float(times_ms.median()),
+        "median_hit_rt_ms": None if hit_times_ms.empty else float(hit_times_ms.median()),
+        "note": "; ".join(caveat for caveat, applies in caveats.items() if applies),
+    }
+
+
+def observer_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the `performance` of each observer."""
+    return pd.DataFrame([{"subject": name} | performance(own) for name, own in trials.groupby("subject")])
+
+
+def exclusion_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """Count the trials left out, by observer and reason."""
+    left_out = trials[trials["exclusion"] != ""].rename(columns={"exclusion": "reason"})
+    return left_out.groupby(["subject", "reason"]).size().reset_index(name="trials")
