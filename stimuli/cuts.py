@@ -1,0 +1,71 @@
+"""Finding hard cuts: single changes that are large, stand out from the motion around them, and last."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+import pandas as pd
+
+THUMBNAIL_PX = (64, 48)
+
+_LEAST_CHANGE = 8  # mean absolute difference, in levels of 255
+_LEAST_COLOUR_CHANGE = 0.15  # share of the colour histogram that moves
+_CHANGE_RATIO, _COLOUR_RATIO = 2.5, 5  # to the frames around
+_AROUND_MS, _AROUND_FRAMES = 250, 3
+_REPEAT_SHARE = 0.05  # of the change in question: anything smaller is a repeated or still frame
+_FLASH_FRAMES = 4  # a picture that is back within this many frames was only interrupted
+
+
+def find_cuts(frames: Iterable[tuple[np.ndarray, float]]) -> pd.DataFrame:
+    """Return the `frame` (from 0) and `time_ms` at which each new shot starts.
+
+    `frames` yields uint8 RGB pixels and `time_ms`. Fades, dissolves and flashes are not cuts.
+    """
+    times_ms, changes, colour_changes = _measure(frames)
+    steps = changes[:, 0]
+    cuts = [
+        frame
+        for frame in np.flatnonzero(steps >= _LEAST_CHANGE)
+        if _lasts(changes, frame) and _stands_out(times_ms, steps, colour_changes, frame)
+    ]
+    return pd.DataFrame({"frame": np.array(cuts, int), "time_ms": times_ms[cuts]})
+
+
+def _measure(frames: Iterable[tuple[np.ndarray, float]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the times, the changes [frame, lag - 1] from earlier frames, and the changes of colour."""
+    recent: deque[np.ndarray] = deque(maxlen=_FLASH_FRAMES + 1)
+    rows, previous_colours = [], None
+    for pixels, time_ms in frames:
+        small = cv2.resize(pixels, THUMBNAIL_PX, interpolation=cv2.INTER_AREA)
+        if not recent:
+            recent.extend([small] * (_FLASH_FRAMES + 1))
+        colours = np.bincount((small // 8 + np.uint8([0, 32, 64])).ravel(), minlength=96) / small.size
+        moved = 0 if previous_colours is None else np.abs(colours - previous_colours).sum() / 2
+        rows.append([time_ms, moved, *(cv2.norm(small, old, cv2.NORM_L1) / small.size for old in recent)])
+        recent.appendleft(small)
+        previous_colours = colours
+    table = np.array(rows).reshape(-1, _FLASH_FRAMES + 3)
+    return table[:, 0], table[:, 2:], table[:, 1]
+
+
+def _lasts(changes: np.ndarray, frame: int) -> bool:
+    """Tell whether no frame just after the change resembles one just before it."""
+    following = changes[frame : frame + _FLASH_FRAMES + 1]
+    return min(lags[later:].min() for later, lags in enumerate(following)) > changes[frame, 0] / 2
+
+
+def _stands_out(times_ms: np.ndarray, steps: np.ndarray, colour_changes: np.ndarray, frame: int) -> bool:
+    """Compare a change with the usual one on its busier side, so that a pan's start is no cut."""
+    first, last = np.searchsorted(times_ms, times_ms[frame] + np.array([-_AROUND_MS, _AROUND_MS]))
+    before = np.arange(max(0, min(first, frame - _AROUND_FRAMES)), frame)
+    after = np.arange(frame + 1, min(len(steps), max(last, frame + _AROUND_FRAMES + 1)))
+    moving = [side[steps[side] > _REPEAT_SHARE * steps[frame]] for side in (before, after)]
+
+    def usual(values: np.ndarray) -> float:
+        return max((float(np.median(values[side])) for side in moving if len(side)), default=0)
+
+    return bool(
+        steps[frame] > _CHANGE_RATIO * usual(steps)
+        or colour_changes[frame] > max(_LEAST_COLOUR_CHANGE, _COLOUR_RATIO * usual(colour_changes))
+    )

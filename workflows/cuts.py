@@ -1,0 +1,57 @@
+"""`mtv cuts`: when each shot of a film starts."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..stimuli.cuts import THUMBNAIL_PX, find_cuts
+from ..stimuli.mtv_clips import clip_of
+from ..stimuli.video import find_videos, open_video
+from ..study.cache import Arrays, cache_key, cached
+from ..study.files import PathLike, checksum, existing_file
+from ..study.parallel import parallel_map
+from ..study.progress import track
+from ..study.results import check_output
+from ..study.tables import write_table
+
+_KIND = "cuts"
+
+
+def list_cuts(
+    source: PathLike, output: PathLike | None = None, *, workers: int | None = None
+) -> pd.DataFrame:
+    """Find the hard cuts in a video or a folder of videos.
+
+    Each row has the `stimulus`, and the `frame` (from 0) and `time_ms` at which a new shot starts.
+    """
+    if output is not None:
+        check_output(output, _KIND)
+    paths = find_videos(source) if Path(source).is_dir() else [existing_file(source)]
+    found = track(parallel_map(_found_cuts, paths, workers=workers), "Finding cuts", len(paths))
+    tables = [pd.DataFrame({"stimulus": path.name} | cuts) for path, cuts in zip(paths, found, strict=True)]
+    table = pd.concat(tables, ignore_index=True)
+    if output is not None:
+        write_table(table.round(3), output, _KIND, {}, searched=[path.name for path in paths])
+    return table
+
+
+def cut_times_ms(video_path: PathLike) -> np.ndarray:
+    """Return the times of a video's cuts: the jump cuts of an MTV-style clip, else those found in it.
+
+    The video's onset is not a cut. Results are cached by content.
+    """
+    clip = clip_of(video_path)
+    if clip is not None and clip.condition == "mtv":
+        return clip.cuts_ms
+    return _found_cuts(existing_file(video_path))["time_ms"]
+
+
+def _found_cuts(path: Path) -> Arrays:
+    def search() -> Arrays:
+        video = open_video(path)
+        convert = video.converter(THUMBNAIL_PX)
+        cuts = find_cuts((convert(frame), time_ms) for frame, time_ms in video.decode())
+        return {name: cuts[name].to_numpy() for name in cuts}
+
+    return cached(cache_key(_KIND, checksum(path)), search)
