@@ -11,6 +11,7 @@ from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoR
 
 from ..study.errors import InputError
 from ..study.files import PathLike, existing_file
+from .pictures import Size
 from .video_container import opened, packet_spans_s, stores_display_times
 
 VIDEO_SUFFIXES = {
@@ -20,7 +21,6 @@ VIDEO_SUFFIXES = {
 LIMIT_SIDE_PX = 8192
 LIMIT_HOURS = 12
 
-Size = tuple[int, int]  # width, height
 
 _ACCURATE = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _HIGH_DYNAMIC_RANGE = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)

@@ -1,0 +1,113 @@
+"""A video, a picture or a folder of pictures, as the stream of timed frames that a model sees."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from ..study.errors import InputError
+from ..study.files import PathLike, checksum
+from ..study.parallel import parallel_map, worker_count
+from .mtv_clips import clip_of
+from .pictures import PICTURE_SUFFIXES, Size, find_pictures, picture_size, read_picture
+from .video import LIMIT_SIDE_PX, Video, limited_size, open_video
+
+MAX_WIDTH_PX = 640
+PICTURE_MS = 50.0
+
+_SMALLEST_SIDE_PX = 16  # one cell of a map
+_THREADED_DECODING_PX = 10**6  # from here on decoding costs as much as a model
+
+
+@dataclass(frozen=True, eq=False)
+class Stimulus:
+    """What `open_stimulus` found. `size_px` is the source's own; the models see `model_size_px`."""
+
+    path: Path
+    size_px: Size
+    model_size_px: Size
+    video: Video | None = None
+    pictures: tuple[Path, ...] = ()
+    picture_ms: float = PICTURE_MS
+
+    @property
+    def is_video(self) -> bool:
+        """Whether the source is a video file."""
+        return self.video is not None
+
+    @property
+    def is_still(self) -> bool:
+        """Whether the source is a single picture."""
+        return len(self.pictures) == 1
+
+    @property
+    def n_frames(self) -> int:
+        """How many frames to expect."""
+        return self.video.n_frames if self.video else len(self.pictures)
+
+    @property
+    def duration_ms(self) -> float | None:
+        """When the last frame ends, or None for a still."""
+        if self.is_still:
+            return None
+        return self.video.duration_ms if self.video else self.n_frames * self.picture_ms
+
+    @cached_property
+    def checksums(self) -> tuple[str, ...]:
+        """The SHA-256 of each file."""
+        return tuple(map(checksum, self.pictures or [self.path]))
+
+    @cached_property
+    def repeats(self) -> frozenset[int]:
+        """The frames that `mtv make` flagged as repeats of the frame before."""
+        clip = clip_of(self.path) if self.video else None
+        return frozenset(np.flatnonzero(clip.frames["repeat"]).tolist() if clip else ())
+
+    def frames(self, workers: int | None = 1) -> Iterator[tuple[np.ndarray, float]]:
+        """Yield every frame's uint8 RGB pixels, at `model_size_px`, and its `time_ms`."""
+        if self.video:
+            threads = worker_count(workers) if math.prod(self.size_px) > _THREADED_DECODING_PX else 1
+            return self.video.frames(self.model_size_px[0], threads=threads)
+        pictures = parallel_map(
+            partial(read_picture, size=self.model_size_px), self.pictures, workers=workers
+        )
+        return ((pixels, index * self.picture_ms) for index, pixels in enumerate(pictures))
+
+
+def open_stimulus(
+    path: PathLike, *, max_width_px: int = MAX_WIDTH_PX, picture_ms: float = PICTURE_MS
+) -> Stimulus:
+    """Check a video, a picture, or a folder whose pictures follow each other every `picture_ms`.
+
+    Anything wider than `max_width_px` is scaled down to that for the models.
+    """
+    path = Path(path)
+    if not 0 < picture_ms < math.inf:
+        raise InputError(f"A picture cannot last {picture_ms} ms. Give a positive duration.")
+    if path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES:
+        video, pictures = None, tuple(find_pictures(path) if path.is_dir() else [path])
+        size_px = _common_size(pictures)
+    else:
+        video, pictures = open_video(path), ()
+        size_px = video.size_px
+    width, height = limited_size(size_px, max_width_px)
+    if min(width, height) < _SMALLEST_SIDE_PX or max(width, height) > LIMIT_SIDE_PX:
+        raise InputError(
+            f"{path}: the models would see {width}x{height} px, but need sides of {_SMALLEST_SIDE_PX} to "
+            f"{LIMIT_SIDE_PX} px. Scale or crop it."
+        )
+    return Stimulus(path, size_px, (width, height), video, pictures, picture_ms)
+
+
+def _common_size(pictures: tuple[Path, ...]) -> Size:
+    width, height = picture_size(pictures[0])
+    for path in pictures[1:]:
+        if (size := picture_size(path)) != (width, height):
+            raise InputError(
+                f"{path}: is {size[0]}x{size[1]} px, but {pictures[0].name} is {width}x{height}. A folder is "
+                "modelled as one sequence: give its pictures one size, or model them one at a time."
+            )
+    return width, height
