@@ -1,10 +1,13 @@
 """Options and printing that the commands share."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from ..study.errors import InputError
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write the result.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
@@ -34,3 +37,11 @@ def progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterato
     )
     with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         yield from bar.track(items, total=total, description=label)
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Read a size given as WIDTHxHEIGHT, in pixels."""
+    match = re.fullmatch(r"\s*([0-9]{1,6})\s*[xX\u00d7]\s*([0-9]{1,6})\s*", text)
+    if match is None:
+        raise InputError(f"a size must be WIDTHxHEIGHT in pixels, such as 384x256; not {text!r}.")
+    return int(match[1]), int(match[2])

@@ -1,3 +1,19 @@
+"""`surpriselab demo`."""
+
+from pathlib import Path
+
 import typer
 
+from .common import Output, Workers, say
+
 app = typer.Typer()
+
+
+@app.command()
+def demo(output: Output = Path("surpriselab-demo"), workers: Workers = None) -> None:
+    """See everything at work on bundled photos, with no download."""
+    from ..workflows.demo import run_demo
+
+    say("The first run also compiles the models, once.")
+    for line in run_demo(output, workers=workers):
+        say(line)

@@ -1,3 +1,120 @@
+"""`surpriselab rsvp make`, `score`, `reorder` and `show`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from .common import Output, Scheduler, Seed, Workers, parse_size, say
+
 app = typer.Typer()
+
+SetFile = Annotated[Path, typer.Argument(metavar="SET.csv", help="An RSVP set.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a different set of the same name.")]
+
+
+@app.command()
+def make(
+    targets: Annotated[Path, typer.Option(help="A folder of photos with an animal.")],
+    distractors: Annotated[Path, typer.Option(help="A folder of photos without one.")],
+    n_sequences: Annotated[int, typer.Option("--sequences", "-n", help="How many; half get a target.")],
+    output: Output,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="In pixels.", show_default="384x256 or 256x384")
+    ] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+) -> None:
+    """Make a set of sequences, and a practice set, from two folders of photos."""
+    from ..workflows.rsvp_make import make_rsvp_set
+
+    size_px = None if size is None else parse_size(size)
+    made = make_rsvp_set(
+        targets,
+        distractors,
+        n_sequences,
+        output,
+        size_px=size_px,
+        seed=seed,
+        overwrite=overwrite,
+        workers=workers,
+    )
+    say(
+        f"{len(made.sequences)} sequences, {n_sequences // 2} with a target: {made.path}",
+        f"Their pictures, {made.size_px[0]}x{made.size_px[1]} px: {output.with_name(made.picture_folder.name)}",
+        *([f"A practice set: {made.practice_path}"] if made.practice_path else []),
+        *made.notes,
+    )
+
+
+@app.command()
+def score(set_file: SetFile, output: Output, workers: Workers = None, scheduler: Scheduler = None) -> None:
+    """Measure how strongly each sequence masks its target."""
+    from ..workflows.rsvp_score import score_rsvp_set
+
+    masking = score_rsvp_set(set_file, output, workers=workers, scheduler=scheduler)["masking"]
+    say(f"Scored {masking.count()} sequences: {output}")
+    if masking.count():
+        say(
+            f"Masking runs from {masking.min():+.4f} (easy) to {masking.max():+.4f} (hard), mean {masking.mean():+.4f}."
+        )
+    if masking.hasnans:
+        say(
+            f"{masking.isna().sum()} sequences have neither a target nor a decoy_position, and so no masking."
+        )
+
+
+@app.command()
+def reorder(
+    set_file: SetFile,
+    output: Output,
+    to: Annotated[
+        Literal["easy", "hard"] | None,
+        typer.Option(case_sensitive=False, help="As easy or as hard as can be."),
+    ] = None,
+    masking: Annotated[float | None, typer.Option(help="Bring every sequence to this masking.")] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Reorder each sequence around its target, to a chosen difficulty. An interrupted run resumes."""
+    from ..workflows.rsvp_reorder import reorder_rsvp_set
+
+    result = reorder_rsvp_set(
+        set_file,
+        output,
+        to=to,
+        masking=masking,
+        seed=seed,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    outcomes = result.outcomes
+    resumed = f" ({result.n_resumed} resumed from an earlier run)" if result.n_resumed else ""
+    say(
+        f"Reordered {len(outcomes)} sequences{resumed}: {output}",
+        f"Mean masking went from {outcomes['masking_before'].mean():+.4f} to {outcomes['masking_after'].mean():+.4f}.",
+    )
+    if missed := outcomes["out_of_reach"].sum():
+        say(
+            f"The goal was out of reach for {missed}: they got as close as they could, and are marked out_of_reach."
+        )
+
+
+@app.command()
+def show(
+    set_files: Annotated[list[Path], typer.Argument(metavar="SET.csv...", help="A set and its reorderings.")],
+    output: Output,
+    sequence: Annotated[
+        str | None, typer.Option(help="Draw this sequence's film strips, in place of the sets' averages.")
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Draw surprise around the target, as a .png, .svg or .pdf file."""
+    from ..workflows.rsvp_show import show_rsvp_sets
+
+    show_rsvp_sets(set_files, output, sequence=sequence, workers=workers)
+    say(f"The figure: {output}")

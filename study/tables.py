@@ -82,7 +82,7 @@ class Table:
             values = parse_numbers(self.text(column), MISSING, comma_is_decimal=self.separator == ";")
         except NotANumberError as error:
             self.fail(error.row, f"{column} is {error}")
-        self.require(np.isfinite(values) if required else ~np.isinf(values), column, "a number")
+        self.require((values.abs() < np.inf) | (values.isna() & (not required)), column, "a number")
         return values
 
     def booleans(self, column: str, *, required: bool = False) -> pd.Series:
@@ -237,11 +237,16 @@ def table_text(table: pd.DataFrame, **csv_options: Any) -> str:
     return table.rename(columns=guard).to_csv(index=False, lineterminator="\n", **csv_options)
 
 
+def check_table_name(path: PathLike) -> PathLike:
+    """Refuse an output name that promises another format than CSV."""
+    if Path(path).suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"{path}: tables are written as CSV. Give a name that ends in .csv.")
+    return path
+
+
 def write_table(
     table: pd.DataFrame, path: PathLike, kind: str, settings: Mapping[str, Any], **facts: Any
 ) -> None:
     """Write a result table as CSV, whole or not at all, with its record beside it."""
-    if Path(path).suffix.lower() not in (".csv", ".txt", ""):
-        raise InputError(f"{path}: tables are written as CSV. Give a name that ends in .csv.")
-    with result_file(path, kind, settings, **facts) as partial:
+    with result_file(check_table_name(path), kind, settings, **facts) as partial:
         partial.write_text(table_text(table), encoding="utf-8", newline="")

@@ -1,0 +1,112 @@
+"""The search for the ordering of a sequence that best meets any objective."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+EVALUATIONS = 750
+
+Order = tuple[int, ...]
+Objective = Callable[[Order], float]
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """The best order found, as indices into the pictures, and the objective's value before and after."""
+
+    order: Order
+    before: float
+    after: float
+    evaluations: int
+
+
+def search_order(
+    objective: Objective,
+    length: int,
+    focus: int,
+    goal: float,
+    *,
+    tolerance: float = 0,
+    frames_after: int = 1,
+    evaluations: int = EVALUATIONS,
+    seed: int = 0,
+) -> Ordering:
+    """Reorder `length` pictures, with the one at index `focus` in place, to bring `objective(order)` to `goal`.
+
+    Each place in turn gets the best picture that a swap can bring: the flankers first, then backwards from
+    the focus, since a frame's influence fades. When no swap helps, the search shakes up the best order and
+    starts again.
+
+    Parameters
+    ----------
+    goal
+        The value wanted; `math.inf` maximises and `-math.inf` minimises.
+    tolerance
+        The search stops at the first order that comes this close to the goal.
+    frames_after
+        How many pictures after the focus the objective depends on.
+    evaluations
+        The most times that the objective is called.
+    """
+    seen_length = min(length, focus + frames_after + 1)
+    places = sorted(set(range(seen_length)) - {focus}, key=lambda place: (abs(place - focus), place))
+    movable = [place for place in range(length) if place != focus]
+    trials = _Trials(objective, goal, tolerance, seen_length, evaluations)
+    rng = np.random.default_rng(seed)
+    order = original = tuple(range(length))
+    with suppress(_FinishedError):
+        trials.cost(original)
+        for _ in range(evaluations if places else 0):  # a short sequence runs out of new orders first
+            _descend(order, places, movable, trials.cost)
+            order = trials.best
+            for place in places[: rng.integers(2, 7)]:
+                order = _swapped(order, place, movable[rng.integers(len(movable))])
+    values = trials.values
+    return Ordering(
+        trials.best, values[original[:seen_length]], values[trials.best[:seen_length]], len(values)
+    )
+
+
+def _descend(order: Order, places: list[int], movable: list[int], cost: Objective) -> None:
+    settled = None
+    while order != settled:
+        settled = order
+        for place in places:
+            order = min([order, *(_swapped(order, place, other) for other in movable)], key=cost)
+
+
+def _swapped(order: Order, first: int, second: int) -> Order:
+    swapped = list(order)
+    swapped[first], swapped[second] = order[second], order[first]
+    return tuple(swapped)
+
+
+class _FinishedError(Exception):
+    """The goal is met, or the evaluations are used up."""
+
+
+class _Trials:
+    """The orders tried so far, each evaluated once, and the best of them."""
+
+    def __init__(
+        self, objective: Objective, goal: float, tolerance: float, seen_length: int, limit: int
+    ) -> None:
+        self._objective, self._goal, self._tolerance = objective, goal, tolerance
+        self._seen_length, self._limit = seen_length, limit
+        self._least_cost = np.inf
+        self.values: dict[Order, float] = {}
+        self.best: Order = ()
+
+    def cost(self, order: Order) -> float:
+        seen = order[: self._seen_length]
+        if seen not in self.values:
+            self.values[seen] = self._objective(order)
+        value, goal = self.values[seen], self._goal
+        cost = abs(value - goal) if abs(goal) < np.inf else -value if goal > 0 else value
+        if cost < self._least_cost or not self.best:
+            self.best, self._least_cost = order, cost
+        if abs(value - goal) <= self._tolerance or len(self.values) >= self._limit:
+            raise _FinishedError
+        return cost

@@ -1,0 +1,194 @@
+"""`rsvp make`: from a folder of targets and a folder of distractors to a set and its practice set."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..stimuli.picture_pool import PicturePool, default_size, safe_name
+from ..stimuli.pictures import Size, find_pictures
+from ..stimuli.rsvp_design import Deck, design_sequences, split_decoys
+from ..stimuli.rsvp_sets import (
+    LIMIT_SEQUENCES,
+    SEQUENCE_LENGTH,
+    SET_KIND,
+    RsvpSequence,
+    check_set_output,
+    practice_path,
+    set_table,
+)
+from ..study.errors import InputError
+from ..study.files import PathLike
+from ..study.results import sidecar
+from ..study.tables import write_table
+
+PRACTICE_TARGETS = 5
+SIDE_RANGE_PX = (32, 4096)
+
+_NAMED_IN_A_NOTE = 3
+_HEAVY_REUSE = 100
+
+
+@dataclass(frozen=True)
+class MadeSet:
+    """What `make_rsvp_set` wrote. `notes` tell of reuse and of photos that were left out."""
+
+    path: Path
+    practice_path: Path | None
+    picture_folder: Path
+    size_px: Size
+    sequences: list[RsvpSequence]
+    notes: list[str]
+
+
+def make_rsvp_set(
+    targets: PathLike,
+    distractors: PathLike,
+    n_sequences: int,
+    output: PathLike,
+    *,
+    size_px: Size | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    workers: int | None = None,
+) -> MadeSet:
+    """Make a set of sequences of 20 pictures, half of them with one target, and a practice set.
+
+    Parameters
+    ----------
+    targets, distractors
+        Folders of photos, with their subfolders. Unreadable photos and duplicates are left out and reported.
+    output
+        The set's CSV file. The prepared pictures go in a folder beside it.
+    size_px
+        The pictures' width and height; by default 384x256, or 256x384 for a mostly upright pool.
+    overwrite
+        Replace a different set of the same name.
+    """
+    output = Path(output)
+    _check_request(n_sequences, size_px)
+    check_set_output(output, overwrite=overwrite)
+    picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
+    photos = [_photos(folder, picture_folder) for folder in (targets, distractors)]
+    n_present, n_absent = n_sequences // 2, n_sequences - n_sequences // 2
+    _check_enough(targets, len(photos[0]), n_present, "targets")
+    size_px = size_px or default_size([*photos[0], *photos[1]])
+    rng = np.random.default_rng(seed)
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=output.parent) as staging:
+        pool = PicturePool(Path(staging), picture_folder, size_px, workers)
+        photos = [
+            [group[index] for index in rng.permutation(len(group))] for group in pool.without_copies(*photos)
+        ]
+        animals = pool.take(photos[0], n_present + PRACTICE_TARGETS, "Targets")
+        _check_enough(targets, len(animals), n_present, "targets", pool)
+        others = pool.take(photos[1], (n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH, "Distractors")
+        _check_enough(distractors, len(others), SEQUENCE_LENGTH, "distractors", pool)
+
+        decoys, fillers = split_decoys(others, n_absent)
+        deck, prefix, spare = Deck(fillers, rng), safe_name(output.stem) or "set", animals[n_present:]
+        sequences = design_sequences(prefix, animals[:n_present], decoys, n_absent, deck, rng)
+        practice = design_sequences(f"{prefix}_practice", spare, [], len(spare), deck, rng)
+        tables = {output: set_table(sequences, output)}
+        if practice:
+            tables = {practice_path(output): set_table(practice, output), **tables}
+        for path, table in tables.items():
+            check_set_output(path, table, overwrite=overwrite)
+
+        used = {picture for sequence in (*sequences, *practice) for picture in sequence.pictures}
+        pool.publish(used)
+    if not practice:
+        _remove_stale_practice(practice_path(output))
+
+    notes = [*_reuse_notes(sequences, set(fillers), n_absent - len(decoys)), *_left_out_notes(pool)]
+    if not practice:
+        notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
+    settings = {
+        "targets": str(targets),
+        "distractors": str(distractors),
+        "n": n_sequences,
+        "size_px": size_px,
+        "seed": seed,
+    }
+    sources = {picture.name: pool.sources[picture] for picture in sorted(used)}
+    for path, table in tables.items():
+        facts = {
+            "notes": notes,
+            "duplicates": pool.duplicates,
+            "unreadable": pool.unreadable,
+            "photos": sources,
+        }
+        write_table(table, path, SET_KIND, settings, **(facts if path == output else {}))
+    return MadeSet(
+        output, practice_path(output) if practice else None, picture_folder, size_px, sequences, notes
+    )
+
+
+def _check_request(n_sequences: int, size_px: Size | None) -> None:
+    if not 2 <= n_sequences <= LIMIT_SEQUENCES:
+        raise InputError(f"the number of sequences must be from 2 to {LIMIT_SEQUENCES:,}, not {n_sequences}.")
+    least, greatest = SIDE_RANGE_PX
+    if size_px and not least <= min(size_px) <= max(size_px) <= greatest:
+        raise InputError(
+            f"each side must be {least} to {greatest} px; the size is {size_px[0]}x{size_px[1]}."
+        )
+
+
+def _photos(folder: PathLike, picture_folder: Path) -> list[Path]:
+    """List a folder's photos, without those that an earlier run prepared inside it."""
+    root = Path(folder).resolve()
+    photos = find_pictures(folder, recursive=True)
+    return [path for path in photos if root / path.parent.relative_to(folder) != picture_folder]
+
+
+def _check_enough(
+    folder: PathLike, found: int, needed: int, role: str, pool: PicturePool | None = None
+) -> None:
+    if found < needed:
+        cure = (
+            f"Add photos, or ask for at most {2 * found} sequences."
+            if role == "targets" and found
+            else "Add photos."
+        )
+        reasons = _left_out_notes(pool) if pool else []
+        raise InputError(
+            " ".join([f"{folder}: {found} usable {role}, but {needed} are needed.", *reasons, cure])
+        )
+
+
+def _remove_stale_practice(path: Path) -> None:
+    """Delete the practice set of a set that was replaced: it could show targets of the new one."""
+    if sidecar(path).exists():
+        path.unlink(missing_ok=True)
+        sidecar(path).unlink()
+
+
+def _reuse_notes(sequences: Sequence[RsvpSequence], fillers: set[Path], n_shared_decoys: int) -> list[str]:
+    uses = Counter(picture for sequence in sequences for picture in sequence.pictures if picture in fillers)
+    least, most = min(uses.values()), max(uses.values())
+    times = "once" if most == 1 else f"{most} times" if least == most else f"{least} or {most} times"
+    notes = [f"Reuse: {len(uses)} distractors are shown {times} each; every target is shown once."]
+    if most > _HEAVY_REUSE:
+        notes.append("People may learn distractors that come this often. More distractor photos would help.")
+    if n_shared_decoys:
+        notes.append(
+            f"Too few distractors to give {n_shared_decoys} of the sequences without a target a decoy that is "
+            "shown only once, so a new picture hints at a target. More distractor photos would help."
+        )
+    return notes
+
+
+def _left_out_notes(pool: PicturePool) -> list[str]:
+    def note(what: str, items: list[str]) -> str:
+        more = ", ..." if len(items) > _NAMED_IN_A_NOTE else ""
+        return f"Left out {len(items)} {what}: {', '.join(items[:_NAMED_IN_A_NOTE])}{more}."
+
+    groups = {
+        "duplicate(s)": [f"{photo} (same as {first})" for photo, first in pool.duplicates],
+        "unreadable file(s)": [str(photo) for photo in pool.unreadable],
+    }
+    return [note(what, items) for what, items in groups.items() if items]

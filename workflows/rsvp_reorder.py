@@ -1,0 +1,141 @@
+"""`rsvp reorder`: the same pictures and target positions, in the order that best meets a goal."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..modeling.masking import Stream
+from ..modeling.search import search_order
+from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, check_set_output, read_set, set_table
+from ..study.cache import Arrays
+from ..study.errors import InputError
+from ..study.files import PathLike, checksum
+from ..study.tables import write_table
+from .streams import map_streams, picture_keys
+
+MASKING_TOLERANCE = 0.0005
+
+
+@dataclass(frozen=True)
+class MaskingGoal:
+    """The masking wanted. Infinity asks for as much as can be had, minus infinity for as little."""
+
+    value: float
+
+    @property
+    def condition(self) -> str:
+        """The name of the condition that meets this goal."""
+        return {math.inf: "made_hard", -math.inf: "made_easy"}.get(self.value, f"masking_{self.value:g}")
+
+    def search(self, seed: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
+        """Return the best `order` for one sequence, and the columns that describe it."""
+        focus = (sequence.focus_position or 0) - 1
+        masking = partial(stream.masking, index=focus)
+        found = search_order(masking, len(stream), focus, self.value, tolerance=MASKING_TOLERANCE, seed=seed)
+        if math.isinf(self.value):
+            reached = found.after * self.value > 0  # hard is the paper's M, easy its W
+        else:
+            reached = abs(found.after - self.value) <= MASKING_TOLERANCE
+        columns = {"masking_before": found.before, "masking_after": found.after, "out_of_reach": not reached}
+        return {name: np.array(value) for name, value in {"order": found.order, **columns}.items()}
+
+
+GOALS = {"easy": MaskingGoal(-math.inf), "hard": MaskingGoal(math.inf)}
+
+
+@dataclass(frozen=True)
+class ReorderedSet:
+    """The new sequences, with a row of `outcomes` for each. `n_resumed` were done by an earlier run."""
+
+    sequences: list[RsvpSequence]
+    outcomes: pd.DataFrame
+    n_resumed: int
+
+
+def reorder_rsvp_set(
+    set_path: PathLike,
+    output: PathLike,
+    *,
+    to: Literal["easy", "hard"] | None = None,
+    masking: float | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> ReorderedSet:
+    """Reorder each sequence of a set toward one goal, and write the new set. An interrupted run resumes.
+
+    Parameters
+    ----------
+    to
+        Make masking as low (`"easy"`) or as high (`"hard"`) as the pictures allow.
+    masking
+        Bring every sequence to this masking, which also equates the set.
+    overwrite
+        Replace a different set of the same name.
+    """
+    goal = _goal(to, masking)
+    original = read_set(set_path)
+    if Path(output).exists() and Path(output).samefile(set_path):
+        raise InputError(f"{output}: this is the set being reordered. Give the new set another name.")
+    check_set_output(output, overwrite=overwrite)
+    result = reorder_sequences(original.sequences, goal, seed=seed, workers=workers, scheduler=scheduler)
+    kept = original.extra_columns.drop(columns=list(result.outcomes), errors="ignore")
+    table = set_table(result.sequences, output, pd.concat([result.outcomes, kept], axis=1))
+    check_set_output(output, table, overwrite=overwrite)
+    settings = {"set": str(set_path), "set_sha256": checksum(set_path), "goal": goal.condition, "seed": seed}
+    write_table(table, output, SET_KIND, settings)
+    return result
+
+
+def reorder_sequences(
+    sequences: Sequence[RsvpSequence],
+    goal: MaskingGoal,
+    *,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> ReorderedSet:
+    """Return the sequences reordered toward a goal, around their targets or decoys."""
+    sequences = with_decoys(sequences)
+    search, key = partial(goal.search, seed), ("reordering", goal, seed)
+    found = map_streams(search, sequences, "Reordering", key, workers=workers, scheduler=scheduler)
+    reordered = []
+    for sequence, keys, result in zip(sequences, picture_keys(sequences), found.results, strict=True):
+        order = result["order"].tolist()
+        # The suffix keeps apart the orderings that other seeds or settings give for the same goal.
+        suffix = hashlib.sha256(repr((sequence.name, [keys[index] for index in order])).encode()).hexdigest()[
+            :6
+        ]
+        name = f"{sequence.source}_{goal.condition}_{suffix}"
+        pictures = tuple(sequence.pictures[index] for index in order)
+        reordered.append(replace(sequence, name=name, pictures=pictures, condition=goal.condition))
+    outcomes = pd.DataFrame({name: found.stacked(name) for name in found.results[0] if name != "order"})
+    return ReorderedSet(reordered, outcomes, found.n_resumed)
+
+
+def _goal(to: str | None, masking: float | None) -> MaskingGoal:
+    if (to is None) == (masking is None):
+        raise InputError("give exactly one goal: --to easy, --to hard, or --masking X.")
+    if masking is not None:
+        if not math.isfinite(masking):
+            raise InputError(f"--masking must be a number, not {masking}.")
+        return MaskingGoal(float(masking))
+    if to not in GOALS:
+        raise InputError(f"--to must be easy or hard, not {to!r}.")
+    return GOALS[to]
+
+
+def with_decoys(sequences: Sequence[RsvpSequence]) -> list[RsvpSequence]:
+    """Give a sequence with neither target nor decoy a decoy, at the positions that the set's targets have."""
+    positions = [sequence.target_position for sequence in sequences if sequence.target_position]
+    drawn = itertools.cycle(positions or [len(sequences[0].pictures) // 2 + 1])
+    return [one if one.focus_position else replace(one, decoy_position=next(drawn)) for one in sequences]

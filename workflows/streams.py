@@ -1,0 +1,126 @@
+"""From a set's sequences to the model's streams, with the work shared, cached and run in parallel."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import cachetools
+import numpy as np
+
+from ..modeling.frames import CELL_PX
+from ..modeling.masking import PictureFeatures, Stream, picture_features
+from ..stimuli.pictures import Size, fitted, fixation_picture, picture_size, read_picture
+from ..stimuli.rsvp_sets import RsvpSequence
+from ..study import cache
+from ..study.cache import Arrays
+from ..study.errors import InputError
+from ..study.files import checksum
+from ..study.parallel import parallel_map
+from ..study.progress import track
+
+MODEL_WIDTH_PX = 640
+
+_FEATURES_IN_MEMORY_BYTES = 500 * 10**6
+
+
+@dataclass(frozen=True)
+class SequenceResults:
+    """One result for each sequence, and how many of them an earlier run had left in the cache."""
+
+    results: list[Arrays]
+    n_resumed: int
+
+    def stacked(self, name: str) -> np.ndarray:
+        """Return one array of every result, along a new first axis."""
+        return np.array([result[name] for result in self.results])
+
+
+def picture_key(path: Path) -> str:
+    """Return the checksum of a picture's file, which is read again only if it has changed."""
+    status = path.stat()
+    return _checksum(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=300_000)
+def _checksum(path: Path, *_: int) -> str:
+    return checksum(path)
+
+
+def picture_keys(sequences: Sequence[RsvpSequence]) -> list[tuple[str, ...]]:
+    """Return the checksums of each sequence's pictures, in order."""
+    keys = {
+        path: picture_key(path) for path in {path for sequence in sequences for path in sequence.pictures}
+    }
+    return [tuple(keys[path] for path in sequence.pictures) for sequence in sequences]
+
+
+def load_stream(sequence: RsvpSequence) -> Stream:
+    """Return a sequence as the model sees it."""
+    loaded = [_load_picture(path) for path in sequence.pictures]
+    size = loaded[0][0]
+    for path, (other, _) in zip(sequence.pictures, loaded, strict=True):
+        if other != size:
+            raise InputError(
+                f"{path}: is {other[0]}x{other[1]} px, but sequence {sequence.name!r} starts with "
+                f"{size[0]}x{size[1]}. Give its pictures one size, as `rsvp make` does."
+            )
+    return Stream([features for _, features in loaded], _fixation(size))
+
+
+def map_streams(
+    work: Callable[[RsvpSequence, Stream], Arrays],
+    sequences: Sequence[RsvpSequence],
+    label: str,
+    key: object,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> SequenceResults:
+    """Run `work(sequence, stream)` on each sequence, storing each result as it comes, so that a run resumes.
+
+    `key` says all that the result depends on besides the pictures and the focus position.
+    """
+    keys = [
+        cache.cache_key(key, pictures, sequence.focus_position)
+        for sequence, pictures in zip(sequences, picture_keys(sequences), strict=True)
+    ]
+    results = {key: arrays for key in set(keys) if (arrays := cache.load(key)) is not None}
+    n_resumed = sum(key in results for key in keys)
+    missing = {key: sequence for key, sequence in zip(keys, sequences, strict=True) if key not in results}
+    computed = parallel_map(partial(_work_on, work), missing.values(), workers=workers, scheduler=scheduler)
+    for arrays, result_key in zip(track(computed, label, len(missing)), missing, strict=True):
+        cache.store(result_key, arrays)
+        results[result_key] = arrays
+    return SequenceResults([results[key] for key in keys], n_resumed)
+
+
+def _work_on(work: Callable[[RsvpSequence, Stream], Arrays], sequence: RsvpSequence) -> Arrays:
+    return work(sequence, load_stream(sequence))
+
+
+def _model_size(size: Size) -> Size:
+    width, height = size
+    return size if width <= MODEL_WIDTH_PX else (MODEL_WIDTH_PX, round(height * MODEL_WIDTH_PX / width))
+
+
+@lru_cache(maxsize=8)
+def _fixation(size: Size) -> PictureFeatures:
+    return picture_features(fitted(fixation_picture(*size), _model_size(size)))
+
+
+@cachetools.cached(
+    cachetools.LRUCache(_FEATURES_IN_MEMORY_BYTES, lambda loaded: loaded[1].inputs.nbytes),
+    key=picture_key,
+    lock=threading.Lock(),
+)
+def _load_picture(path: Path) -> tuple[Size, PictureFeatures]:
+    def compute() -> Arrays:
+        size = picture_size(path)
+        if min(_model_size(size)) < CELL_PX:
+            raise InputError(f"{path}: too small to model. Pictures need at least {CELL_PX} px a side.")
+        return {"size": np.array(size), **picture_features(read_picture(path, _model_size(size)))._asdict()}
+
+    arrays = cache.cached(cache.cache_key("RSVP features", picture_key(path)), compute)
+    return tuple(arrays["size"].tolist()), PictureFeatures(arrays["inputs"], arrays["variance"])
