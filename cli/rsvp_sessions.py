@@ -1,3 +1,96 @@
+"""`rsvp run` and `rsvp simulate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from .common import Seed, Workers, say
+from .studies import (
+    Observers,
+    Pilot,
+    SessionLabel,
+    StudyOption,
+    Subject,
+    session_state,
+    subject_range,
+    terminal_confirmation,
+)
+
+if TYPE_CHECKING:
+    from ..workflows.rsvp_run import RsvpSummary
+
 app = typer.Typer()
+
+Sets = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="SET.csv...", help="One set, or several orderings of it, of which each is shown once."
+    ),
+]
+
+
+@app.command()
+def run(
+    sets: Sets, subject: Subject, session: SessionLabel = "1", study: StudyOption = None, pilot: Pilot = False
+) -> None:
+    """Run a participant, or resume their session. Escape saves and stops."""
+    from ..workflows.rsvp_run import run_rsvp_session
+
+    summary = run_rsvp_session(
+        sets, subject, session=session, study=study, pilot=pilot, confirm_resume=terminal_confirmation()
+    )
+    say(*_described(summary) if summary else ["Stopped before the first trial. Nothing was recorded."])
+
+
+def _described(summary: "RsvpSummary") -> list[str]:
+    trials = summary.trials
+    timed = trials[trials["timing"].notna()]
+    d_prime = "needs trials of both kinds" if summary.d_prime is None else f"{summary.d_prime:.2f}"
+    lines = [
+        session_state(summary.name, summary.n_remaining, "trials"),
+        f"Hits          {_share(summary.hits, summary.targets)}",
+        f"False alarms  {_share(summary.false_alarms, summary.blanks)}",
+        f"d'            {d_prime}",
+        f"Late frames   {timed['late_frames'].sum()}, in {(timed['late_frames'] > 0).sum()} of {len(timed)} "
+        f"streams; {(~timed['timing_ok']).sum()} trials will be left out for their timing",
+    ]
+    if trials["interrupted"].any():
+        lines.append(f"Cut short     {trials['interrupted'].sum()} (marked, and not shown again)")
+    return [*lines, f"Saved in {summary.events_path}"]
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count} of {total}" + (f" ({count / total:.0%})" if total else "")
+
+
+@app.command()
+def simulate(
+    sets: Sets,
+    observers: Observers,
+    session: SessionLabel = "1",
+    study: StudyOption = None,
+    masking_effect: Annotated[
+        float, typer.Option(help="The d' lost to one standard deviation of masking; 0 for no effect.")
+    ] = 0.4,
+    hit_rate: Annotated[float, typer.Option(help="Averaged over observers and targets.")] = 0.6,
+    false_alarm_rate: Annotated[float, typer.Option(help="The same for every observer.")] = 0.08,
+    observer_sd: Annotated[float, typer.Option(help="The spread of observers' sensitivity, in d'.")] = 0.3,
+    target_sd: Annotated[float, typer.Option(help="The spread of targets' difficulty, in d'.")] = 1.2,
+    seed: Seed = 0,
+    workers: Workers = None,
+) -> None:
+    """Record simulated observers, for rehearsal and planning. Their data is marked as simulated."""
+    from ..study.observers import ObserverModel
+    from ..workflows.rsvp_simulate import simulate_rsvp_sessions
+
+    model = ObserverModel(hit_rate, false_alarm_rate, observer_sd, target_sd, masking_effect)
+    trials = simulate_rsvp_sessions(
+        sets, observers, study=study, session=session, model=model, seed=seed, workers=workers
+    )
+    present, absent = (trials.loc[trials["target_present"] == kind, "response"] for kind in (True, False))
+    say(
+        f"SIMULATED: {len(trials):,} trials, by {subject_range(trials['subject'])}.",
+        f"Hits          {_share(int(present.sum()), len(present))}",
+        f"False alarms  {_share(int(absent.sum()), len(absent))}",
+    )

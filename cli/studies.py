@@ -1,11 +1,17 @@
 """`init` and `check`."""
 
+import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..study.errors import SurpriselabError
 from .common import say
+
+if TYPE_CHECKING:
+    from ..study.sessions import SessionName
 
 app = typer.Typer()
 
@@ -18,6 +24,27 @@ Pilot = Annotated[
     bool,
     typer.Option("--pilot", help="Run in a window on any display. The data is marked, and not analysed."),
 ]
+Observers = Annotated[int, typer.Option(min=1, help="How many observers to simulate.")]
+
+
+def terminal_confirmation() -> Callable[[str], bool] | None:
+    """Return a way to ask yes or no, if someone is at a terminal to answer."""
+    return typer.confirm if sys.stdin is not None and sys.stdin.isatty() else None
+
+
+def session_state(name: "SessionName", n_remaining: int, unit: str) -> str:
+    """Say whose session it was, of what kind, and whether it is finished."""
+    marks = "SIMULATED " * name.simulated + "PILOT " * name.pilot
+    state = (
+        f"stopped with {n_remaining} {unit} to go. The same command resumes it" if n_remaining else "finished"
+    )
+    return f"{marks}sub-{name.subject}, session {name.session}: {state}."
+
+
+def subject_range(subjects: Iterable[str]) -> str:
+    """Name the first and the last of some participants."""
+    first, *others = dict.fromkeys(subjects)
+    return f"sub-{first} to sub-{others[-1]}" if others else f"sub-{first}"
 
 
 @app.command()
@@ -34,3 +61,18 @@ def init(
     if width_cm is None or distance_cm is None:
         say("Enter the screen's width and the viewing distance there: degrees and eye tracking need them.")
     say("Then, in that folder on the lab's computer, run `surpriselab check`.")
+
+
+@app.command()
+def check(
+    study: StudyOption = None,
+    pilot: Annotated[bool, typer.Option("--pilot", help="Check a window, and only report.")] = False,
+) -> None:
+    """Check the display, keys and disk, in about half a minute."""
+    from ..workflows.rig_check import check_rig
+
+    findings = check_rig(study, pilot=pilot)
+    say(*(f"{finding.level.upper():5} {finding.topic:11} {finding.text}" for finding in findings))
+    failed = [finding for finding in findings if finding.level == "fail"]
+    if failed and not pilot:
+        raise SurpriselabError(f"This rig is not ready for a participant, only for --pilot. {failed[0].text}")

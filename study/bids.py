@@ -56,7 +56,7 @@ def tsv_text(table: pd.DataFrame, *, header: bool = True) -> str:
     """Return a table as BIDS wants it: tabs, `n/a`, and 1 or 0 for yes or no."""
     table = table.astype(dict.fromkeys(table.select_dtypes(["bool", "boolean"]), "Int8"))
     text = table.select_dtypes(["object", "string"])
-    table = table.assign(**text.replace({r"[\t\r\n]": " ", "^$": "n/a"}, regex=True))
+    table[text.columns] = text.replace({r"[\t\r\n]": " ", "^$": "n/a"}, regex=True)
     return table_text(table, sep="\t", na_rep="n/a", header=header)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,13 +31,20 @@ class Study:
         """Take turns at adding sessions, since each plan depends on those before it."""
         return self.locked("study", str(self.root), wait_s=60)
 
+    def tracking(self) -> AbstractContextManager[None]:
+        """Have the eye tracker to ourselves: a second connection would end a recording."""
+        return self.locked("tracker", "The eye tracker")
+
+    def relative(self, path: Path) -> str:
+        """Return an absolute path as seen from the study, unless it is on another drive."""
+        return (
+            Path(os.path.relpath(path, self.root)) if path.anchor == self.root.anchor else path
+        ).as_posix()
+
     def locations(self, path: Path) -> list[str]:
         """Return how to find `path` again: from the study, and, if it lies outside, from anywhere."""
         path = path.resolve()
-        found = [] if path.is_relative_to(self.root) else [path.as_posix()]
-        with suppress(ValueError):  # on another Windows drive
-            found.insert(0, Path(os.path.relpath(path, self.root)).as_posix())
-        return found
+        return [self.relative(path)] + ([] if path.is_relative_to(self.root) else [path.as_posix()])
 
 
 def locate(root: Path, locations: list[str]) -> Path | None:

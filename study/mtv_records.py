@@ -18,6 +18,8 @@ from .results import FORMAT_VERSION
 from .screen import Rectangle, Screen
 from .sessions import Entry, Session, SessionName, read_sessions
 
+MARGIN_MS = 100  # of gaze, before and after each clip
+
 _GAZE_COLUMNS = {
     "timestamp": {"Description": "The tracker's clock.", "Units": "ms"},
     "x_coordinate": {"Description": "From the screen's left edge.", "Units": "pixel"},
@@ -113,8 +115,40 @@ def read_shown_clips(study: PathLike) -> Iterator[ShownClip]:
                 )
 
 
-def save_viewing(session: Session, trial: int, viewing: Viewing) -> None:
-    """Put a clip's frames and gaze on the disk. Its journal entry follows, and vouches for them."""
+def record_viewing(session: Session, start: Entry, viewing: Viewing) -> None:
+    """Store a finished clip: its data, then the journal entry that vouches for it, then its BIDS run.
+
+    `start` is the clip's first entry, with that of its `sitting`.
+    """
+    _save_viewing(session, start["trial"], viewing)
+    end = {
+        "event": "end",
+        "trial": start["trial"],
+        "interrupted": False,
+        "gaze_lost": _lost_share(viewing, start["sample_rate_hz"]),
+        "late_frames": int((viewing.frames["late_refreshes"] > 0).sum()),
+        "skipped_frames": int(viewing.frames["frame"].iloc[-1]) + 1 - len(viewing.frames),
+    }
+    session.append(end)
+    _write_run(session, session.joined(start, end), viewing)
+
+
+def _lost_share(viewing: Viewing, rate_hz: float) -> float:
+    """Return the share of the clip without gaze from the better eye. Samples that never came count."""
+    samples = viewing.samples
+    good = samples[samples["time_ms"].between(viewing.start_ms, viewing.end_ms) & samples["x_px"].notna()]
+    expected = (viewing.end_ms - viewing.start_ms) * rate_hz / 1000
+    return round(max(0.0, 1 - max(good["eye"].value_counts(), default=0) / expected), 4)
+
+
+def clip_quality(session: Session) -> pd.DataFrame:
+    """Return a row for each clip begun, with its share of gaze lost, validation error and late frames."""
+    measures = ["gaze_lost", "validation_error_deg", "late_frames", "skipped_frames"]
+    table = pd.DataFrame(session.shown(), columns=["trial", "clip", "interrupted", *measures])
+    return table.astype(dict.fromkeys(measures, float)).assign(subject=session.name.subject)
+
+
+def _save_viewing(session: Session, trial: int, viewing: Viewing) -> None:
     arrays: dict[str, Any] = {
         f"{part}/{column}": values.to_numpy(dtype=str if column == "eye" else None)
         for part, table in {"frames": viewing.frames, "samples": viewing.samples}.items()
@@ -148,14 +182,14 @@ def write_mtv_files(session: Session) -> None:
     """Write the BIDS files of any finished clip that lacks them."""
     for trial in session.shown():
         if not trial["interrupted"] and not _run_path(session, trial, "events.tsv").exists():
-            write_run(session, trial, _load_viewing(session, trial["trial"]))
+            _write_run(session, trial, _load_viewing(session, trial["trial"]))
 
 
 def _run_path(session: Session, trial: Entry, ending: str) -> Path:
     return session.bids_path(f"run-{trial['trial']:03}_{ending}")
 
 
-def write_run(session: Session, trial: Entry, viewing: Viewing) -> None:
+def _write_run(session: Session, trial: Entry, viewing: Viewing) -> None:
     """Write one clip as a BIDS run, whose time starts at the first frame's flip."""
     name, plan, frames = session.name, session.plan, viewing.frames
     common = {"TaskName": name.task_label} | marks(pilot=name.pilot, simulated=name.simulated)

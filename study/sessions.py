@@ -5,6 +5,7 @@ before the session goes on. The BIDS files are made from this record, and can be
 """
 
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -23,6 +24,8 @@ from .results import provenance, read_record
 
 Entry = dict[str, Any]
 Task = Literal["rsvp", "mtv"]
+
+LIMIT_OBSERVERS = 1000
 
 _PLAN, _JOURNAL = "session.json", "journal.jsonl"
 
@@ -60,6 +63,10 @@ class SessionName:
     def folder(self) -> Path:
         """Where the record lies within a study."""
         return Path("sourcedata", f"sub-{self.subject}", f"ses-{self.session}", f"task-{self.task_label}")
+
+    def is_pooled_with(self, other: "SessionName") -> bool:
+        """Tell whether an analysis would take both sessions together."""
+        return not (self.pilot or other.pilot) and self.simulated == other.simulated
 
     def generator(self, seed: int) -> np.random.Generator:
         """Return random numbers that depend only on the seed, the participant and the session."""
@@ -118,7 +125,7 @@ class Session:
                 sitting = entry
             else:
                 entries.setdefault(entry["trial"], [{"sitting": sitting}]).append(entry)
-        return [self.joined(*parts) for parts in entries.values()]
+        return [self.joined(*parts) for _, parts in sorted(entries.items())]
 
     def joined(self, *entries: Entry) -> Entry:
         """Merge one trial's entries with its plan. It is `interrupted` unless an entry says otherwise."""
@@ -169,7 +176,7 @@ def find_session(study: Study, name: SessionName) -> Session | None:
             for other in folder.glob(wanted[:4] + "*"):
                 if other.name != wanted and other.name.lower() == wanted.lower():
                     raise InputError(
-                        f"{other}: differs from {wanted} only in capitals. Type it the same, or choose another."
+                        f"{other}: differs from {wanted} only in capitals. Match it, or choose another."
                     )
             folder /= wanted
     path = study.root / name.folder / _PLAN
@@ -179,6 +186,14 @@ def find_session(study: Study, name: SessionName) -> Session | None:
     if orphan:
         raise InputError(f"{orphan}: this session already has data. Choose another --subject or --session.")
     return None
+
+
+def simulated_names(study: Study, task: Task, session: str, count: int) -> dict[int, SessionName]:
+    """Return, by number, the first `count` simulated observers who have not had this session."""
+    if not 1 <= count <= LIMIT_OBSERVERS:
+        raise InputError(f"The number of observers must be from 1 to {LIMIT_OBSERVERS}, not {count}.")
+    names = ((n, SessionName(f"sim{n:02}", session, task, simulated=True)) for n in itertools.count(1))
+    return dict(itertools.islice(((n, name) for n, name in names if not find_session(study, name)), count))
 
 
 def read_sessions(study: PathLike, task: Task) -> list[Session]:

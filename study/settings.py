@@ -2,7 +2,6 @@
 
 import difflib
 import tomllib
-from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -72,6 +71,12 @@ class RsvpText(TaskText):
     after_practice: Text
 
 
+class MtvText(TaskText):
+    """What the participant reads in the free-viewing task."""
+
+    next_clip: Text
+
+
 class RsvpSettings(_Section):
     """The RSVP task."""
 
@@ -95,7 +100,7 @@ class MtvSettings(_Section):
     video_width_px: Pixels | None = None
     break_every: Count
     allow_uneven_frames: bool
-    text: TaskText
+    text: MtvText
 
     @model_validator(mode="after")
     def _one_width(self) -> Self:
@@ -131,7 +136,7 @@ class Settings(_Section):
 
 def settings_template() -> str:
     """Return the commented `study.toml` of a new study."""
-    return (resources.files(__package__) / "templates" / "study.toml").read_text(encoding="utf-8")
+    return (Path(__file__).parent / "templates" / "study.toml").read_text(encoding="utf-8")
 
 
 def read_settings(path: Path) -> Settings:

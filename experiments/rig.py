@@ -1,0 +1,220 @@
+"""The rig check: measuring a display, and judging whether it may be used on a participant."""
+
+import importlib.metadata
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..study.errors import InputError, SurpriselabError
+from ..study.screen import Screen
+from ..study.settings import Settings
+from .display import Display, no_garbage_collection
+
+RATE_TOLERANCE = 0.01  # admits 59.94 Hz for 60; 144 Hz misses 50 ms by 2.8%
+PILOT_HZ = 60.0
+
+_PLAUSIBLE_HZ = (23, 550)
+_JITTER_LIMIT_MS = 1.5
+_LATE_LIMIT = 0.03
+_FREE_LIMIT_MB = 200
+_KEY_TIMEOUT_S = 10
+_CLASHES = [("psychopy", "psychopy-lib"), ("opencv-python", "opencv-python-headless")]
+_CLASHES += [("opencv-contrib-python", "opencv-python-headless"), ("pylink", "sr-research-pylink")]
+
+
+class RigError(SurpriselabError):
+    """The rig cannot show the stimuli as the study asks."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of the rig check. Unless all is well, `text` says what to change."""
+
+    topic: str
+    level: Literal["ok", "note", "fail"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Rig:
+    """A measured display. Without vertical sync, `refresh_hz` is the rate at which a pilot is paced."""
+
+    screen: Screen
+    refresh_hz: float
+    vsync: bool
+    findings: tuple[Finding, ...]
+
+    def refreshes_each(self, rate_hz: float) -> int:
+        """Return the whole number of refreshes that comes closest to one picture at `rate_hz`."""
+        return max(1, round(self.refresh_hz / rate_hz))
+
+    def gives(self, rate_hz: float) -> bool:
+        """Tell whether pictures at `rate_hz` last a whole number of refreshes."""
+        return abs(self.refresh_hz / self.refreshes_each(rate_hz) / rate_hz - 1) <= RATE_TOLERANCE
+
+    def require(self, *more: Finding) -> None:
+        """Refuse the rig, with the first thing to change, if any finding is a failure."""
+        for finding in (*self.findings, *more):
+            if finding.level == "fail":
+                raise RigError(
+                    f"The rig check failed. {finding.text} "
+                    "To try things out regardless, run with --pilot; that data is not analysed."
+                )
+
+    def record(self) -> dict[str, Any]:
+        """Return what a session stores about its rig."""
+        return asdict(self)
+
+
+def measure_rig(display: Display, settings: Settings, *, duration_s: float = 2) -> Rig:
+    """Measure the refresh rate and test vertical sync, pixels and geometry.
+
+    A display without vertical sync is paced by the clock from here on.
+    """
+    for role, name in settings.keys.model_dump().items():
+        if name not in display.key_names:
+            valid = ", ".join(sorted(display.key_names))
+            raise InputError(f"study.toml: keys.{role} is {name!r}, which is no key. Valid: {valid}.")
+    width_cm = settings.screen.width_cm
+    screen = Screen(
+        *display.size_px,
+        width_cm and width_cm * display.size_px[0] / display.monitor_width_px,  # a pilot's window is smaller
+        settings.screen.distance_cm,
+    )
+    refresh_hz, timing = _measure_refresh(display, duration_s)
+    if refresh_hz is None:
+        display.pace(PILOT_HZ)
+    findings = (*timing, _pixels(display, screen), _pixel_ratio(display), _geometry(screen))
+    return Rig(screen, refresh_hz or PILOT_HZ, refresh_hz is not None, findings)
+
+
+def _intervals_s(display: Display, count: int, delay_s: float = 0) -> np.ndarray:
+    flips_s = np.empty(count + 1)
+    with no_garbage_collection():
+        for index in range(count + 1):
+            display.wait(delay_s)
+            flips_s[index] = display.flip()
+    return np.diff(flips_s)
+
+
+def _measure_refresh(display: Display, duration_s: float) -> tuple[float | None, list[Finding]]:
+    period_s = float(np.median(_intervals_s(display, 40)[15:]))  # a new window's first flips are erratic
+    # Steady flips prove nothing: slow drawing gives them too. Only with sync does a delay change nothing.
+    delayed_s = float(np.median(_intervals_s(display, 30, period_s / 3)))
+    if abs(delayed_s - period_s) > period_s / 10 or not _PLAUSIBLE_HZ[0] < 1 / period_s < _PLAUSIBLE_HZ[1]:
+        problem = (
+            f"There is no vertical sync (vsync): flips came at {1 / period_s:.0f} Hz, not with the refresh. "
+            "Turn it on in the graphics driver, and use the computer's own screen, not a remote one."
+        )
+        return None, [Finding("vsync", "fail", problem)]
+    intervals_s = _intervals_s(display, round(duration_s / period_s))
+    on_time = np.abs(intervals_s / np.quantile(intervals_s, 0.5, method="lower") - 1) < 0.5
+    refresh_hz, jitter_ms = float(1 / intervals_s[on_time].mean()), 1000 * intervals_s[on_time].std()
+    text = f"{refresh_hz:.2f} Hz, jitter {jitter_ms:.2f} ms, {(~on_time).sum()} of {len(on_time)} flips late."
+    if jitter_ms > _JITTER_LIMIT_MS or (~on_time).mean() > _LATE_LIMIT:
+        cure = "Close other programs, and turn off power saving, screen mirroring and variable refresh."
+        refresh = Finding("refresh", "fail", f"The refresh is unsteady: {text} {cure}")
+    else:
+        refresh = Finding("refresh", "ok", text)
+    return refresh_hz, [Finding("vsync", "ok", "Flips wait for the screen."), refresh]
+
+
+def _pixels(display: Display, screen: Screen) -> Finding:
+    size_px = (255, 127)  # odd, to catch half-pixel shifts and padded rows
+    noise = np.random.default_rng(0).integers(0, 256, (*size_px[::-1], 3), np.uint8)
+    rectangle = screen.centred(size_px)
+    picture = display.new_picture(size_px, rectangle)
+    picture.load(noise)
+    picture.draw()
+    wrong = (display.read_back(rectangle) != noise).any(axis=2).mean()
+    display.clear()
+    if wrong:
+        cure = "Turn off anti-aliasing and image enhancement in the graphics driver."
+        return Finding("pixels", "fail", f"{wrong:.1%} of a test picture's pixels came back changed. {cure}")
+    return Finding("pixels", "ok", "A test picture came back bit for bit.")
+
+
+def _pixel_ratio(display: Display) -> Finding:
+    if display.pixel_ratio == 1:
+        return Finding("HiDPI", "ok", "The system does not scale the window.")
+    return Finding(
+        "HiDPI",
+        "note",
+        f"The system scales by {display.pixel_ratio:g}. Sizes are in hardware pixels, so pictures look "
+        "small: set their width in degrees, and avoid 'scaled' resolutions, which resample them.",
+    )
+
+
+def _geometry(screen: Screen) -> Finding:
+    size = f"{screen.width_px}x{screen.height_px} px"
+    if screen.measured:
+        return Finding("screen", "ok", f"{size}, {screen.px_per_deg:.1f} px a degree.")
+    cure = "Set width_cm and distance_cm in study.toml, so that sizes in degrees are on record."
+    return Finding("screen", "note", f"{size}, of unknown size. {cure}")
+
+
+def check_rsvp_rate(rig: Rig, rate_hz: float) -> Finding:
+    """Judge whether each picture can last a whole number of refreshes."""
+    count = rig.refreshes_each(rate_hz)
+    given = f"{count} refreshes at {rig.refresh_hz:.1f} Hz last {1000 * count / rig.refresh_hz:.1f} ms"
+    if rig.gives(rate_hz):
+        return Finding("RSVP rate", "ok", f"{given}.")
+    return Finding(
+        "RSVP rate",
+        "fail",
+        f"{given}, not {1000 / rate_hz:.1f} ms. Set the display to a multiple of {rate_hz:g} Hz, "
+        f"or accept that with rate_hz = {rig.refresh_hz / count:.2f} in study.toml.",
+    )
+
+
+def check_video_rate(rig: Rig, rate_hz: float, *, allow_uneven: bool) -> Finding:
+    """Judge whether all frames of a video can be shown for equally long."""
+    given = f"Video at {rate_hz:.4g} frames a second on a display at {rig.refresh_hz:.1f} Hz"
+    if rig.gives(rate_hz):
+        return Finding("video rate", "ok", f"{given} is even.")
+    cure = f"Set the display to a multiple of {rate_hz:.4g} Hz"
+    if allow_uneven:
+        return Finding("video rate", "note", f"{given} is uneven. {cure}.")
+    override = "or accept that with allow_uneven_frames = true in study.toml"
+    return Finding("video rate", "fail", f"{given} is uneven. {cure}, {override}.")
+
+
+def check_disk(folder: Path) -> Finding:
+    """Judge whether a session's records have room."""
+    free_mb = shutil.disk_usage(folder).free / 1e6
+    if free_mb < _FREE_LIMIT_MB:
+        return Finding("disk", "fail", f"Only {free_mb:.0f} MB are free in {folder}. Make room there.")
+    return Finding("disk", "ok", f"{free_mb / 1000:.1f} GB free.")
+
+
+def check_packages() -> Finding:
+    """Look for installed packages that fill the same folder."""
+    names = {(package.name or "").lower().replace("_", "-") for package in importlib.metadata.distributions()}
+    clashes = [" and ".join(pair) for pair in _CLASHES if names.issuperset(pair)]
+    if clashes:
+        cure = "Install surpriselab in an environment of its own."
+        return Finding("packages", "note", f"These overwrite each other: {'; '.join(clashes)}. {cure}")
+    return Finding("packages", "ok", "No two fill the same folder.")
+
+
+def check_keys(display: Display, settings: Settings) -> Finding:
+    """Ask for each of the participant's keys in turn."""
+    for name in dict.fromkeys((settings.keys.yes, settings.keys.no, settings.keys.proceed)):
+        request = display.text(f"Keyboard test\n\nPress {name.upper()}")
+        end_s, seen = display.now_s() + _KEY_TIMEOUT_S, set()
+        while name not in seen:
+            if display.now_s() > end_s or "escape" in seen:
+                cure = (
+                    f"These did: {', '.join(sorted(seen))}. Keys may go by their place on a US keyboard: "
+                    "name them so in study.toml."
+                    if seen
+                    else "Press it when asked; on macOS, allow the terminal Input Monitoring."
+                )
+                return Finding("keys", "fail", f"The key {name!r} did not arrive. {cure}")
+            request.draw()
+            display.flip()
+            seen.update(press.name for press in display.presses())
+    return Finding("keys", "ok", f"All arrived, through {display.facts['keyboard']}.")

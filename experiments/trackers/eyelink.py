@@ -1,0 +1,159 @@
+"""An SR Research EyeLink, with the messages that Data Viewer reads."""
+
+import os
+import re
+from array import array
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...study.errors import import_extra
+from ...study.screen import Rectangle
+from ...study.sessions import Entry, Session
+from ...study.settings import Settings
+from ..display import Display
+from ..rig import Rig
+from .eyelink_link import MESSAGE_LIMIT, NAME, Link, edf_name, unfetched
+from .tracker import Calibration, Tracker, TrackerError
+
+_EYES = ("left", "right")
+_FRAME_MESSAGE_HEAD = len("9999 !V VFRAME 9999999 9999 9999 ")
+_VALIDATION_ERROR = re.compile(r"validation\D.*?(\d+\.\d+)", re.IGNORECASE)
+
+
+class EyeLinkTracker(Tracker):
+    """Takes samples over the link, and keeps the tracker's own EDF file beside them."""
+
+    name = NAME
+
+    def __init__(self, display: Display, rig: Rig, settings: Settings) -> None:
+        super().__init__(display, rig, settings)
+        if display.pixel_ratio != 1:
+            raise TrackerError(
+                "Calibration targets are misplaced on a HiDPI (Retina) screen. Choose an unscaled resolution."
+            )
+        self.sample_rate_hz = settings.eyelink.sample_rate_hz
+        self._graphics = import_extra("EyeLinkCoreGraphicsPsychoPy", extra="eyelink", feature="An EyeLink")
+        self._link = Link(settings.eyelink.address)
+        self._pylink = self._link.pylink
+
+    def begin(self, session: Session, sitting: Entry) -> None:
+        super().begin(session, sitting)
+        area = f"0 0 {self.rig.screen.width_px - 1} {self.rig.screen.height_px - 1}"
+        with self._link.calls() as tracker:
+            self._link.require(tracker.openDataFile(edf_name(session, sitting)), "open its data file")
+            tracker.setOfflineMode()
+            for command in (f"screen_pixel_coords = {area}", *self._commands()):
+                self._link.require(tracker.sendCommand(command), f"take {command!r}")
+            self._link.message(f"DISPLAY_COORDS {area}")
+            self._link.message(f"SESSION {session.name}")
+            graphics = self._graphics.EyeLinkCoreGraphicsPsychoPy(
+                tracker, self.display.window, disableAudio=True
+            )
+            self._pylink.openGraphicsEx(graphics)
+
+    def _commands(self) -> list[str]:
+        screen, settings = self.rig.screen, self.settings.eyelink
+        assert screen.width_cm is not None and screen.distance_cm is not None
+        right_mm = 5 * screen.width_cm
+        top_mm = right_mm * screen.height_px / screen.width_px
+        return [
+            f"screen_phys_coords = {-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
+            f"sample_rate = {settings.sample_rate_hz}",
+            f"calibration_type = {settings.calibration}",
+            "pupil_size_diameter = NO",
+            "file_event_filter = LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE,BUTTON,INPUT",
+            "link_sample_data = LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS",
+        ]
+
+    def now_ms(self) -> float:
+        with self._link.calls() as tracker:
+            return tracker.trackerTimeUsec() / 1000
+
+    def calibrate(self) -> Calibration:
+        with self._link.calls() as tracker:
+            tracker.doTrackerSetup()
+            report = str(tracker.getCalibrationMessage())
+        self.display.forget_keys()  # Escape leaves the tracker's setup, and must not end the session
+        error = _VALIDATION_ERROR.search(report)
+        return Calibration(float(error[1]) if error else None, report)
+
+    def check_drift(self, trial: int) -> bool:
+        with self._link.calls() as tracker:
+            self._link.require(not tracker.isConnected(), "be reached")
+            tracker.setOfflineMode()
+            self._link.message(f"TRIALID {trial}")
+            centre_px = self.rig.screen.width_px // 2, self.rig.screen.height_px // 2
+            try:
+                passed = tracker.doDriftCorrect(*centre_px, 1, 0) == 0
+            except RuntimeError:  # how some versions report Escape; a lost link fails the next call too
+                passed = False
+        self.display.forget_keys()
+        return passed
+
+    def start(self, video: Path, rectangle: Rectangle) -> None:
+        self._clip = video.name
+        self._place = f"{rectangle.left_px} {rectangle.top_px} {self._as_data_viewer_finds(video)}"
+        self._samples = (array("d"), array("d"))
+        with self._link.calls() as tracker:
+            tracker.setOfflineMode()
+            self._link.require(tracker.startRecording(1, 1, 1, 1), "start recording")
+
+    def _as_data_viewer_finds(self, video: Path) -> str:
+        """Return the video's path from the EDF file, or its bare name where no message can hold that."""
+        with suppress(ValueError):  # on another drive
+            path = Path(os.path.relpath(video, self.session.folder)).as_posix()
+            if path.isascii() and len(path) <= MESSAGE_LIMIT - _FRAME_MESSAGE_HEAD:
+                return path
+        return video.name
+
+    def frame_shown(self, frame: int | None, flip_s: float) -> None:
+        if frame == 0:
+            self._dated("VIDEO_START", flip_s)
+        self._dated("VIDEO_END" if frame is None else f"!V VFRAME {frame + 1} {self._place}", flip_s)
+
+    def _dated(self, text: str, flip_s: float) -> None:
+        """Send a message with its delay in front, which readers subtract."""
+        self._link.message(f"{round(1000 * (self.display.now_s() - flip_s))} {text}")
+
+    def poll(self) -> None:
+        with self._link.calls() as tracker:
+            self._link.require(tracker.isRecording(), "go on recording")
+            while kind := tracker.getNextData():
+                if kind == self._pylink.SAMPLE_TYPE:
+                    self._keep(tracker.getFloatData())
+
+    def _keep(self, sample: Any) -> None:
+        for values, eye in zip(self._samples, (sample.getLeftEye(), sample.getRightEye()), strict=True):
+            if eye is not None:
+                values.extend((sample.getTime(), *eye.getGaze(), eye.getPupilSize()))
+
+    def stop(self, *, completed: bool) -> pd.DataFrame:
+        # The samples are ours by now. If the link has just gone, the next call says so.
+        with suppress(TrackerError), self._link.calls() as tracker:
+            tracker.stopRecording()
+            for name, value in {"clip": self._clip, "completed": int(completed)}.items():
+                self._link.message(f"!V TRIAL_VAR {name} {value}")
+                self._pylink.msecDelay(4)
+            self._link.message(f"TRIAL_RESULT {0 if completed else -1}")
+        return pd.concat(map(self._table, _EYES, self._samples), ignore_index=True)
+
+    def _table(self, eye: str, values: "array[float]") -> pd.DataFrame:
+        rows = np.array(values).reshape(-1, 4)
+        rows[1:, 0] += 0.5 * (np.diff(rows[:, 0]) == 0)  # at 2000 Hz two samples can bear one whole ms
+        lost = (rows[:, 1:3] == self._pylink.MISSING_DATA).any(axis=1) | (rows[:, 3] <= 0)
+        rows[lost, 1:] = np.nan
+        return pd.DataFrame(rows, columns=["time_ms", "x_px", "y_px", "pupil"]).assign(eye=eye)
+
+    def finish(self) -> None:
+        self._link.close_file()
+        for sitting in reversed(unfetched(self.session)):
+            self._link.fetch(self.session, sitting)
+
+    def close(self) -> None:
+        with suppress(RuntimeError):
+            self._pylink.closeGraphics()
+        self._link.close()

@@ -1,0 +1,114 @@
+"""Record a simulated eye in a study, with no window, through the code that records people."""
+
+import numpy as np
+import pandas as pd
+
+from ..experiments.mtv_design import check_same_clips, new_mtv_session, read_playlist, with_geometry
+from ..experiments.trackers.simulated import RATE_HZ, Interest, SimulatedTracker, simulate_gaze
+from ..stimuli.video import Video
+from ..study.errors import InputError
+from ..study.files import PathLike
+from ..study.folder import open_study
+from ..study.mtv_records import MARGIN_MS, Viewing, clip_quality, record_viewing
+from ..study.progress import track
+from ..study.screen import Rectangle, Screen
+from ..study.sessions import Entry, Session, read_sessions, simulated_names
+from .stimulus_maps import open_stimulus, stimulus_maps
+
+_SCREEN_PX = (1920, 1080)
+_REFRESH_HZ = 60.0
+_CLIPS_APART_MS = 3_600_000  # on the simulated tracker's clock
+_SHARPNESS = 4  # the power of saliency to which a cell's chance of being looked at is proportional
+
+
+def simulate_mtv_sessions(
+    clips: PathLike,
+    observers: int,
+    *,
+    study: PathLike | None = None,
+    session: str = "1",
+    condition: str = "mtv",
+    saliency_share: float = 0.5,
+    seed: int = 0,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Add simulated sessions to a study, and return their clips in the form of `clip_quality`.
+
+    `saliency_share` of the saccades go to salient places, and the rest scatter about the centre. A model's
+    score on such data shows that the analysis works, and nothing about people.
+    """
+    if not 0 <= saliency_share <= 1:
+        raise InputError(f"The saliency share must be from 0 to 1, not {saliency_share}.")
+    opened, playlist = open_study(study), read_playlist(clips, condition)
+    screen = with_geometry(
+        Screen(*_SCREEN_PX, opened.settings.screen.width_cm, opened.settings.screen.distance_cm)
+    )
+    with opened.planning():
+        names = simulated_names(opened, "mtv", session, observers).values()
+        check_same_clips(playlist, next(iter(names)), read_sessions(opened.root, "mtv"))
+        simulation = {"seed": seed, "saliency_share": saliency_share}
+        records = [
+            new_mtv_session(opened, name, playlist, screen, _REFRESH_HZ, simulation=simulation)
+            for name in names
+        ]
+        sittings = [record.begin_sitting(tracker=SimulatedTracker.name) for record in records]
+        generators = [name.generator(seed).spawn(1)[0] for name in names]
+        for clip, video in track(playlist.videos.items(), "Simulating gaze"):
+            saliency = _Saliency(video, workers) if saliency_share else None
+            video_ms = np.array([time_ms for _, time_ms in video.decode()])
+            for record, sitting, generator in zip(records, sittings, generators, strict=True):
+                interest = saliency and saliency.interest(saliency_share, generator)
+                _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)
+    return pd.concat(map(clip_quality, records), ignore_index=True)
+
+
+class _Saliency:
+    """One video's saliency maps, as something for the simulated eye to follow."""
+
+    def __init__(self, video: Video, workers: int | None) -> None:
+        blocks = stimulus_maps(open_stimulus(video.path), "saliency", workers=workers)
+        times_ms, maps = zip(
+            *((block.time_ms, np.array(block.maps["integrated"])) for block in blocks), strict=True
+        )
+        self._time_ms, self._maps = np.concatenate(times_ms), np.concatenate(maps)
+
+    def interest(self, share: float, generator: np.random.Generator) -> Interest:
+        def place(time_ms: float) -> tuple[float, float] | None:
+            current = self._maps[max(0, np.searchsorted(self._time_ms, time_ms, side="right") - 1)]
+            weights = current.astype(float).ravel() ** _SHARPNESS
+            if generator.random() >= share or not weights.any():
+                return None
+            row, column = divmod(generator.choice(weights.size, p=weights / weights.sum()), current.shape[1])
+            return (column + generator.random()) / current.shape[1], (
+                row + generator.random()
+            ) / current.shape[0]
+
+        return place
+
+
+def _watch(
+    record: Session,
+    sitting: Entry,
+    clip: str,
+    edges_ms: np.ndarray,
+    generator: np.random.Generator,
+    interest: Interest | None,
+) -> None:
+    """Record one clip, whose frames begin, and whose last frame ends, at `edges_ms`."""
+    number, trial = next((n, t) for n, t in enumerate(record.plan["trials"], start=1) if t["clip"] == clip)
+    time_ms = np.arange(-MARGIN_MS, edges_ms[-1] + MARGIN_MS, 1000 / RATE_HZ)
+    px_per_deg, start_ms = Screen(**record.plan["screen"]).px_per_deg, number * _CLIPS_APART_MS
+    samples = simulate_gaze(time_ms, Rectangle(*trial["rectangle"]), px_per_deg, generator, interest).samples
+    video_ms = edges_ms[:-1]
+    frames = {
+        "frame": range(len(video_ms)),
+        "video_ms": video_ms,
+        "flip_ms": start_ms + video_ms,
+        "late_refreshes": 0,
+    }
+    viewing = Viewing(
+        pd.DataFrame(frames), start_ms + edges_ms[-1], samples.assign(time_ms=start_ms + time_ms)
+    )
+    start = {"event": "start", "trial": number, "validation_error_deg": None, "sample_rate_hz": RATE_HZ}
+    record.append(start)
+    record_viewing(record, start | {"sitting": sitting}, viewing)

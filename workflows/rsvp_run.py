@@ -1,0 +1,160 @@
+"""Run one participant's RSVP session."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.rsvp.behaviour import signal_detection
+from ..experiments.display import Console, Display
+from ..experiments.psychopy_display import open_display
+from ..experiments.rig import Rig, check_disk, check_rsvp_rate, measure_rig
+from ..experiments.rsvp_design import Material, Planner, check_same_material, exposures, read_material
+from ..experiments.rsvp_stream import RsvpStream
+from ..experiments.rsvp_task import RsvpTask
+from ..stimuli.pictures import Size, read_picture
+from ..study.errors import InputError
+from ..study.files import PathLike
+from ..study.folder import Study, open_study
+from ..study.parallel import parallel_map
+from ..study.progress import track
+from ..study.rsvp_records import write_rsvp_files
+from ..study.sessions import Session, SessionName, read_sessions
+from . import sittings
+
+
+@dataclass(frozen=True)
+class RsvpSummary:
+    """How a session went. `trials` has the form of `read_rsvp_trials`; the counts leave out practice."""
+
+    name: SessionName
+    events_path: Path
+    trials: pd.DataFrame
+    n_remaining: int
+    hits: int
+    targets: int
+    false_alarms: int
+    blanks: int
+    d_prime: float | None
+
+
+def run_rsvp_session(
+    sets: Sequence[PathLike],
+    subject: str,
+    *,
+    session: str = "1",
+    study: PathLike | None = None,
+    pilot: bool = False,
+    confirm_resume: sittings.Confirm | None = None,
+    display: sittings.DisplayOpener = open_display,
+) -> RsvpSummary | None:
+    """Check the rig, then run a session or the rest of one. Return None if it was left before it began.
+
+    Parameters
+    ----------
+    sets
+        Set files. Of several orderings of a sequence, the participant sees one.
+    pilot
+        Run in a window, whatever the rig check says, and mark the data.
+    confirm_resume
+        Is asked whether to resume an unfinished session. Without it the window asks.
+    """
+    opened, name = open_study(study), SessionName(subject, session, "rsvp", pilot=pilot)
+    settings = opened.settings
+    material = read_material(sets, settings.rsvp.practice_trials)
+    with opened.locked(str(name), str(name)):
+        record = sittings.session_to_resume(opened, name, confirm_resume, write_rsvp_files)
+        check_same_material(material, name, read_sessions(opened.root, "rsvp"))
+        if record is not None:
+            _picture_paths(opened, material, record)
+        size_px = _checked_size(material)
+        with display(settings.screen, windowed=pilot) as window, sittings.until_stopped():
+            rig, stream = _checked_rig(opened, window, material, size_px, pilot=pilot)
+            console = Console(window, settings)
+            sittings.welcome(
+                opened, console, rig, record, settings.rsvp.text, asked=confirm_resume is not None
+            )
+            with opened.planning():
+                sessions = read_sessions(opened.root, "rsvp")
+                record = record or Planner(opened, material, sessions).new_session(
+                    name,
+                    screen=asdict(rig.screen),
+                    refresh_hz=rig.refresh_hz,
+                    rectangle=stream.rectangle._asdict(),
+                )
+            seen = exposures(sessions, name)
+            del sessions
+            sitting = record.begin_sitting(rig=rig.record(), **window.facts)
+            write_rsvp_files(record)
+            RsvpTask(console, stream, record, _reader(opened, material, record), seen).run(sitting)
+            console.show(settings.rsvp.text.goodbye, sittings.GOODBYE_S)
+        return None if record is None else summarise(record, write_rsvp_files(record))
+
+
+def _checked_size(material: Material) -> Size:
+    """Decode every picture once, so that a damaged one is found now, and return their common size."""
+    if len({len(sequence.pictures) for sequence in (*material.sequences, *material.practice)}) > 1:
+        raise InputError(f"{material.sets[0].path}: the sets' sequences differ in length. Run them apart.")
+    paths = list(material.checksums)
+    sizes = parallel_map(lambda path: read_picture(path).shape[1::-1], paths)
+    first, *others = track(sizes, "Checking pictures", len(paths))
+    for path, size in zip(paths[1:], others, strict=True):
+        if size != first:
+            raise InputError(
+                f"{path}: {size[0]}x{size[1]} px, but {paths[0].name} is {first[0]}x{first[1]}. "
+                "Give all pictures one size, as `rsvp make` does."
+            )
+    return first
+
+
+def _checked_rig(
+    study: Study, window: Display, material: Material, size_px: Size, *, pilot: bool
+) -> tuple[Rig, RsvpStream]:
+    settings = study.settings.rsvp
+    rig = measure_rig(window, study.settings)
+    if not pilot:
+        rig.require(check_rsvp_rate(rig, settings.rate_hz), check_disk(study.root))
+    width_deg = settings.picture_width_deg
+    return rig, RsvpStream(
+        window,
+        rig,
+        size_px,
+        width_px=rig.screen.extent_px(width_deg) if width_deg else settings.picture_width_px,
+        rate_hz=settings.rate_hz,
+        n_pictures=len(material.sequences[0].pictures),
+        photodiode=study.settings.screen.photodiode,
+    )
+
+
+def _picture_paths(study: Study, material: Material, record: Session) -> dict[int, Path]:
+    """Find the pictures of the trials still to come by their checksums: the folders may have moved."""
+    by_checksum = {sha256: path for path, sha256 in material.checksums.items()}
+    paths = {}
+    for trial in record.plan["trials"][len(record.shown()) :]:
+        for index in trial["pictures"]:
+            picture = record.plan["pictures"][index]
+            if picture["sha256"] not in by_checksum:
+                raise InputError(
+                    f"{study.root / picture['path']}: changed, or no longer among the practice trials, "
+                    f"since {record.name} began. Restore it."
+                )
+            paths[index] = by_checksum[picture["sha256"]]
+    return paths
+
+
+def _reader(study: Study, material: Material, record: Session) -> Callable[[int], np.ndarray]:
+    paths = _picture_paths(study, material, record)
+    return lambda index: read_picture(paths[index])
+
+
+def summarise(session: Session, trials: pd.DataFrame) -> RsvpSummary:
+    """Count a session's hits and false alarms."""
+    answered = trials[~trials["practice"] & ~trials["interrupted"]]
+    present, absent = (answered.loc[answered["target_present"] == kind, "response"] for kind in (True, False))
+    counts = int(present.sum()), len(present), int(absent.sum()), len(absent)
+    detection = signal_detection(*counts)
+    n_remaining = len(session.plan["trials"]) - len(trials)
+    events_path = session.bids_path("events.tsv")
+    return RsvpSummary(session.name, events_path, trials, n_remaining, *counts, detection and detection[0])
