@@ -1,3 +1,99 @@
+"""`gaze convert` and `gaze saccades`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from ..study.errors import InputError
+from .common import Output, say
+
 app = typer.Typer()
+
+ScreenSize = Annotated[
+    str | None,
+    typer.Option(metavar="WxH", help="The screen in pixels, for files that give gaze as fractions of it."),
+]
+
+
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    """Read a width and height, as in 1920x1080."""
+    if text is None:
+        return None
+    sides = re.fullmatch(r"([1-9]\d{0,4})\s*[x\u00d7]\s*([1-9]\d{0,4})", text.strip().lower())
+    if not sides:
+        raise InputError(f"{text!r} is not a size. Give width x height in pixels, as in 1920x1080.")
+    return int(sides[1]), int(sides[2])
+
+
+@app.command()
+def convert(
+    file: Annotated[
+        Path, typer.Argument(help="EyeLink, Tobii, Gazepoint, Pupil Labs, BIDS, iLab or a table.")
+    ],
+    output: Output,
+    screen: ScreenSize = None,
+) -> None:
+    """Turn a tracker's file into a table of samples."""
+    from ..workflows.gaze_convert import convert_gaze
+
+    result = convert_gaze(file, output, screen_px=parse_size(screen))
+    recording = result.recording
+    say(f"{recording.format}: {len(recording.messages):,} messages, {len(recording.events):,} events.")
+    for eye in result.eyes.to_dict("records"):
+        rate = f" at {eye['rate_hz']:.0f} Hz" if eye["rate_hz"] > 0 else ""
+        say(f"Eye {eye['eye']}: {eye['samples']:,} samples{rate}, {eye['lost_share']:.1%} lost.")
+    if result.eyes.empty:
+        say("The file has no samples, only events. For samples, convert the EDF itself.")
+    if recording.simulated:
+        say("The data is SIMULATED.")
+    say(*recording.notes, f"Wrote {', '.join(map(str, result.files))}.")
+
+
+@app.command()
+def saccades(
+    file: Annotated[Path, typer.Argument(help="A file that `gaze convert` reads, or a study's folder.")],
+    output: Output,
+    trials: Annotated[Path | None, typer.Option(help="A table of what was shown when, and where.")] = None,
+    px_per_deg: Annotated[
+        float | None, typer.Option(help="Screen pixels in a degree.", show_default="from the file")
+    ] = None,
+    stimuli: Annotated[
+        Path | None, typer.Option(help="The folder of what was shown, for its own pixels, frames and cuts.")
+    ] = None,
+    observer: Annotated[str | None, typer.Option(help="Use only this observer's trials.")] = None,
+    eye: Annotated[
+        Literal["best", "left", "right", "both"], typer.Option(help="best gives each saccade once.")
+    ] = "best",
+    screen: ScreenSize = None,
+    figure: Annotated[
+        Path | None, typer.Option(help="Draw traces, the main sequence and data loss (.png, .svg or .pdf).")
+    ] = None,
+    include_pilot: Annotated[bool, typer.Option("--include-pilot", help="Use a study's pilots too.")] = False,
+    include_simulated: Annotated[
+        bool, typer.Option("--include-simulated", help="Mix a study's simulated sessions with people's.")
+    ] = False,
+) -> None:
+    """Find saccades, and place them on the stimuli."""
+    from ..workflows.gaze_saccades import extract_saccades
+
+    result = extract_saccades(
+        file,
+        output,
+        trials=trials,
+        px_per_deg=px_per_deg,
+        stimuli=stimuli,
+        observer=observer,
+        eye=eye,
+        screen_px=parse_size(screen),
+        figure=figure,
+        include_pilot=include_pilot,
+        include_simulated=include_simulated,
+    )
+    say(f"{len(result.saccades):,} {'SIMULATED ' if result.simulated else ''}saccades.")
+    if len(result.quality):
+        usual, lost = result.quality[["rate_hz", "noise_deg"]].median(), result.quality["lost_share"]
+        worst = f" on average, {lost.max():.1%} at worst" if len(lost) > 1 else ""
+        say(f"{usual['rate_hz']:.0f} Hz, noise {usual['noise_deg']:.3f} deg, {lost.mean():.1%} lost{worst}.")
+    say(*result.notes, f"Wrote {output}{f' and {figure}' if figure else ''}.")

@@ -1,0 +1,86 @@
+"""The saccades of a person, who may have been tracked in both eyes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...study.errors import InputError
+from .detection import SACCADE_COLUMNS, Scale, detect_saccades
+from .traces import Trace, eye_traces
+
+_SAME_SACCADE_MS = 50.0
+
+
+def find_saccades(samples: pd.DataFrame, px_per_deg: Scale, eye: str = "best") -> pd.DataFrame:
+    """Find the saccades in one person's samples table, and say which `eye` each was measured in.
+
+    Parameters
+    ----------
+    eye
+        `best` gives each saccade once: from the better tracked eye, or from the other where that one was
+        lost. `left` and `right` use one eye; `both` gives a row for each eye.
+    """
+    return trace_saccades(chosen_traces(samples, eye), px_per_deg, once=eye != "both")
+
+
+def chosen_traces(samples: pd.DataFrame, eye: str) -> list[Trace]:
+    """Return the traces that `eye` asks for, the best tracked first."""
+    traces = eye_traces(samples)
+    chosen = [trace for trace in traces if eye in ("best", "both", trace.eye)]
+    if traces and not chosen:
+        recorded = ", ".join(trace.eye for trace in traces)
+        raise InputError(
+            f"--eye {eye}: the recording has no such eye. Choose best, both, or from: {recorded}."
+        )
+    return chosen
+
+
+def trace_saccades(traces: Sequence[Trace], px_per_deg: Scale, *, once: bool = True) -> pd.DataFrame:
+    """Detect saccades in each trace. With `once`, later traces only stand in where the first was lost."""
+    found = []
+    for trace in traces:
+        if once and found and traces[0].valid.all() and np.array_equal(trace.time_ms, traces[0].time_ms):
+            break
+        saccades = detect_saccades(trace.time_ms, trace.x_px, trace.y_px, px_per_deg).assign(eye=trace.eye)
+        if once and found:
+            saccades = saccades[_is_lost(traces[0], saccades) & ~overlaps(saccades, pd.concat(found))]
+        found.append(saccades)
+    if not found:
+        return pd.DataFrame(columns=list(SACCADE_COLUMNS), dtype=float).assign(eye="")
+    return pd.concat(found).sort_values("onset_ms", kind="stable", ignore_index=True)
+
+
+def _is_lost(trace: Trace, saccades: pd.DataFrame) -> np.ndarray:
+    """Tell during which saccades `trace` has fewer than half of its samples."""
+    time_ms = trace.time_ms[trace.valid]
+    start_ms, end_ms = saccades["onset_ms"].to_numpy(), saccades["offset_ms"].to_numpy()
+    count = np.searchsorted(time_ms, end_ms + trace.period_ms) - np.searchsorted(
+        time_ms, start_ms - trace.period_ms
+    )
+    return ~(count >= 1 + (end_ms - start_ms) / trace.period_ms / 2)
+
+
+def overlaps(saccades: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Tell which saccades coincide with one of `others`."""
+    begun = np.searchsorted(np.sort(others["onset_ms"]), saccades["offset_ms"] + _SAME_SACCADE_MS)
+    return begun > np.searchsorted(np.sort(others["offset_ms"]), saccades["onset_ms"] - _SAME_SACCADE_MS)
+
+
+def marked_saccades(events: pd.DataFrame, px_per_deg: Scale | None, eye: str) -> pd.DataFrame:
+    """Return the saccades that the tracker marked, less those that it puts around each blink."""
+    saccades = events[events["kind"] == "saccade"].dropna(subset=list(SACCADE_COLUMNS[:6]))
+    blinks = events[events["kind"] == "blink"]
+    found = []
+    for name in saccades["eye"].value_counts().index:
+        rows = saccades[saccades["eye"] == name]
+        rows = rows[~overlaps(rows, blinks[blinks["eye"] == name])]
+        if eye in ("best", "both", name):
+            found.append(rows[~overlaps(rows, pd.concat(found))] if found and eye == "best" else rows)
+    table = pd.concat(found or [saccades.head(0)])[[*SACCADE_COLUMNS, "eye"]]
+    if px_per_deg is not None:
+        shift_px = table[["end_x_px", "end_y_px"]].to_numpy() - table[["start_x_px", "start_y_px"]].to_numpy()
+        amplitude_deg = np.hypot(*(shift_px / px_per_deg).T)
+        table["peak_deg_per_s"] *= amplitude_deg / table["amplitude_deg"].where(table["amplitude_deg"] > 0)
+        table["amplitude_deg"] = amplitude_deg
+    return table.sort_values("onset_ms", kind="stable", ignore_index=True)

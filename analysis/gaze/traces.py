@@ -1,0 +1,49 @@
+"""One eye's gaze as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One eye's samples, in time order; positions are NaN where lost."""
+
+    eye: str
+    time_ms: np.ndarray
+    x_px: np.ndarray
+    y_px: np.ndarray
+
+    @cached_property
+    def valid(self) -> np.ndarray:
+        """Which samples have a position."""
+        return np.isfinite(self.x_px) & np.isfinite(self.y_px)
+
+    @cached_property
+    def period_ms(self) -> float:
+        """The time between samples, from stamps that may be rounded, jittered or paused; NaN if unknown."""
+        span = min(4, len(self.time_ms) - 1)  # over several samples, since rounded stamps repeat
+        if span < 1:
+            return np.nan
+        stride = 1 + len(self.time_ms) // 100_000
+        intervals = (self.time_ms[span::stride] - self.time_ms[:-span:stride]) / span
+        return float(intervals[intervals <= 1.2 * np.median(intervals)].mean()) or np.nan
+
+    def between(self, start_ms: float, end_ms: float) -> "Trace":
+        """Return the samples from `start_ms` up to, but without, `end_ms`."""
+        rows = slice(*np.searchsorted(self.time_ms, [start_ms, end_ms]))
+        return Trace(self.eye, self.time_ms[rows], self.x_px[rows], self.y_px[rows])
+
+
+def eye_traces(samples: pd.DataFrame) -> list[Trace]:
+    """Split one person's samples table by eye, with the best tracked eye first."""
+    columns = [samples[name].to_numpy(float) for name in ("time_ms", "x_px", "y_px")]
+    eyes = samples["eye"].astype("category") if "eye" in samples else pd.Series("unknown", samples.index)
+    masks = {str(eye): (eyes == eye).to_numpy() for eye in eyes.unique()}
+    traces = [
+        Trace(eye, *(column if len(masks) == 1 else column[mask] for column in columns))
+        for eye, mask in masks.items()
+    ]
+    return sorted(traces, key=lambda trace: (-trace.valid.sum(), trace.eye))

@@ -1,0 +1,75 @@
+"""Trials tables, and saccades in the time and pixels of what was shown."""
+
+import numpy as np
+import pandas as pd
+
+from ...study.files import PathLike
+from ...study.screen import Rectangle, to_picture_px
+from ...study.tables import read_table
+
+TRIAL_COLUMNS = ("observer", "stimulus", "start_ms", "end_ms", *Rectangle._fields)
+
+
+def read_trials(path: PathLike) -> pd.DataFrame:
+    """Read a trials table. Its index is the file's row numbers."""
+    table = read_table(path, TRIAL_COLUMNS)
+    trials = pd.DataFrame(
+        {name: table.text(name, required=True) for name in TRIAL_COLUMNS[:2]}
+        | {name: table.numbers(name, required=True) for name in TRIAL_COLUMNS[2:]}
+    )
+    table.require(trials["end_ms"] > trials["start_ms"], "end_ms", "a time after start_ms")
+    for side in ("width_px", "height_px"):
+        table.require(trials[side] > 0, side, "a size above zero")
+    repeated = trials.duplicated()
+    if repeated.any():
+        table.fail(
+            repeated.idxmax(), "repeats an earlier row, which would count its saccades twice. Delete it."
+        )
+    return trials
+
+
+def begun_between(saccades: pd.DataFrame, start_ms: float, end_ms: float) -> pd.DataFrame:
+    """Return the saccades, of a table sorted by onset, that began while a stimulus was shown."""
+    return saccades.iloc[slice(*np.searchsorted(saccades["onset_ms"], [start_ms, end_ms]))]
+
+
+def on_stimulus(
+    saccades: pd.DataFrame,
+    onset_ms: np.ndarray,
+    rectangle: Rectangle,
+    size_px: tuple[int, int],
+    px_per_deg: tuple[float, float],
+) -> dict[str, np.ndarray | float]:
+    """Return the columns of saccades on a stimulus of `size_px` that was drawn in `rectangle`.
+
+    Parameters
+    ----------
+    onset_ms
+        When each saccade began, in the stimulus's time.
+    px_per_deg
+        In pixels of the screen. Degrees count from the stimulus's centre, to the right and downwards.
+    """
+    screen = {str(name): values.to_numpy() for name, values in saccades.items()}
+    columns = screen | {
+        "onset_ms": onset_ms,
+        "offset_ms": onset_ms + screen["offset_ms"] - screen["onset_ms"],
+    }
+    scale = px_per_deg[0] * size_px[0] / rectangle.width_px, px_per_deg[1] * size_px[1] / rectangle.height_px
+    for end in ("start", "end"):
+        point = to_picture_px(screen[f"{end}_x_px"], screen[f"{end}_y_px"], rectangle, size_px)
+        for axis, values, side, per_deg in zip("xy", point, size_px, scale, strict=True):
+            columns[f"{end}_{axis}_px"] = values
+            columns[f"{end}_{axis}_deg"] = (values - side / 2) / per_deg
+    x_px, y_px = columns["end_x_px"], columns["end_y_px"]
+    columns["on_stimulus"] = (x_px >= 0) & (x_px < size_px[0]) & (y_px >= 0) & (y_px < size_px[1])
+    return columns | {
+        "width_px": size_px[0],
+        "height_px": size_px[1],
+        "px_per_deg": (scale[0] * scale[1]) ** 0.5,
+    }
+
+
+def since_cut_ms(onset_ms: np.ndarray, cuts_ms: np.ndarray) -> np.ndarray:
+    """Return the time since the last cut, or since the video began."""
+    starts_ms = np.append(0.0, cuts_ms)
+    return onset_ms - starts_ms[np.searchsorted(starts_ms, onset_ms, side="right") - 1]

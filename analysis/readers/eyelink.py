@@ -1,0 +1,58 @@
+"""What EyeLink's two formats, ASC and EDF, have in common."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from .recording import Recording, Size, event_table, message_table, refuse_coordinates
+
+_DELAY = re.compile(r"(-?\d{1,6})\s+(?=[^\s\d.,-])")
+_COORDS = r"\b{}_COORDS[\s=]+" + r"[\s,]+".join([r"(-?\d{{1,6}})(?:[.,]\d+)?"] * 4)
+_OFF_ANY_SCREEN_PX = 1e7  # EyeLink writes 1e8 for a position that it does not have
+
+
+def refuse_sample_type(path: Path, name: str) -> NoReturn:
+    """Refuse HREF (head-referenced) or PUPIL (camera) samples."""
+    refuse_coordinates(path, name, "Record gaze, and convert the EDF with edf2asc -sg.")
+
+
+def eyelink_recording(
+    file_format: str,
+    samples: pd.DataFrame,
+    messages: Sequence[tuple[float, str]],
+    events: Sequence[dict],
+    resolutions: np.ndarray,
+    notes: Sequence[str],
+) -> Recording:
+    """Assemble a recording. `resolutions` holds the tracker's estimates of pixels per degree, [n, 2]."""
+    dated = [_dated(*message) for message in messages]
+    table = message_table([time_ms for time_ms, _ in dated], [text for _, text in dated])
+    known = resolutions[((resolutions > 0) & (resolutions < 1000)).all(axis=1)]
+    px_per_deg = tuple(np.median(known, axis=0).round(2).tolist()) if len(known) else None
+    marked = event_table(events)
+    for frame in (samples, marked):
+        for axis in frame.filter(regex="x_px$").columns:
+            missing = frame[axis].abs() > _OFF_ANY_SCREEN_PX
+            if missing.any():
+                frame.loc[missing, [axis, axis.replace("x_", "y_")]] = np.nan
+    return Recording(file_format, samples, table, marked, _screen_px(table["text"]), px_per_deg, tuple(notes))
+
+
+def _dated(time_ms: float, text: str) -> tuple[float, str]:
+    """Take a message's leading integer off its time, as Data Viewer does: it is how late it was sent."""
+    delay = _DELAY.match(text)
+    return (time_ms - int(delay[1]), text[delay.end() :]) if delay else (time_ms, text)
+
+
+def _screen_px(messages: pd.Series) -> Size | None:
+    """GAZE_COORDS is the tracker's own frame; DISPLAY_COORDS is a courtesy of the experiment's."""
+    for name in ("GAZE", "DISPLAY"):
+        if found := re.search(_COORDS.format(name), "\n".join(messages)):
+            left, top, right, bottom = map(int, found.groups())
+            # Some experiments give the last pixel, some the size. Screens have even sides.
+            return (abs(right - left) + 1) // 2 * 2, (abs(bottom - top) + 1) // 2 * 2
+    return None

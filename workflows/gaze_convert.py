@@ -1,0 +1,73 @@
+"""`gaze convert`: any tracker's file as the one samples table, with its messages and events beside it."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ..analysis.gaze.traces import eye_traces
+from ..analysis.readers.formats import read_gaze
+from ..analysis.readers.plain import KIND
+from ..analysis.readers.recording import Recording, Size
+from ..analysis.readers.sample_text import sample_text
+from ..study.errors import InputError
+from ..study.files import PathLike, checksum
+from ..study.results import check_output, result_file
+from ..study.tables import table_text
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What was read, and the files written. `eyes` has `eye`, `samples`, `rate_hz` and `lost_share`."""
+
+    recording: Recording
+    eyes: pd.DataFrame
+    files: tuple[Path, ...]
+
+
+def convert_gaze(path: PathLike, output: PathLike, *, screen_px: Size | None = None) -> Conversion:
+    """Write a gaze file's samples to `output`, and any messages and events to `NAME_messages.csv` and so on.
+
+    Parameters
+    ----------
+    screen_px
+        The screen's width and height, for formats that give gaze as fractions of it.
+    """
+    path, output = Path(path), check_output(output, KIND)
+    if output.suffix.lower() != ".csv":
+        raise InputError(f"{output}: tables are written as CSV. Give a name that ends in .csv.")
+    if output.resolve() == path.resolve():
+        raise InputError(f"{output}: this is the file to convert. Choose another name for the result.")
+    recording = read_gaze(path, screen_px)
+    eyes = _describe_eyes(recording.samples)
+    settings = {"source": path.name, "sha256": checksum(path), "screen_px": screen_px}
+    marks = {"simulated": True} if recording.simulated else {}
+    facts = {name: getattr(recording, name) for name in ("format", "screen_px", "px_per_deg", "notes")}
+    facts |= {
+        "simulated": recording.simulated,
+        "eyes": eyes.astype(object).where(eyes.notna(), None).to_dict("records"),
+    }
+    files = [output]
+    with ExitStack() as stack:  # all the files appear, or none
+        with stack.enter_context(result_file(output, KIND, settings, **facts)).open("wb") as file:
+            file.writelines(sample_text(recording.samples.assign(**marks)))
+        for name, table in {"messages": recording.messages, "events": recording.events}.items():
+            companion = output.with_name(f"{output.stem}_{name}.csv")
+            if len(table) or companion.exists():  # one from an earlier run must not pass for this file's
+                partial = stack.enter_context(result_file(companion, f"gaze {name}", settings))
+                partial.write_bytes(table_text(table.round(4).assign(**marks)).encode())
+                files.append(companion)
+    return Conversion(recording, eyes, tuple(files))
+
+
+def _describe_eyes(samples: pd.DataFrame) -> pd.DataFrame:
+    people = [rows for _, rows in samples.groupby("observer")] if "observer" in samples else [samples]
+    rows = [
+        (trace.eye, len(trace.time_ms), 1000 / trace.period_ms, trace.valid.sum())
+        for person in people
+        for trace in eye_traces(person)
+    ]
+    eyes = pd.DataFrame(rows, columns=["eye", "samples", "rate_hz", "valid"]).groupby("eye", as_index=False)
+    eyes = eyes.agg({"samples": "sum", "rate_hz": "median", "valid": "sum"})
+    return eyes.assign(lost_share=1 - eyes.pop("valid") / eyes["samples"])

@@ -1,0 +1,136 @@
+"""`gaze saccades`: the saccades in a gaze file or a study, placed on what was shown."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.gaze.detection import SACCADE_COLUMNS, SaccadeSettings
+from ..analysis.gaze.quality import Quality
+from ..analysis.readers.recording import Size
+from ..study.errors import InputError
+from ..study.files import PathLike
+from ..study.results import check_output, result_file
+from ..study.tables import write_table
+from .gaze_sources import Found, file_saccades
+
+KIND = "saccades"
+
+_FIGURE_KIND = "gaze quality figure"
+_FIGURE_FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass(frozen=True)
+class Saccades:
+    """The saccades table, and what to know before trusting it.
+
+    `quality` has a row for each trial, or each recording: `duration_ms`, `rate_hz`, `lost_share`,
+    `noise_deg` (the median step between samples) and `saccades`.
+    """
+
+    saccades: pd.DataFrame
+    quality: pd.DataFrame
+    notes: tuple[str, ...]
+    simulated: bool
+
+
+def extract_saccades(
+    source: PathLike,
+    output: PathLike | None = None,
+    *,
+    trials: PathLike | None = None,
+    px_per_deg: float | None = None,
+    stimuli: PathLike | None = None,
+    observer: str | None = None,
+    eye: str = "best",
+    screen_px: Size | None = None,
+    figure: PathLike | None = None,
+    include_pilot: bool = False,
+    include_simulated: bool = False,
+) -> Saccades:
+    """Find the saccades in a gaze file of any format, or in a study recorded with `mtv run`.
+
+    Parameters
+    ----------
+    trials
+        A table of what was shown when, and where. Times and pixels are then the stimulus's.
+    px_per_deg
+        Screen pixels in a degree; by default what the file or the study says.
+    stimuli
+        The folder of the pictures and videos that were shown, for their own sizes, frames and cuts.
+    observer
+        Whose rows of the trials table, or whose sessions of the study, to use.
+    eye
+        `best`, `left`, `right` or `both`: see `find_saccades`.
+    screen_px
+        The screen's width and height, for formats that give gaze as fractions of it.
+    figure
+        Where to draw the quality figure: a PNG, SVG or PDF file.
+    include_pilot, include_simulated
+        Use a study's pilot sessions, or its simulated ones beside people's.
+    """
+    _check_arguments(output, figure, px_per_deg)
+    if Path(source).is_dir():
+        from .gaze_study import study_saccades  # it loads the video libraries
+
+        if trials is not None:
+            raise InputError(
+                f"{source}: a study knows its own trials. Leave out --trials, or give a gaze file."
+            )
+        found = study_saccades(
+            Path(source), px_per_deg, stimuli, observer, eye, include_pilot, include_simulated
+        )
+    else:
+        found = file_saccades(Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px)
+    result = Saccades(_table(found), pd.DataFrame(found.quality.rows), tuple(found.notes), found.simulated)
+    settings = {"source": Path(source).name, "trials": trials and Path(trials).name, "px_per_deg": px_per_deg}
+    settings |= {
+        "observer": observer,
+        "eye": eye,
+        "screen_px": screen_px,
+        "detector": SaccadeSettings()._asdict(),
+    }
+    if figure is not None:
+        _write_figure(Path(figure), result, found.quality, settings)
+    if output is not None:
+        quality = (
+            result.quality.round(4).astype(object).where(result.quality.notna(), None).to_dict("records")
+        )
+        facts = {"simulated": result.simulated, "notes": result.notes, "quality": quality}
+        write_table(_rounded(result.saccades), output, KIND, settings, **facts)
+    return result
+
+
+def _check_arguments(output: PathLike | None, figure: PathLike | None, px_per_deg: float | None) -> None:
+    if px_per_deg is not None and not 0 < px_per_deg < np.inf:
+        raise InputError(f"--px-per-deg must be a number above 0, not {px_per_deg}.")
+    if output is not None:
+        check_output(output, KIND)
+    if figure is not None and check_output(figure, _FIGURE_KIND).suffix.lower()[1:] not in _FIGURE_FORMATS:
+        raise InputError(f"{figure}: give the figure a name that ends in .png, .svg or .pdf.")
+
+
+def _table(found: Found) -> pd.DataFrame:
+    table = pd.concat(found.tables, ignore_index=True)
+    first = [name for name in ("observer", "stimulus", *SACCADE_COLUMNS) if name in table]
+    table = table[[*first, *table.columns.drop(first)]]
+    return table.astype({"frame": "Int64"}) if "frame" in table else table
+
+
+def _rounded(saccades: pd.DataFrame) -> pd.DataFrame:
+    """Round for the file; onsets go down, so that none moves into the next frame."""
+    return saccades.assign(onset_ms=np.floor(saccades["onset_ms"] * 1000 + 1e-6) / 1000).round(3)
+
+
+def _write_figure(path: Path, result: Saccades, quality: Quality, settings: dict) -> None:
+    from ..analysis.figures import figure_bytes
+    from ..analysis.gaze.quality_figure import quality_figure
+
+    if not quality.rows:
+        raise InputError(f"{settings['source']}: a quality figure needs samples. Convert the EDF with them.")
+    drawn = figure_bytes(
+        quality_figure(result.saccades, quality), path.suffix.lower()[1:], simulated=result.simulated
+    )
+    with result_file(path, _FIGURE_KIND, settings, simulated=result.simulated) as partial:
+        partial.write_bytes(drawn)
