@@ -210,7 +210,7 @@ def _moments(cells: np.ndarray) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def _below(cells: np.ndarray, weights: np.ndarray, value: float) -> tuple[float, float]:
+def _below(cells: np.ndarray, weights: np.ndarray, value: float) -> tuple[np.floating, np.floating]:
     """Return the number and the weight of the cells below `value`. Ties count half."""
     count = weight = np.float32(0)
     for i in range(len(cells)):
@@ -251,7 +251,7 @@ def _raise_to(target: np.ndarray, other: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _count(values: np.ndarray, wanted: int) -> int:
+def _count(values: np.ndarray, wanted: np.uint8) -> np.int32:
     count = np.int32(0)
     for i in range(len(values)):
         count = np.int32(count + (values[i] == wanted))

@@ -1,0 +1,107 @@
+"""Joining a table of gaze to the files of its stimuli."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+
+from ..analysis.scoring.gaze_table import GazeTable
+from ..analysis.scoring.landings import REASONS, Extent, Landings, find_landings
+from ..stimuli.pictures import PICTURE_SUFFIXES
+from ..stimuli.stimulus import Stimulus, open_stimulus
+from ..stimuli.video import VIDEO_SUFFIXES
+from ..study.errors import InputError
+from ..study.files import PathLike
+from ..study.parallel import parallel_map
+
+
+@dataclass(frozen=True)
+class GazeData:
+    """Landings, and the stimuli and extents under the names in their `stimulus` column."""
+
+    source: Path
+    landings: Landings
+    stimuli: dict[str, Stimulus]
+    extents: dict[str, Extent]
+    simulated: bool
+
+
+def load_landings(
+    table: GazeTable, stimuli: PathLike, *, px_per_deg: float | None = None, workers: int | None = None
+) -> GazeData:
+    """Find the stimuli that a table names in a folder, and the saccades on them that can be scored."""
+    simulated = table.events["simulated"]
+    if simulated.any() and not simulated.all():
+        raise InputError(
+            f"{table.path}, row {simulated.idxmax()}: simulated gaze among people's. Keep them in two tables."
+        )
+    folder = Path(stimuli)
+    find = file_finder(folder, PICTURE_SUFFIXES | VIDEO_SUFFIXES)
+    paths = {}
+    for row, name in table.events["stimulus"].drop_duplicates().items():
+        paths[name] = find(name)
+        if paths[name] is None:
+            raise InputError(
+                f"{table.path}, row {row}: no video or picture named {name[:100]!r} in {folder}. "
+                "Give the folder that holds every stimulus."
+            )
+    names = {name: path.relative_to(folder).as_posix() for name, path in paths.items()}
+    table = replace(table, events=table.events.assign(stimulus=table.events["stimulus"].map(names)))
+    files = {name: folder / name for name in sorted(names.values())}
+    return open_landings(table, files, px_per_deg=px_per_deg, workers=workers)
+
+
+def open_landings(
+    table: GazeTable, files: Mapping[str, Path], *, px_per_deg: float | None, workers: int | None
+) -> GazeData:
+    """Do what `load_landings` does, given the file of each stimulus."""
+    opened = dict(zip(files, parallel_map(open_stimulus, files.values(), workers=workers), strict=True))
+    extents = {name: Extent(one.size_px, one.model_size_px, one.duration_ms) for name, one in opened.items()}
+    landings = find_landings(table, extents, px_per_deg)
+    if landings.scored.empty:
+        raise InputError(
+            f"{table.path}: no saccade can be scored ({describe_left_out(landings.left_out)}). Check that "
+            "positions are pixels of the stimulus files, and that times count from each video's start."
+        )
+    return GazeData(table.path, landings, opened, extents, bool(table.events["simulated"].any()))
+
+
+def describe_left_out(counts: dict[str, int]) -> str:
+    """Return counts of rows left out, in words."""
+    return "; ".join(f"{REASONS[reason]}: {count:,}" for reason, count in counts.items() if count)
+
+
+def file_finder(folder: Path, suffixes: frozenset[str]) -> Callable[[str], Path | None]:
+    """Return a function that finds the file, in or below a folder, that a table names.
+
+    A name may lack its suffix, differ in case, or be a path on another computer. The file whose path shares
+    the longest ending with it wins, then the one nearest the top; a tie is an error.
+    """
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder. Check the path.")
+    by_name = defaultdict(list)
+    for path in sorted(folder.rglob("*")):
+        parts = path.relative_to(folder).parts
+        if path.suffix.lower() in suffixes and not any(part.startswith(".") for part in parts):
+            by_name[_folded(path.name)].append(path)
+            by_name[_folded(path.stem)].append(path)
+
+    def find(name: str) -> Path | None:
+        wanted = PureWindowsPath(name)  # which splits at both kinds of slash
+
+        def fit(path: Path) -> tuple[int, bool, bool, int]:
+            pairs = zip(reversed(path.parts[:-1]), reversed(wanted.parts[:-1]), strict=False)
+            shared = [*(_folded(ours) == _folded(theirs) for ours, theirs in pairs), False].index(False)
+            return shared, path.name == wanted.name, path.stem == wanted.name, -len(path.parts)
+
+        found = sorted(by_name.get(_folded(wanted.name), []), key=fit, reverse=True)
+        if len(found) > 1 and fit(found[0]) == fit(found[1]):
+            raise InputError(f"{folder}: {name!r} could be {found[0]} or {found[1]}. Move or rename one.")
+        return found[0] if found else None
+
+    return find
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

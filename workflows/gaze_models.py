@@ -1,0 +1,108 @@
+"""The models that are scored against gaze, and their maps at any instants."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..analysis.scoring.references import CENTRE, OTHERS, OthersGaze, centre_map
+from ..modeling.leaky import leaky_stream
+from ..study.errors import InputError
+from ..study.files import PathLike
+from .gaze_landings import GazeData
+from .stimulus_maps import MapBlock, stimulus_maps
+from .user_maps import find_user_maps, read_user_maps
+
+PAPER_MODELS = ("variance", "orientation", "intensity", "color", "flicker", "motion", "integrated")
+MODELS = (*PAPER_MODELS, "surprise")
+
+_FAMILIES = dict.fromkeys(PAPER_MODELS, "saliency") | {"surprise": "surprise"}
+_MAP_NAMES = {"surprise": "combined"}
+_OTHERS_AT_ONCE = 256
+
+# A model's name, the next run of the instants asked for, and a map for each of them or one for all.
+Sample = tuple[str, slice | np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class GazeModels:
+    """The models chosen for some gaze, with the floor and the ceiling. Get them from `choose_models`."""
+
+    data: GazeData
+    built_in: tuple[str, ...]
+    user_maps: Mapping[str, Mapping[str, Path]]
+    leaky: bool
+    scheduler: str | None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every model, in the order of the table."""
+        return (*self.built_in, *self.user_maps, CENTRE, OTHERS)
+
+    def sample(self, stimulus: str, instants_ms: np.ndarray, workers: int | None) -> Iterator[Sample]:
+        """Yield the maps of every model but the ceiling, just before each of the rising `instants_ms`."""
+        opened = self.data.stimuli[stimulus]
+        instants = None if opened.is_still else instants_ms
+        yield CENTRE, slice(None), centre_map(self.data.extents[stimulus].map_shape)[None]
+        for family in dict.fromkeys(_FAMILIES[name] for name in self.built_in):
+            names = [name for name in self.built_in if _FAMILIES[name] == family]
+            blocks = stimulus_maps(opened, family, workers=workers, scheduler=self.scheduler)
+            yield from _just_before(blocks, names, instants, self.leaky)
+        for name, paths in self.user_maps.items():
+            yield from _just_before(
+                read_user_maps(name, paths[stimulus], opened), [name], instants, self.leaky
+            )
+
+
+def choose_models(
+    data: GazeData, names: Sequence[str], maps: Mapping[str, PathLike], *, leaky: bool, scheduler: str | None
+) -> GazeModels:
+    """Check the names of built-in models, and find each stimulus's file in the folders of users' `maps`."""
+    for name in names:
+        if name not in (*MODELS, CENTRE, OTHERS):
+            raise InputError(f"There is no model {name!r}. Choose from: {', '.join(MODELS)}.")
+    for name, folder in maps.items():
+        if name in (*MODELS, CENTRE, OTHERS, ""):
+            raise InputError(f"{folder}: its maps cannot be called {name!r}. Give another name, as NAME=DIR.")
+    found = {name: find_user_maps(Path(folder), data.stimuli) for name, folder in maps.items()}
+    return GazeModels(data, tuple(name for name in MODELS if name in names), found, leaky, scheduler)
+
+
+def sample_others(others: OthersGaze, observers: np.ndarray, landing_ms: np.ndarray) -> Iterator[Sample]:
+    """Yield the ceiling's maps for saccades in order of time, a few at once."""
+    for first in range(0, len(observers), _OTHERS_AT_ONCE):
+        run = slice(first, first + _OTHERS_AT_ONCE)
+        yield OTHERS, run, others.maps(observers[run], landing_ms[run])
+
+
+def _just_before(
+    blocks: Iterable[MapBlock], names: Sequence[str], instants_ms: np.ndarray | None, leaky: bool
+) -> Iterator[Sample]:
+    """Sample several models side by side. `instants_ms` is None for a still, which has one map."""
+    stacks = (
+        (np.stack([block.maps[_MAP_NAMES.get(name, name)] for name in names], axis=1), block.time_ms)
+        for block in blocks
+    )
+    if instants_ms is None:
+        runs = ((slice(None), maps) for maps, _ in stacks)
+    else:
+        runs = (leaky_stream if leaky else _held_stream)(stacks, instants_ms)
+    for run, maps in runs:
+        yield from ((name, run, maps[:, index]) for index, name in enumerate(names))
+
+
+def _held_stream(
+    blocks: Iterable[tuple[np.ndarray, np.ndarray]], instants_ms: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Give each instant the last frame that appeared strictly before it, or zeros if there is none."""
+    held, first = None, 0
+    for maps, onsets_ms in blocks:
+        run = slice(first, int(np.searchsorted(instants_ms, onsets_ms[-1], side="right")))
+        shown = np.searchsorted(onsets_ms, instants_ms[run]) - 1
+        sampled = maps[shown]
+        sampled[shown < 0] = 0 if held is None else held
+        yield run, sampled
+        held, first = maps[-1], run.stop
+    if held is not None:
+        yield slice(first, None), np.broadcast_to(held, (len(instants_ms) - first, *held.shape))

@@ -1,0 +1,201 @@
+"""`gaze score`: how well each model predicts where saccades land."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.scoring.gaze_table import read_gaze_table
+from ..analysis.scoring.intervals import N_BOOTSTRAPS
+from ..analysis.scoring.landings import CELL_PX, Extent
+from ..analysis.scoring.metrics import APERTURE_DEG, PAPER_RADIUS_CELLS, SaccadeScores, score_maps
+from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
+from ..analysis.scoring.summary import Scoreboard
+from ..study.files import PathLike
+from ..study.parallel import parallel_map
+from ..study.progress import track
+from ..study.results import check_output
+from ..study.tables import write_table
+from .gaze_landings import GazeData, load_landings
+from .gaze_models import MODELS, GazeModels, choose_models, sample_others
+
+_KIND = "gaze scores"
+_SUSPECT_SHARE = 0.2
+_SUSPICIONS = {
+    "off_picture": "Check that positions are pixels of the stimulus files, not of the screen.",
+    "outside_video": "Check that times count from the start of each video.",
+    "overlap": "If an observer saw a stimulus twice, tell the viewings apart in a column 'trial'.",
+}
+
+
+@dataclass(frozen=True)
+class GazeScores:
+    """What `score_gaze` found.
+
+    Attributes
+    ----------
+    table
+        A row for each model, with its metrics.
+    left_out
+        How many rows of the gaze table were left out, by reason.
+    notes
+        What a reader of the table should know.
+    scoreboard
+        The scores saccade by saccade, from which other tables can be made.
+    """
+
+    table: pd.DataFrame
+    left_out: dict[str, int]
+    notes: list[str]
+    scoreboard: Scoreboard
+    simulated: bool
+    settings: dict[str, Any]
+
+
+def score_gaze(
+    table: PathLike,
+    stimuli: PathLike,
+    output: PathLike | None = None,
+    *,
+    px_per_deg: float | None = None,
+    models: Sequence[str] = MODELS,
+    maps: Mapping[str, PathLike] | None = None,
+    leaky: bool = True,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> GazeScores:
+    """Score models against a table of saccades or fixations, as Carmi & Itti (2006) did.
+
+    Parameters
+    ----------
+    stimuli
+        The folder with the videos and pictures that the table names.
+    px_per_deg
+        Of the table's pixels. With it, or a column of that name, the aperture has a radius of 3.15
+        degrees; without, it is the paper's mask of 49 cells.
+    models
+        Which built-in models to score. The floor (`centre`) and ceiling (`other_observers`) always are.
+    maps
+        Other models, as name: folder with a file of maps for each stimulus.
+    leaky
+        Whether maps of video pass through the paper's leaky integrator.
+    """
+    if output is not None:
+        check_output(output, _KIND)
+    data = load_landings(read_gaze_table(table), stimuli, px_per_deg=px_per_deg, workers=workers)
+    chosen = choose_models(data, models, maps or {}, leaky=leaky, scheduler=scheduler)
+    scores = score_models(chosen, seed=seed, workers=workers)
+    if output is not None:
+        facts = {"left_out": scores.left_out, "notes": scores.notes, "simulated": scores.simulated}
+        write_table(scores.table.round(6), output, _KIND, scores.settings, **facts)
+    return scores
+
+
+def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeScores:
+    """Score every chosen model on every saccade, a stimulus at a time."""
+    data = models.data
+    saccades = data.landings.scored
+    negatives = shuffled_negatives(saccades, data.extents)
+    stays = dict(iter(data.landings.stays.groupby("stimulus")))
+    # A video's frames are spread over the cores; stills have one frame, so they go side by side.
+    side_by_side = all(stimulus.is_still for stimulus in data.stimuli.values())
+
+    def score(item: tuple[Any, pd.DataFrame]) -> dict[str, SaccadeScores]:
+        name, own = item
+        return _score_stimulus(
+            models, name, own, stays[name], negatives[name], 1 if side_by_side else workers
+        )
+
+    each = parallel_map(score, saccades.groupby("stimulus"), workers=workers if side_by_side else 1)
+    parts = list(track(each, "Scoring stimuli", len(negatives)))
+    joined = {name: SaccadeScores.join([part[name] for part in parts]) for name in models.names}
+    scoreboard = Scoreboard(saccades, joined, seed)
+    table = scoreboard.table()
+    if data.simulated:
+        table["simulated"] = True
+    settings = _settings(models, scoreboard, seed)
+    return GazeScores(
+        table, data.landings.left_out, _notes(data, table), scoreboard, data.simulated, settings
+    )
+
+
+def aperture_cells(saccades: pd.DataFrame, extent: Extent) -> np.ndarray:
+    """Return the aperture's radius for each saccade: 3.15 degrees if known, else the paper's mask."""
+    cells_per_px = extent.model_size_px[0] / extent.size_px[0] / CELL_PX
+    return (APERTURE_DEG * cells_per_px * saccades["px_per_deg"]).fillna(PAPER_RADIUS_CELLS).to_numpy()
+
+
+def others_gaze(stays: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> OthersGaze:
+    """Return the ceiling for a stimulus, blurred by a degree, for which the mask stands in if need be."""
+    return OthersGaze(stays, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)
+
+
+def _score_stimulus(
+    models: GazeModels,
+    stimulus: str,
+    saccades: pd.DataFrame,
+    stays: pd.DataFrame,
+    negatives: np.ndarray,
+    workers: int | None,
+) -> dict[str, SaccadeScores]:
+    extent = models.data.extents[stimulus]
+    rows, columns = extent.cells(saccades["x_share"].to_numpy(), saccades["y_share"].to_numpy())
+    radii = aperture_cells(saccades, extent)
+    others = others_gaze(stays, saccades, extent)
+    parts = defaultdict(list)
+    for name, run, maps in chain(
+        models.sample(stimulus, saccades["onset_ms"].to_numpy(), workers),
+        sample_others(others, saccades["observer"].to_numpy(), saccades["landing_ms"].to_numpy()),
+    ):
+        parts[name].append(
+            score_maps(maps, rows[run], columns[run], radius_cells=radii[run], negatives=negatives)
+        )
+    return {name: SaccadeScores.join(scores) for name, scores in parts.items()}
+
+
+def _settings(models: GazeModels, scoreboard: Scoreboard, seed: int) -> dict[str, Any]:
+    px_per_deg = scoreboard.saccades["px_per_deg"]
+    return {
+        "gaze": models.data.source.name,
+        "models": list(models.names),
+        "leaky": models.leaky,
+        "aperture": f"{APERTURE_DEG} degrees" if px_per_deg.notna().any() else "the paper's mask of 49 cells",
+        "median_px_per_deg": float(px_per_deg.median()) if px_per_deg.notna().any() else None,
+        "ideal_doh": scoreboard.ideal_doh,
+        "bootstraps": N_BOOTSTRAPS,
+        "seed": seed,
+    }
+
+
+def _notes(data: GazeData, table: pd.DataFrame) -> list[str]:
+    saccades, rows = data.landings.scored, table.set_index("model")
+    shares = {reason: count / len(data.landings.saccades) for reason, count in data.landings.left_out.items()}
+    notes = [
+        f"{shares[reason]:.0%} of the rows are left out as '{reason}'. {advice}"
+        for reason, advice in _SUSPICIONS.items()
+        if shares[reason] > _SUSPECT_SHARE
+    ]
+    n_observers, n_stimuli = saccades["observer"].nunique(), saccades["stimulus"].nunique()
+    flat = rows.index[(rows["n_flat"] == len(saccades)) & (rows["n"] > 0)]
+    if len(flat):
+        notes.append(f"These maps are the same everywhere, so they score chance: {', '.join(flat)}.")
+    if rows["n"][OTHERS] == 0:
+        notes.append("There is no ceiling: no two observers looked at the same thing.")
+    elif rows["n_flat"][OTHERS] > _SUSPECT_SHARE * len(saccades):
+        notes.append("The ceiling is too low: for many saccades, no other observer's gaze is known.")
+    if n_stimuli == 1:
+        notes.append("Shuffled AUC needs a second stimulus, and the errors hold for this stimulus only.")
+    if n_observers == 1:
+        notes.append("With one observer, the errors hold for that observer only.")
+    if rows["doh"].isna().all():
+        notes.append("There is no DOH: the aperture covers the whole map. Check the pixels per degree.")
+    if 0 < (unknown := saccades["px_per_deg"].isna().sum()) < len(saccades):
+        notes.append(
+            f"{unknown:,} saccades lack px_per_deg, so their aperture is the paper's mask of 49 cells."
+        )
+    return notes

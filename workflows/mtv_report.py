@@ -1,0 +1,96 @@
+"""`mtv report`: all of Carmi & Itti's analyses of some gaze, on one page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..analysis.report import Report, Section, Widget, check_report_output, write_report
+from ..analysis.scoring import page
+from ..analysis.scoring.analyses import analyse
+from ..study.files import PathLike
+from .gaze_models import MODELS, GazeModels, choose_models
+from .gaze_score import GazeScores, score_models
+from .mtv_gaze import MtvGaze, load_mtv_gaze
+from .mtv_viewer import LONGEST_MS, choose_viewed, viewer_data
+
+_KIND = "MTV report"
+
+
+@dataclass(frozen=True)
+class MtvReport:
+    """The page that was written, the overall scores, the other tables by name, and what its JSON holds."""
+
+    path: Path
+    scores: GazeScores
+    tables: dict[str, pd.DataFrame]
+    numbers: dict[str, Any]
+
+
+def report_mtv(
+    data: PathLike,
+    output: PathLike,
+    *,
+    stimuli: PathLike | None = None,
+    px_per_deg: float | None = None,
+    group: str | None = None,
+    models: Sequence[str] = MODELS,
+    maps: Mapping[str, PathLike] | None = None,
+    leaky: bool = True,
+    view: Sequence[str] = (),
+    include_pilot: bool = False,
+    include_simulated: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> MtvReport:
+    """Write the report on a study's MTV sessions, or on a table of saccades or fixations.
+
+    The options that are not described here are those of `score_gaze`.
+
+    Parameters
+    ----------
+    stimuli
+        The folder of the videos: needed with a table, or if a study's clips have moved.
+    group
+        The column, of the table or of the study's participants.tsv, whose groups to compare.
+    view
+        Which stimuli the viewer plays; by default as many as fit.
+    include_pilot, include_simulated
+        Use a study's pilot sessions, or its simulated ones beside people's.
+    """
+    path = check_report_output(output, _KIND)
+    included = {"include_pilot": include_pilot, "include_simulated": include_simulated}
+    gaze = load_mtv_gaze(data, stimuli, px_per_deg=px_per_deg, group=group, workers=workers, **included)
+    chosen = choose_models(gaze.data, models, maps or {}, leaky=leaky, scheduler=scheduler)
+    viewed = choose_viewed(gaze.data, gaze.cuts_ms, view)
+    scores = score_models(chosen, seed=seed, workers=workers)
+    scores = replace(scores, notes=[*gaze.notes, *scores.notes])
+    analyses = analyse(scores.scoreboard, gaze.data.landings, gaze.data.extents, gaze.cuts_ms)
+    sections = [
+        page.overview(analyses, scores.table, scores.settings, scores.notes),
+        _viewer(gaze, chosen, viewed, workers),
+        page.time_course(analyses),
+        page.agreement(analyses),
+        page.comparisons(analyses),
+        page.quality(analyses, scores.left_out, gaze.trials),
+    ]
+    numbers = {"n": len(analyses.saccades), "scores": scores.table, **analyses.tables}
+    numbers |= {"absent": analyses.absent, "left_out": scores.left_out, "notes": scores.notes}
+    numbers |= {"cuts_ms": gaze.cuts_ms, "trials": gaze.trials}
+    subtitle = f"{gaze.data.source.resolve().name}, analysed as by Carmi & Itti (2006)"
+    report = Report("Saliency and gaze", subtitle, sections, numbers, scores.simulated)
+    record = write_report(report, path, _KIND, scores.settings | included | {"group": group})
+    return MtvReport(path, scores, analyses.tables, record)
+
+
+def _viewer(gaze: MtvGaze, models: GazeModels, viewed: Sequence[str], workers: int | None) -> Section:
+    words = (
+        f"Rings are the observers' gaze, over a model's map scaled to its own maximum. The page holds small "
+        f"copies of {len(viewed)} of the {len(gaze.data.stimuli)} stimuli, up to {LONGEST_MS / 1000:g} s of "
+        "each, so share it only where you may share them."
+    )
+    data = viewer_data(models, viewed, gaze.cuts_ms, workers) | {"simulated": gaze.data.simulated}
+    return Section("Viewer", [words, Widget("mtv_viewer.html", data)])

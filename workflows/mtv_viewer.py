@@ -1,0 +1,126 @@
+"""What the report's viewer plays: small copies of clips, with their maps and everyone's gaze."""
+
+import base64
+import io
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from ..analysis.scoring.landings import CELL_PX
+from ..stimuli.stimulus import Stimulus
+from ..stimuli.video_writer import writing_video
+from ..study.cache import Arrays, cache_key, cached
+from ..study.errors import InputError
+from ..study.parallel import parallel_map
+from ..study.progress import track
+from .gaze_landings import GazeData
+from .gaze_models import GazeModels
+
+LONGEST_MS = 30_000
+
+_TOTAL_MS = 240_000  # with the limits beside it, this keeps the page under about 15 MB
+_MOST_STIMULI = 24
+_SIDE_PX = 400
+_RATE_HZ = 30
+_CRF = 30
+_MAP_STEP_MS = 100
+_MAP_LEVELS = 15
+
+
+def choose_viewed(data: GazeData, cuts_ms: Mapping[str, np.ndarray], names: Sequence[str]) -> list[str]:
+    """Return the stimuli asked for, or else as many as fit in a page, those with cuts first."""
+    for name in names:
+        if name not in data.stimuli:
+            raise InputError(
+                f"{data.source}: no gaze on {name!r} to view. It has {', '.join(data.stimuli)[:300]}."
+            )
+    if names:
+        return list(dict.fromkeys(names))
+    ranked = sorted(data.stimuli, key=lambda name: len(cuts_ms.get(name, ())) == 0)[:_MOST_STIMULI]
+    total_ms = np.cumsum([_shown_ms(data.stimuli[name]) for name in ranked])
+    return ranked[: np.searchsorted(total_ms, _TOTAL_MS, side="right")]
+
+
+def viewer_data(
+    models: GazeModels, names: Sequence[str], cuts_ms: Mapping[str, np.ndarray], workers: int | None
+) -> dict[str, Any]:
+    """Return what the template mtv_viewer.html needs to play the named stimuli."""
+    stays = models.data.landings.stays
+    stays = stays.assign(observer=pd.factorize(stays["observer"], sort=True)[0])
+
+    def clip(name: str) -> dict[str, Any]:
+        stimulus = models.data.stimuli[name]
+        shown_ms = _shown_ms(stimulus)
+        return {
+            "name": name,
+            "duration_ms": shown_ms,
+            "cuts_ms": [float(cut) for cut in cuts_ms.get(name, ()) if cut < shown_ms],
+            "cells": [side / CELL_PX for side in stimulus.model_size_px],
+            "video": _base64(_small_video(stimulus)),
+            "maps": _map_strips(models, name, shown_ms),
+            "gaze": _gaze(stays[stays["stimulus"] == name], stimulus),
+        }
+
+    clips = list(track(parallel_map(clip, names, workers=workers), "Making the viewer", len(names)))
+    return {"clips": clips, "models": list(models.names[:-1]), "map_step_ms": _MAP_STEP_MS}
+
+
+def _shown_ms(stimulus: Stimulus) -> float:
+    return min(stimulus.duration_ms or 0, LONGEST_MS)
+
+
+def _gaze(stays: pd.DataFrame, stimulus: Stimulus) -> list[list[float]]:
+    if stimulus.is_still:
+        stays = stays.assign(start_ms=0, end_ms=0)
+    stays = stays[stays["start_ms"] <= LONGEST_MS].round({"start_ms": 0, "end_ms": 0}).round(3)
+    return stays[["observer", "start_ms", "end_ms", "x_share", "y_share"]].to_numpy().tolist()
+
+
+def _small_video(stimulus: Stimulus) -> bytes:
+    scale = min(1, _SIDE_PX / max(stimulus.model_size_px))
+    width, height = (max(2, 2 * round(side * scale / 2)) for side in stimulus.model_size_px)
+
+    def encode() -> Arrays:
+        with tempfile.TemporaryDirectory() as folder:
+            path, last_slot = Path(folder, "clip.mp4"), -1
+            options = {"crf": _CRF, "tick_s": Fraction(1, 1000)}
+            with writing_video(path, (width, height), Fraction(_RATE_HZ), **options) as write:
+                for pixels, time_ms in takewhile(lambda frame: frame[1] < LONGEST_MS, stimulus.frames()):
+                    if (slot := (round(time_ms) + 1) * _RATE_HZ // 1000) > last_slot:
+                        write(cv2.resize(pixels, (width, height)), round(time_ms))
+                        last_slot = slot
+            return {"mp4": np.fromfile(path, np.uint8)}
+
+    key = cache_key("viewer", stimulus.checksums, width, height, _RATE_HZ, _CRF, LONGEST_MS)
+    return cached(key, encode)["mp4"].tobytes()
+
+
+def _map_strips(models: GazeModels, name: str, shown_ms: float) -> dict[str, str]:
+    """Return a grey PNG for each model: its maps one below the other, each scaled to its own maximum."""
+    # Each map is taken just after the start of its step, so that none is ahead of the picture under it.
+    instants_ms = np.arange(0, shown_ms + 1, _MAP_STEP_MS) + 1e-3
+    parts = defaultdict(list)
+    for model, _, maps in models.sample(name, instants_ms, 1):
+        raised = maps - np.minimum(maps.min(axis=(1, 2), keepdims=True), 0)
+        peak = raised.max(axis=(1, 2), keepdims=True)
+        levels = np.rint(raised / np.where(peak > 0, peak, 1) * _MAP_LEVELS).astype(np.uint8)
+        parts[model].append((levels * (255 // _MAP_LEVELS)).reshape(-1, maps.shape[2]))
+    strips = {}
+    for model, rows in parts.items():
+        file = io.BytesIO()
+        Image.fromarray(np.concatenate(rows)).save(file, "PNG")
+        strips[model] = _base64(file.getvalue())
+    return strips
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
