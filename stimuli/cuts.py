@@ -26,7 +26,7 @@ def find_cuts(frames: Iterable[tuple[np.ndarray, float]]) -> pd.DataFrame:
     steps = changes[:, 0]
     cuts = [
         frame
-        for frame in np.flatnonzero(steps >= _LEAST_CHANGE)
+        for frame in np.flatnonzero(steps >= _LEAST_CHANGE).tolist()
         if _lasts(changes, frame) and _stands_out(times_ms, steps, colour_changes, frame)
     ]
     return pd.DataFrame({"frame": np.array(cuts, int), "time_ms": times_ms[cuts]})
@@ -40,7 +40,7 @@ def _measure(frames: Iterable[tuple[np.ndarray, float]]) -> tuple[np.ndarray, np
         small = cv2.resize(pixels, THUMBNAIL_PX, interpolation=cv2.INTER_AREA)
         if not recent:
             recent.extend([small] * (_FLASH_FRAMES + 1))
-        colours = np.bincount((small // 8 + np.uint8([0, 32, 64])).ravel(), minlength=96) / small.size
+        colours = np.bincount((small // 8 + np.array([0, 32, 64])).ravel(), minlength=96) / small.size
         moved = 0 if previous_colours is None else np.abs(colours - previous_colours).sum() / 2
         rows.append([time_ms, moved, *(cv2.norm(small, old, cv2.NORM_L1) / small.size for old in recent)])
         recent.appendleft(small)

@@ -52,6 +52,6 @@ def _found_cuts(path: Path) -> Arrays:
         video = open_video(path)
         convert = video.converter(THUMBNAIL_PX)
         cuts = find_cuts((convert(frame), time_ms) for frame, time_ms in video.decode())
-        return {name: cuts[name].to_numpy() for name in cuts}
+        return {name: cuts[name].to_numpy() for name in ("frame", "time_ms")}
 
     return cached(cache_key(_KIND, checksum(path)), search)

@@ -2,11 +2,12 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from queue import SimpleQueue
@@ -58,14 +59,15 @@ def make_mtv_clips(
     usable, notes = _usable_videos(Path(video_folder), form, workers)
     videos = list(usable.values())
     settings = {"seed": seed, "size_px": list(size_px), "rate_hz": float(rate), "letterbox": letterbox}
-    sources = [{"source": _name(video), "sha256": sha256} for sha256, video in usable.items()]
+    sources = [{"source": video.path.name, "sha256": sha256} for sha256, video in usable.items()]
     lengths = [form.frame_count(video) for video in videos]
     plan = plan_clips(lengths, float(rate), seed)
     notes += _departures(plan, lengths)
     controls = dict(_named("continuous", [[Clippet(index, 0, n)] for index, n in enumerate(lengths)]))
     shuffled = dict(_named("mtv", plan))
-    with _staging(folder) as staging:
-        _check_folder(folder, [*shuffled, *controls], settings, sources)
+    with _staging(
+        folder, partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
+    ) as staging:
         paths = [staging / name for name in controls]
         origins = _render(videos, paths, plan, form, workers)
         for name, clippets in shuffled.items():
@@ -81,10 +83,6 @@ def make_mtv_clips(
     return MadeClips(folder, read_clips(folder), notes)
 
 
-def _name(video: Video) -> str:
-    return video.path.name.encode(errors="backslashreplace").decode()
-
-
 def _usable_videos(folder: Path, form: ClipFormat, workers: int | None) -> tuple[dict[str, Video], list[str]]:
     """Return the sources by checksum, and a note for each one left out."""
     if is_clip_folder(folder):
@@ -93,9 +91,9 @@ def _usable_videos(folder: Path, form: ClipFormat, workers: int | None) -> tuple
     notes = []
     for video in parallel_map(open_video, find_videos(folder), workers=workers):
         if form.frame_count(video) < clippet_limits(float(form.rate_hz))[0]:
-            notes.append(f"Left out {_name(video)}: it is shorter than a clippet ({SHORTEST_S} s).")
+            notes.append(f"Left out {video.path.name}: it is shorter than a clippet ({SHORTEST_S} s).")
         elif (first := usable.setdefault(checksum(video.path), video)) is not video:
-            notes.append(f"Left out {_name(video)}: it is a copy of {_name(first)}.")
+            notes.append(f"Left out {video.path.name}: it is a copy of {first.path.name}.")
     if not usable:
         raise InputError(
             f"{folder}: every video is shorter than a clippet ({SHORTEST_S} s). Use longer ones."
@@ -132,20 +130,20 @@ def _check_folder(folder: Path, names: list[str], settings: dict[str, Any], sour
 
 
 @contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
+def _staging(folder: Path, check_folder: Callable[[], None]) -> Iterator[Path]:
     """Yield a hidden folder whose files move into `folder` if the block succeeds, the record last."""
     if folder.is_file():
         raise InputError(f"{folder}: this is a file. Give the name of a folder to write the clips into.")
+    check_folder()
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with (
-            exclusive(folder / ".lock", str(folder)),
-            tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging,
-        ):
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
             yield Path(staging)
-            for path in sorted(Path(staging).iterdir(), key=lambda path: path.suffix == ".json"):
-                path.replace(folder / path.name)
+            with exclusive(folder / ".lock", str(folder), wait_s=10):
+                check_folder()  # another command may have finished first
+                for path in sorted(Path(staging).iterdir(), key=lambda path: path.suffix == ".json"):
+                    path.replace(folder / path.name)
     finally:
         if is_new:
             with suppress(OSError):
@@ -167,7 +165,7 @@ def _render(
         rows = []
         with closing(render_continuous(videos[source], paths[source], form, key_frames)) as frames:
             for origin in takewhile(lambda _: not abandoned.is_set(), frames):
-                rows.append((_name(videos[source]), *origin))
+                rows.append((videos[source].path.name, *origin))
                 frames_done.put(True)
         return pd.DataFrame(rows, columns=["source", "source_frame", "source_time_ms"])
 

@@ -9,6 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..modeling.frames import Maps, TimedFrame
+from ..modeling.learned.cues import Memory
+from ..modeling.learned.model import GazeModel, load_gaze_model
+from ..modeling.learned.scene import scene_stream
 from ..modeling.saliency_model import saliency_stream
 from ..modeling.surprise_model import surprise_stream
 from ..stimuli.stimulus import Stimulus, open_stimulus
@@ -18,6 +21,8 @@ from ..study.errors import InputError
 __all__ = ["MapBlock", "Stimulus", "compute_maps", "default_preset", "open_stimulus", "stimulus_maps"]
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
+
+LEARNED_INPUTS = ("video", "saliency", "scene")  # saliency comes later, so the shared channel names are its
 
 _BLOCK_CELLS = 128 * 30 * 40
 
@@ -35,21 +40,58 @@ def default_preset(stimulus: Stimulus) -> str:
 
 
 def stimulus_maps(
-    stimulus: Stimulus, model: str, *, workers: int | None = None, scheduler: str | None = None
+    stimulus: Stimulus, model: str | GazeModel, *, workers: int | None = None, scheduler: str | None = None
 ) -> Iterator[MapBlock]:
-    """Yield the maps of `saliency` or `surprise` for every frame, cached by content, in bounded memory.
+    """Yield a model's maps for every frame, cached by content, in bounded memory.
 
-    A repeat in an MTV clip has the maps of the frame that it repeats.
+    `model` is `saliency`, `surprise`, `learned` (the shipped weights) or a `GazeModel`. Every model gives
+    blocks of the same frames. A repeat in an MTV clip counts as part of the frame that it repeats.
     """
-    streams = {
-        "saliency": saliency_stream,
-        "surprise": partial(surprise_stream, preset=default_preset(stimulus)),
-    }
-    if model not in streams:
-        raise InputError(f"model must be {' or '.join(streams)}, not {model!r}.")
-    stream = partial(streams[model], workers=workers, scheduler=scheduler)
+    model = load_gaze_model() if model == "learned" else model
+    if isinstance(model, GazeModel):
+        inputs = learned_inputs(stimulus, workers, scheduler)
+        return (MapBlock(block.time_ms, maps) for block, maps in with_learned(stimulus, inputs, model))
+    if model not in ("saliency", "surprise"):
+        raise InputError(f"model must be saliency, surprise or learned, not {model!r}.")
+    return cached_maps(
+        stimulus, default_preset(stimulus) if model == "surprise" else model, workers, scheduler
+    )
+
+
+def map_stream(name: str, workers: int | None, scheduler: str | None) -> MapStream:
+    """Return the function from frames to maps for `saliency`, `scene` or a surprise preset."""
+    streams = {"saliency": saliency_stream, "scene": scene_stream}
+    stream = streams.get(name) or partial(surprise_stream, preset=name)
+    return partial(stream, workers=workers, scheduler=scheduler)
+
+
+def cached_maps(
+    stimulus: Stimulus, name: str, workers: int | None, scheduler: str | None
+) -> Iterator[MapBlock]:
+    """Yield the blocks of one `map_stream` through the cache."""
     seen = (stimulus.checksums, stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats))
-    return _cached(cache.cache_key("maps", model, seen), lambda: compute_maps(stimulus, [stream], workers))
+    streams = [map_stream(name, workers, scheduler)]
+    return _cached(cache.cache_key("maps", name, seen), lambda: compute_maps(stimulus, streams, workers))
+
+
+def learned_inputs(stimulus: Stimulus, workers: int | None, scheduler: str | None) -> Iterator[MapBlock]:
+    """Yield the maps that the learned model combines, from the cache that the published models share."""
+    for blocks in zip(
+        *(cached_maps(stimulus, name, workers, scheduler) for name in LEARNED_INPUTS), strict=True
+    ):
+        yield MapBlock(blocks[0].time_ms, _merged(block.maps for block in blocks))
+
+
+def with_learned(
+    stimulus: Stimulus, inputs: Iterable[MapBlock], model: GazeModel
+) -> Iterator[tuple[MapBlock, Maps]]:
+    """Yield each block of inputs with its learned maps."""
+    memory = Memory(still=stimulus.is_still)
+    return ((block, model.maps(memory.recall(*block).terms())) for block in inputs)
+
+
+def _merged(parts: Iterable[Maps]) -> Maps:
+    return {name: values for part in parts for name, values in part.items()}
 
 
 def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream], workers: int | None) -> Iterator[MapBlock]:
@@ -71,11 +113,9 @@ def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream], workers: int 
 
     def rows() -> Iterator[tuple[float, Maps]]:
         copies = tee(new_frames(), len(streams))
-        for parts in zip(*(stream(copy) for stream, copy in zip(streams, copies, strict=True)), strict=True):
-            maps = {name: frames for part in parts for name, frames in part.items()}
-            for frame in zip(*maps.values(), strict=True):
-                row = dict(zip(maps, frame, strict=True))
-                yield from ((time_ms, row) for time_ms in onsets.popleft())
+        outputs = (_frame_by_frame(stream(copy)) for stream, copy in zip(streams, copies, strict=True))
+        for row in map(_merged, zip(*outputs, strict=True)):
+            yield from ((time_ms, row) for time_ms in onsets.popleft())
 
     width_px, height_px = stimulus.model_size_px
     remaining, block_frames = rows(), max(1, _BLOCK_CELLS // (width_px // 16 * (height_px // 16)))
@@ -84,8 +124,14 @@ def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream], workers: int 
         yield MapBlock(np.array(times_ms), {name: np.array([f[name] for f in frames]) for name in frames[0]})
 
 
+def _frame_by_frame(blocks: Iterable[Maps]) -> Iterator[Maps]:
+    for block in blocks:
+        for frame in zip(*block.values(), strict=True):
+            yield dict(zip(block, frame, strict=True))
+
+
 def _cached(key: str, compute: Callable[[], Iterator[MapBlock]]) -> Iterator[MapBlock]:
-    """Yield blocks from the cache, and from the first that it lacks, computed ones. An empty entry ends it."""
+    """Yield blocks from the cache as far as it has them, then computed ones. An empty entry is the end."""
     for index in count():
         arrays = cache.load(f"{key}-{index}")
         if arrays is None:
