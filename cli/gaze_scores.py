@@ -19,12 +19,13 @@ PxPerDeg = Annotated[
 ]
 Models = Annotated[
     str | None,
-    typer.Option(metavar="A,B", help="Which built-in models to score, or 'none'.", show_default="all"),
+    typer.Option(metavar="A,B", help="Which built-in models to score; also 'paper' or 'none'.", show_default="all"),
 ]
 Maps = Annotated[
     list[str] | None,
     typer.Option(metavar="[NAME=]DIR", help="Another model's maps, a file for each stimulus. Repeatable."),
 ]
+Weights = Annotated[Path | None, typer.Option(help="A file from `gaze train`, for the model 'learned'.")]
 Leaky = Annotated[bool, typer.Option(help="Pass maps of video through the paper's leaky integrator.")]
 
 _FORMATS = {
@@ -46,7 +47,8 @@ def score(
     px_per_deg: PxPerDeg = None,
     models: Models = None,
     maps: Maps = None,
-    leaky: Leaky = True,
+    leaky: Weights = Annotated[Path | None, typer.Option(help="A file from `gaze train`, for the model 'learned'.")]
+Leaky = True,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -81,7 +83,7 @@ def model_options(models: str | None, maps: list[str] | None) -> dict[str, Any]:
         folders[name] = Path(folder).expanduser()  # a shell does not expand ~ after NAME=
     if models is None:
         return {"maps": folders}
-    return {"maps": folders, "models": [name for name in models.replace(",", " ").split() if name != "none"]}
+    return {"maps": folders, "models": models.replace(",", " ").split()}
 
 
 def say_scores(scores: "GazeScores") -> None:

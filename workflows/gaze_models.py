@@ -6,18 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analysis.scoring.analyses import DYNAMIC, STATIC
 from ..analysis.scoring.references import CENTRE, OTHERS, OthersGaze, centre_map
 from ..modeling.leaky import leaky_stream
+from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..study.errors import InputError
 from ..study.files import PathLike
 from .gaze_landings import GazeData
 from .stimulus_maps import MapBlock, stimulus_maps
 from .user_maps import find_user_maps, read_user_maps
 
-PAPER_MODELS = ("variance", "orientation", "intensity", "color", "flicker", "motion", "integrated")
-MODELS = (*PAPER_MODELS, "surprise")
+PAPER_MODELS = (*STATIC, *DYNAMIC)
+LEARNED = ("learned", "learned_no_centre")
+MODELS = (*PAPER_MODELS, "surprise", *LEARNED)
 
-_FAMILIES = dict.fromkeys(PAPER_MODELS, "saliency") | {"surprise": "surprise"}
+_FAMILIES = (
+    dict.fromkeys(PAPER_MODELS, "saliency") | {"surprise": "surprise"} | dict.fromkeys(LEARNED, "learned")
+)
+_SHORTHANDS = {"paper": PAPER_MODELS, "none": ()}
 _MAP_NAMES = {"surprise": "combined"}
 _OTHERS_AT_ONCE = 256
 
@@ -32,6 +38,7 @@ class GazeModels:
     data: GazeData
     built_in: tuple[str, ...]
     user_maps: Mapping[str, Mapping[str, Path]]
+    learned: GazeModel | None
     leaky: bool
     scheduler: str | None
 
@@ -47,8 +54,9 @@ class GazeModels:
         yield CENTRE, slice(None), centre_map(self.data.extents[stimulus].map_shape)[None]
         for family in dict.fromkeys(_FAMILIES[name] for name in self.built_in):
             names = [name for name in self.built_in if _FAMILIES[name] == family]
-            blocks = stimulus_maps(opened, family, workers=workers, scheduler=self.scheduler)
-            yield from _just_before(blocks, names, instants, self.leaky)
+            learned = self.learned if family == "learned" else None  # which has a memory of its own
+            blocks = stimulus_maps(opened, learned or family, workers=workers, scheduler=self.scheduler)
+            yield from _just_before(blocks, names, instants, self.leaky and not learned)
         for name, paths in self.user_maps.items():
             yield from _just_before(
                 read_user_maps(name, paths[stimulus], opened), [name], instants, self.leaky
@@ -56,17 +64,29 @@ class GazeModels:
 
 
 def choose_models(
-    data: GazeData, names: Sequence[str], maps: Mapping[str, PathLike], *, leaky: bool, scheduler: str | None
+    data: GazeData,
+    names: Sequence[str],
+    maps: Mapping[str, PathLike],
+    *,
+    weights: PathLike | None,
+    leaky: bool,
+    scheduler: str | None,
 ) -> GazeModels:
     """Check the names of built-in models, and find each stimulus's file in the folders of users' `maps`."""
+    names = [model for name in names for model in _SHORTHANDS.get(name, [name])]
     for name in names:
         if name not in (*MODELS, CENTRE, OTHERS):
-            raise InputError(f"There is no model {name!r}. Choose from: {', '.join(MODELS)}.")
+            raise InputError(
+                f"There is no model {name!r}. Choose from: {', '.join([*MODELS, *_SHORTHANDS])}."
+            )
     for name, folder in maps.items():
         if name in (*MODELS, CENTRE, OTHERS, ""):
             raise InputError(f"{folder}: its maps cannot be called {name!r}. Give another name, as NAME=DIR.")
     found = {name: find_user_maps(Path(folder), data.stimuli) for name, folder in maps.items()}
-    return GazeModels(data, tuple(name for name in MODELS if name in names), found, leaky, scheduler)
+    learned = load_gaze_model(weights) if set(names) & set(LEARNED) else None
+    if weights is not None and learned is None:
+        raise InputError(f"{weights}: these are weights for the model 'learned'. Add it to --models.")
+    return GazeModels(data, tuple(name for name in MODELS if name in names), found, learned, leaky, scheduler)
 
 
 def sample_others(others: OthersGaze, observers: np.ndarray, landing_ms: np.ndarray) -> Iterator[Sample]:

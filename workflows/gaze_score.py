@@ -1,7 +1,7 @@
 """`gaze score`: how well each model predicts where saccades land."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -15,11 +15,13 @@ from ..analysis.scoring.landings import CELL_PX, Extent
 from ..analysis.scoring.metrics import APERTURE_DEG, PAPER_RADIUS_CELLS, SaccadeScores, score_maps
 from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
 from ..analysis.scoring.summary import Scoreboard
+from ..modeling.learned.cues import TERMS
 from ..study.files import PathLike
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from ..study.results import check_output
 from ..study.tables import write_table
+from .gaze_cues import seen_in_training
 from .gaze_landings import GazeData, load_landings
 from .gaze_models import MODELS, GazeModels, choose_models, sample_others
 
@@ -64,6 +66,7 @@ def score_gaze(
     px_per_deg: float | None = None,
     models: Sequence[str] = MODELS,
     maps: Mapping[str, PathLike] | None = None,
+    weights: PathLike | None = None,
     leaky: bool = True,
     seed: int = 0,
     workers: int | None = None,
@@ -79,16 +82,19 @@ def score_gaze(
         Of the table's pixels. With it, or a column of that name, the aperture has a radius of 3.15
         degrees; without, it is the paper's mask of 49 cells.
     models
-        Which built-in models to score. The floor (`centre`) and ceiling (`other_observers`) always are.
+        Which built-in models to score; `paper` stands for its seven. The floor (`centre`) and the ceiling
+        (`other_observers`) are always scored.
     maps
         Other models, as name: folder with a file of maps for each stimulus.
+    weights
+        A file from `gaze train`, for the model `learned` in place of the weights that ship.
     leaky
         Whether maps of video pass through the paper's leaky integrator.
     """
     if output is not None:
         check_output(output, _KIND)
     data = load_landings(read_gaze_table(table), stimuli, px_per_deg=px_per_deg, workers=workers)
-    chosen = choose_models(data, models, maps or {}, leaky=leaky, scheduler=scheduler)
+    chosen = choose_models(data, models, maps or {}, weights=weights, leaky=leaky, scheduler=scheduler)
     scores = score_models(chosen, seed=seed, workers=workers)
     if output is not None:
         facts = {"left_out": scores.left_out, "notes": scores.notes, "simulated": scores.simulated}
@@ -118,9 +124,9 @@ def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeS
     table = scoreboard.table()
     if data.simulated:
         table["simulated"] = True
-    settings = _settings(models, scoreboard, seed)
+    notes = [*_notes(data, table), *_learned_notes(models, workers)]
     return GazeScores(
-        table, data.landings.left_out, _notes(data, table), scoreboard, data.simulated, settings
+        table, data.landings.left_out, notes, scoreboard, data.simulated, _settings(models, scoreboard, seed)
     )
 
 
@@ -163,6 +169,7 @@ def _settings(models: GazeModels, scoreboard: Scoreboard, seed: int) -> dict[str
     return {
         "gaze": models.data.source.name,
         "models": list(models.names),
+        "learned_weights": models.learned and dict(zip(TERMS, models.learned.weights, strict=True)),
         "leaky": models.leaky,
         "aperture": f"{APERTURE_DEG} degrees" if px_per_deg.notna().any() else "the paper's mask of 49 cells",
         "median_px_per_deg": float(px_per_deg.median()) if px_per_deg.notna().any() else None,
@@ -199,3 +206,15 @@ def _notes(data: GazeData, table: pd.DataFrame) -> list[str]:
             f"{unknown:,} saccades lack px_per_deg, so their aperture is the paper's mask of 49 cells."
         )
     return notes
+
+
+def _learned_notes(models: GazeModels, workers: int | None) -> Iterator[str]:
+    if models.learned is None:
+        return
+    if models.learned.simulated:
+        yield "The weights of 'learned' were fitted to SIMULATED gaze."
+    if seen := seen_in_training(models.data, models.learned, workers=workers, scheduler=models.scheduler):
+        yield (
+            f"'learned' was fitted to footage in {len(seen)} of these {len(models.data.stimuli)} stimuli, such as "
+            f"{seen[0]}, so its scores are not held out. 'gaze train' gives cross-validated ones."
+        )

@@ -11,6 +11,7 @@ from ..analysis.report import Report, Section, Widget, check_report_output, writ
 from ..analysis.scoring import page
 from ..analysis.scoring.analyses import analyse
 from ..study.files import PathLike
+from .gaze_cues import cue_contributions
 from .gaze_models import MODELS, GazeModels, choose_models
 from .gaze_score import GazeScores, score_models
 from .mtv_gaze import MtvGaze, load_mtv_gaze
@@ -38,6 +39,7 @@ def report_mtv(
     group: str | None = None,
     models: Sequence[str] = MODELS,
     maps: Mapping[str, PathLike] | None = None,
+    weights: PathLike | None = None,
     leaky: bool = True,
     view: Sequence[str] = (),
     include_pilot: bool = False,
@@ -64,7 +66,7 @@ def report_mtv(
     path = check_report_output(output, _KIND)
     included = {"include_pilot": include_pilot, "include_simulated": include_simulated}
     gaze = load_mtv_gaze(data, stimuli, px_per_deg=px_per_deg, group=group, workers=workers, **included)
-    chosen = choose_models(gaze.data, models, maps or {}, leaky=leaky, scheduler=scheduler)
+    chosen = choose_models(gaze.data, models, maps or {}, weights=weights, leaky=leaky, scheduler=scheduler)
     viewed = choose_viewed(gaze.data, gaze.cuts_ms, view)
     scores = score_models(chosen, seed=seed, workers=workers)
     scores = replace(scores, notes=[*gaze.notes, *scores.notes])
@@ -75,22 +77,28 @@ def report_mtv(
         page.time_course(analyses),
         page.agreement(analyses),
         page.comparisons(analyses),
-        page.quality(analyses, scores.left_out, gaze.trials),
     ]
-    numbers = {"n": len(analyses.saccades), "scores": scores.table, **analyses.tables}
+    tables = dict(analyses.tables)
+    if chosen.learned:
+        tables["cues"] = cue_contributions(
+            gaze.data, chosen.learned, seed=seed, workers=workers, scheduler=scheduler
+        )
+        sections.append(page.cues(tables["cues"], chosen.learned.credit))
+    sections.append(page.quality(analyses, scores.left_out, gaze.trials))
+    numbers = {"n": len(analyses.saccades), "scores": scores.table, **tables}
     numbers |= {"absent": analyses.absent, "left_out": scores.left_out, "notes": scores.notes}
     numbers |= {"cuts_ms": gaze.cuts_ms, "trials": gaze.trials}
     subtitle = f"{gaze.data.source.resolve().name}, analysed as by Carmi & Itti (2006)"
     report = Report("Saliency and gaze", subtitle, sections, numbers, scores.simulated)
     record = write_report(report, path, _KIND, scores.settings | included | {"group": group})
-    return MtvReport(path, scores, analyses.tables, record)
+    return MtvReport(path, scores, tables, record)
 
 
 def _viewer(gaze: MtvGaze, models: GazeModels, viewed: Sequence[str], workers: int | None) -> Section:
     words = (
-        f"Rings are the observers' gaze, over a model's map scaled to its own maximum. The page holds small "
-        f"copies of {len(viewed)} of the {len(gaze.data.stimuli)} stimuli, up to {LONGEST_MS / 1000:g} s of "
-        "each, so share it only where you may share them."
+        "Rings are the observers' gaze, over a model's map scaled to its own maximum. The page holds small "
+        f"copies of stimuli ({len(viewed)} of {len(gaze.data.stimuli)}, up to {LONGEST_MS / 1000:g} s of each), "
+        "so share it only where you may share them."
     )
     data = viewer_data(models, viewed, gaze.cuts_ms, workers) | {"simulated": gaze.data.simulated}
     return Section("Viewer", [words, Widget("mtv_viewer.html", data)])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .circumstances import spread, timing
 from .landings import REASONS, Extent, Landings
+from .references import CENTRE, OTHERS
 from .summary import Scoreboard
 
 BIN_MS = 250
@@ -16,6 +17,9 @@ FASTEST_MS = 250
 N_TIME_BINS = 12  # the paper's clippets last up to 3 s
 N_NUMBERS = 10
 MOST_CLASSES = 8
+
+STATIC = ("variance", "orientation", "intensity", "color")
+DYNAMIC = ("flicker", "motion", "integrated")
 
 # DOH in the paper's Tables 1 and 2, which call flicker "intensity transient".
 PAPER_DOH = pd.DataFrame.from_dict(
@@ -33,6 +37,10 @@ PAPER_DOH = pd.DataFrame.from_dict(
 )
 
 _QUARTILES = [1, 2, 3, 4]
+_WHERE_TO_NAME = {
+    "observer": "Name them in a column 'group' of the table, or of the study's participants.tsv.",
+    "stimulus": "Show both MTV-style and continuous clips, or give the table a column 'condition'.",
+}
 _NO_CUTS = "No saccade follows a cut: these stimuli have none, or nobody's gaze moved after one."
 _NO_VIDEO = "The stimuli are stills, so saccades have no time in a clip."
 _NO_FASTEST = f"No first saccade began within {FASTEST_MS} ms of a cut."
@@ -55,27 +63,35 @@ def analyse(
 ) -> Analyses:
     """Run every analysis that the data allow. `cuts_ms` has the cuts of each video."""
     saccades = scoreboard.saccades.join(timing(landings, cuts_ms)).join(spread(landings, extents))
+    saccades = saccades.join(scoreboard.per_saccade())
     fastest = (saccades["number_after_cut"] == 1) & (saccades["since_cut_ms"] <= FASTEST_MS)
     results: dict[str, pd.DataFrame | str] = {
         "table_1": _ranking(scoreboard, None, "table_1"),
+        "dynamic_minus_static": _dynamic_minus_static(scoreboard, bool(cuts_ms)),
         "histograms": scoreboard.histograms(),
         **_time_course(scoreboard, saccades, "cut", _NO_CUTS),
         **_time_course(scoreboard, saccades, "onset", _NO_VIDEO),
         **_agreement(scoreboard, saccades, fastest),
         **_comparison(scoreboard, saccades["condition"], "stimulus"),
         **_comparison(scoreboard, saccades["group"], "observer"),
-        "quality_by_observer": _quality(landings, "observer"),
-        "quality_by_stimulus": _quality(landings, "stimulus"),
+        "quality_by_observer": _quality(landings, saccades, "observer"),
+        "quality_by_stimulus": _quality(landings, saccades, "stimulus"),
     }
     return Analyses(
         {name: table for name, table in results.items() if not isinstance(table, str)},
         {name: reason for name, reason in results.items() if isinstance(reason, str)},
-        saccades.join(scoreboard.per_saccade()).drop(columns=["left_out", "x_share", "y_share"]),
+        saccades.drop(columns=["left_out", "x_share", "y_share"]).round(4),
     )
 
 
 def _ranking(scoreboard: Scoreboard, which: np.ndarray | None, name: str) -> pd.DataFrame:
     return scoreboard.ranking(which).join(PAPER_DOH[name].rename("paper_doh"), on="model")
+
+
+def _dynamic_minus_static(scoreboard: Scoreboard, any_video: bool) -> pd.DataFrame | str:
+    if not any_video or not {*STATIC, *DYNAMIC} <= scoreboard.models.keys():
+        return "Dynamic models are tested against static ones only with video, and all seven of the paper's."
+    return scoreboard.compare(DYNAMIC, STATIC)
 
 
 def _time_course(scoreboard: Scoreboard, saccades: pd.DataFrame, event: str, reason: str) -> dict[str, Any]:
@@ -123,13 +139,13 @@ def _comparison(scoreboard: Scoreboard, classes: pd.Series, unit: str) -> dict[s
     levels = sorted(set(classes) - {""}, key=lambda level: (level != "mtv", level))
     if not 2 <= len(levels) <= MOST_CLASSES:
         reason = f"A comparison needs 2 to {MOST_CLASSES} {classes.name}s, and these data have {len(levels)}."
-        return dict.fromkeys(names, reason)
+        return dict.fromkeys(names, f"{reason} {_WHERE_TO_NAME[unit]}")
     return {names[0]: scoreboard.by(classes, levels), names[1]: scoreboard.contrasts(classes, levels, unit)}
 
 
-def _quality(landings: Landings, unit: str) -> pd.DataFrame:
-    saccades = landings.saccades
-    counts = saccades.groupby([unit, "left_out"]).size().unstack(fill_value=0)
+def _quality(landings: Landings, scored: pd.DataFrame, unit: str) -> pd.DataFrame:
+    counts = landings.saccades.groupby([unit, "left_out"]).size().unstack(fill_value=0)
     counts = counts.reindex(columns=["", *(reason for reason in REASONS if reason in counts)], fill_value=0)
     counts.insert(0, "rows", counts.sum(axis=1))
-    return counts.rename(columns={"": "scored"}).rename_axis(columns=None).reset_index()
+    references = scored.groupby(unit)[[f"doh_{CENTRE}", f"doh_{OTHERS}"]].mean()
+    return counts.rename(columns={"": "scored"}).join(references).rename_axis(columns=None).reset_index()

@@ -49,7 +49,7 @@ def spread(landings: Landings, extents: Mapping[str, Extent]) -> pd.DataFrame:
     for name, rows in scored.groupby("stimulus").indices.items():
         extent = extents[str(name)]
         if extent.duration_ms is not None:
-            area_share[rows], n_others[rows] = _bounding_area(scored.iloc[rows], stays[name])
+            area_share[rows], n_others[rows] = _bounding_area(scored.iloc[rows], stays[str(name)])
             picture_px2[rows] = np.prod(extent.size_px)
     area_deg2 = area_share * picture_px2 / scored["px_per_deg"] ** 2
     return pd.DataFrame(

@@ -16,13 +16,19 @@ _FORMATS = {
     **dict.fromkeys(("doh_se", "doh_se_saccades", "step_se", "se", "nss", "nss_se"), ".2f"),
     **dict.fromkeys(("auc", "auc_se", "shuffled_auc", "shuffled_auc_se", "kl", "people", "random"), ".3f"),
     **dict.fromkeys(("lost_share", "up_to_area_share"), ".1%"),
+    **dict.fromkeys(("nss_added", "nss_added_se", "bits_added", "bits_added_se"), ".3f"),
+    **dict.fromkeys((f"doh_{CENTRE}", f"doh_{OTHERS}"), ".1f"),
     "p": ".2g",
 }
 _HEADINGS = {
     **dict.fromkeys(("doh_se", "auc_se", "shuffled_auc_se", "nss_se", "step_se", "se"), "SE"),
+    **dict.fromkeys(("nss_added_se", "bits_added_se"), "SE"),
+    "nss_added": "NSS added",
+    f"doh_{CENTRE}": "DOH of floor",
+    f"doh_{OTHERS}": "DOH of ceiling",
     "doh": "DOH",
-    "doh_low": "95% from",
-    "doh_high": "to",
+    **dict.fromkeys(("doh_low", "low"), "95% from"),
+    **dict.fromkeys(("doh_high", "high"), "to"),
     "doh_se_saccades": "SE by saccade",
     "step": "over row above",
     "paper_doh": "paper's DOH",
@@ -34,6 +40,7 @@ _HEADINGS = {
     "up_to_area_deg2": "area up to (deg\u00b2)",
     "up_to_area_share": "area up to",
 }
+_FEW_STIMULI = 5
 _BARS = f"Bars are one standard error. Points with under {plots.FEWEST_TO_PLOT} saccades are not drawn."
 
 
@@ -52,20 +59,24 @@ def overview(
         "Observers": f"{saccades['observer'].nunique():,}",
         "Stimuli": f"{saccades['stimulus'].nunique():,}",
     }
-    for name, label in {"integrated": "integrated", CENTRE: "centre only", OTHERS: "other observers"}.items():
+    for name, label in {"integrated": "integrated", CENTRE: "centre only", OTHERS: "ceiling"}.items():
         if name in doh:
             facts[f"DOH, {label}"] = f"{doh[name]:.1f}"
     metrics = scores.drop(columns=["doh_low", "doh_high", "doh_se_saccades", "simulated"], errors="ignore")
-    metrics = metrics[sorted(metrics, key=lambda name: list(scores).index(name.removesuffix("_se")))]
+    metrics = metrics[sorted(metrics.columns, key=lambda name: list(scores).index(name.removesuffix("_se")))]
     blocks = [
         Facts(facts),
         *map(Note, notes),
         "Each saccade is scored where it landed, on the map just before it began. DOH is 0 for chance and "
-        f"100 for an ideal map. Read it against {CENTRE}, a blob that knows nothing of the picture, and "
-        f"{OTHERS}, which is where everyone else was looking. Shuffled AUC gives no credit for the centre.",
+        f"100 for an ideal map. Read it against the floor ({CENTRE}), a blob that knows nothing of the picture, "
+        f"and the ceiling ({OTHERS}), where everyone else was looking. Shuffled AUC gives no credit for the centre.",
         Plot("scores", plots.scores_figure(scores), "Every model, on all saccades."),
-        *_tables(analyses, table_1="The paper's Table 1: models by DOH, each tested against the one above."),
-        data_table("metrics", metrics, "Every metric, as `gaze score` gives it."),
+        *_tables(
+            analyses,
+            table_1="The paper's Table 1: models by DOH, each tested against the one above.",
+            dynamic_minus_static="The paper's main claim: the dynamic models' mean DOH minus the static models'.",
+        ),
+        data_table("metrics", metrics, "Every metric, with its standard error."),
         Plot(
             "histograms",
             plots.histograms_figure(analyses.tables["histograms"], scores),
@@ -87,6 +98,11 @@ def time_course(analyses: Analyses) -> Section:
         "A cut breaks expectations, so the paper found saliency strongest just after one. A clip's onset "
         "does too, but gaze then starts from the centre, which flatters any map that favours the centre."
     ]
+    after_cut = analyses.saccades.dropna(subset="since_cut_ms")
+    if 0 < (count := after_cut["stimulus"].nunique()) < _FEW_STIMULI:
+        blocks.append(
+            Note(f"Only {count} of the stimuli have cuts, so results after cuts say little about others.")
+        )
     for event, words in {"cut": "a cut", "onset": "the clip's onset"}.items():
         names = f"number_after_{event}", f"time_after_{event}"
         if names[0] in analyses.tables:
@@ -134,6 +150,17 @@ def comparisons(analyses: Analyses) -> Section:
     return Section("Conditions and groups", blocks)
 
 
+def cues(table: pd.DataFrame, credit: str) -> Section:
+    """What each cue adds to the learned model."""
+    blocks = [
+        "The paper adds its cues with equal weights; the model 'learned' fits them to gaze. A cue adds what is "
+        "lost on these saccades when its weight alone is set to zero, so cues that overlap each add little.",
+        Plot("cues", plots.cues_figure(table), "What each cue adds, with one standard error."),
+        data_table("cues", table, "NSS, and log likelihood in bits a saccade, added by each cue."),
+    ]
+    return Section("Learned cues", [*blocks, f"The weights' data: {credit}"] if credit else blocks)
+
+
 def quality(analyses: Analyses, left_out: Mapping[str, int], trials: pd.DataFrame | None) -> Section:
     """What was left out, and for a study how well each clip was tracked and shown."""
     reasons = pd.DataFrame({"reason": list(REASONS), "meaning": list(REASONS.values())})
@@ -148,7 +175,11 @@ def quality(analyses: Analyses, left_out: Mapping[str, int], trials: pd.DataFram
         blocks += [Facts(facts), data_table("trials", trials, "Tracking and timing of each clip watched.")]
     blocks += [
         data_table("left_out", reasons.assign(rows=reasons["reason"].map(left_out)), "What is not scored."),
-        *_tables(analyses, quality_by_observer="Rows by observer.", quality_by_stimulus="Rows by stimulus."),
+        *_tables(
+            analyses,
+            quality_by_observer="Rows by observer. A low ceiling hints at a poor calibration, or at inattention.",
+            quality_by_stimulus="Rows by stimulus.",
+        ),
         data_table("saccades", analyses.saccades, "Every scored saccade, for your own statistics."),
     ]
     return Section("Data quality", blocks)

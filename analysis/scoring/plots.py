@@ -109,6 +109,19 @@ def classes_figure(table: pd.DataFrame, column: str) -> Figure:
     return figure
 
 
+@styled()
+def cues_figure(table: pd.DataFrame) -> Figure:
+    """Draw what each cue adds to the learned model."""
+    figure, axes = new_figure(1, 2, height_in=1 + 0.22 * len(table), sharey=True)
+    labels = {"bits_added": "Log likelihood added (bits a saccade)", "nss_added": "NSS added"}
+    for axis, (column, label) in zip(axes, labels.items(), strict=True):
+        axis.barh(table["cue"], table[column], xerr=table[f"{column}_se"], color=BLUE, ecolor=INK)
+        axis.axvline(0, color=GREY, linewidth=0.8)
+        axis.set_xlabel(label)
+    axes[0].invert_yaxis()
+    return figure
+
+
 def _lines(axis: Axes, table: pd.DataFrame, x: pd.Series) -> None:
     styles = _line_styles(list(table["model"].unique()))
     step = np.diff(x.unique()).min()
@@ -124,7 +137,7 @@ def _lines(axis: Axes, table: pd.DataFrame, x: pd.Series) -> None:
 def _line_styles(models: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Choose what fits in a plot: the paper's four models, the last two beyond its seven, floor and ceiling."""
     colours = {name: colour for name, colour in _PAPERS_FOUR.items() if name in models}
-    rest = [name for name in models if name not in colours and name not in _REFERENCE_LINES]
+    rest = [name for name in models if name not in (*colours, *_REFERENCE_LINES, "learned_no_centre")]
     extra = [name for name in rest if name not in PAPER_DOH.index] or ([] if colours else rest)
     colours |= zip(extra[-2:], (PURPLE, SKY), strict=False)
     styles = {name: {"color": colour, "marker": "o"} for name, colour in colours.items()}

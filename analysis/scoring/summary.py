@@ -80,11 +80,15 @@ class Scoreboard:
             difference = estimates[first] - estimates[second]
             if min(sizes[first], sizes[second]) < 2:
                 difference = replace(difference, saccade_se=difference.saccade_se * np.nan)
-            low, high = difference.interval
-            columns = {"first": first, "second": second, "model": list(self.models)}
-            columns |= {"difference": difference.value, "se": difference.se, "low": low, "high": high}
-            tables.append(pd.DataFrame(columns | {"p": difference.p}))
+            tables.append(_differences(difference, first=first, second=second, model=list(self.models)))
         return pd.concat(tables, ignore_index=True)
+
+    def compare(self, first: Sequence[str], second: Sequence[str]) -> pd.DataFrame:
+        """Return the mean DOH of the `first` models minus that of the `second`, paired by saccade."""
+        shifts = pd.DataFrame(self._shifts, columns=list(self.models))
+        gaps = shifts[list(first)].mean(axis=1) - shifts[list(second)].mean(axis=1)
+        difference = self._bootstrap.estimate(gaps.to_numpy()[:, None], self._ideal_shift)
+        return _differences(difference, first=", ".join(first), second=", ".join(second))
 
     def histograms(self) -> pd.DataFrame:
         """Return the shares of people's and of random saccades in each tenth of each model's range."""
@@ -105,6 +109,13 @@ class Scoreboard:
         return self._bootstrap.estimate(self._shifts, self._ideal_shift, which)
 
     def _doh_columns(self, doh: Estimate) -> pd.DataFrame:
-        low, high = doh.interval
+        limit = np.fmax(100, np.abs(doh.value))  # with two or three clips, Student's t reaches past the ideal
+        low, high = np.clip(doh.interval, -limit, limit)
         columns = {"model": list(self.models), "n": np.where(self._absent, 0, doh.n)}
         return pd.DataFrame(columns | {"doh": doh.value, "doh_se": doh.se, "doh_low": low, "doh_high": high})
+
+
+def _differences(difference: Estimate, **labels: Any) -> pd.DataFrame:
+    low, high = difference.interval
+    columns = {"difference": difference.value, "se": difference.se, "low": low, "high": high}
+    return pd.DataFrame(labels | columns | {"p": difference.p})
