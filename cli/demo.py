@@ -11,7 +11,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(output: Output = Path("surpriselab-demo"), workers: Workers = None) -> None:
-    """See everything at work on bundled photos, with no download."""
+    """See the whole loop on bundled photos, with simulated observers and no download."""
     from ..workflows.demo import run_demo
 
     say("The first run also compiles the models, once.")

@@ -1,3 +1,215 @@
+"""`surpriselab rsvp report`, `train` and `plan`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
 import typer
 
+from ..study.errors import InputError
+from .common import Output, Scheduler, Seed, Workers, say
+
+if TYPE_CHECKING:
+    from ..analysis.rsvp.responses import ResponseFormat
+
 app = typer.Typer()
+
+Data = Annotated[
+    Path, typer.Argument(help="A study folder, a table of responses, or a folder of such tables.")
+]
+Sets = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--set", metavar="SET.csv", help="A set that was shown; repeat for each. A study knows its own."
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="OURS=YOURS", help="Name a column, as in response=key_resp.keys; repeat for each."
+    ),
+]
+Yes = Annotated[
+    list[str] | None, typer.Option(metavar="VALUE", help="A response that means yes, such as a key.")
+]
+No = Annotated[list[str] | None, typer.Option(metavar="VALUE", help="A response that means no.")]
+IncludeSimulated = Annotated[
+    bool, typer.Option("--include-simulated", help="Mix simulated observers with people.")
+]
+IncludePilot = Annotated[bool, typer.Option("--include-pilot", help="Also analyse pilot sessions.")]
+PredictorFile = Annotated[
+    Path | None, typer.Option("--predictor", metavar="P", help="A predictor from `rsvp train`.")
+]
+
+SIMULATED_PREDICTOR = (
+    "SIMULATED: this predictor was trained on simulated observers, and says nothing about people."
+)
+
+
+def _layout(columns: list[str] | None, yes: list[str] | None, no: list[str] | None) -> "ResponseFormat":
+    from ..analysis.rsvp.responses import ResponseFormat
+
+    pairs = [text.partition("=") for text in columns or ()]
+    for ours, _, yours in pairs:
+        if not yours:
+            raise InputError(f"--column {ours}: write it as OURS=YOURS, such as response=key_resp.keys.")
+    return ResponseFormat({ours.strip(): yours for ours, _, yours in pairs}, yes or (), no or ())
+
+
+@app.command()
+def report(
+    data: Data,
+    output: Output,
+    sets: Sets = None,
+    predictor: PredictorFile = None,
+    columns: Columns = None,
+    yes: Yes = None,
+    no: No = None,
+    include_simulated: IncludeSimulated = False,
+    include_pilot: IncludePilot = False,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Analyse behaviour, surprise and any re-test, on one web page."""
+    from ..workflows.rsvp_report import report_rsvp
+
+    numbers = report_rsvp(
+        data,
+        output,
+        sets=sets or (),
+        predictor=predictor,
+        layout=_layout(columns, yes, no),
+        include_simulated=include_simulated,
+        include_pilot=include_pilot,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    say(*numbers["notes"], *_findings(numbers), f"The report: {output}")
+
+
+def _findings(numbers: dict[str, Any]) -> list[str]:
+    behaviour, classes = numbers["behaviour"], numbers["difficulty"]
+    rates = {"hits": behaviour["hit_rate"], "false alarms": behaviour["false_alarm_rate"]}
+    lines = [
+        f"{'SIMULATED. ' * numbers['simulated']}Observers: {behaviour['observers']}. "
+        f"Trials: {behaviour['trials']:,}, of which {behaviour['left_out']:,} left out"
+        + "".join(f"; {name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
+        + ".",
+        classes.get("reason")
+        or "Sequences: {hard} hard, {intermediate} intermediate, {easy} easy.".format(**classes),
+        numbers["surprise"].get("reason"),
+        numbers["retest"].get("summary"),
+    ]
+    promise = "{condition}: predicted {predicted:.1%}, observed {observed:.1%} ({verdict})."
+    return [line for line in lines if line] + [
+        promise.format(**row) for row in numbers["retest"].get("promises", [])
+    ]
+
+
+@app.command()
+def train(
+    data: Data,
+    output: Output,
+    sets: Sets = None,
+    network: Annotated[
+        bool, typer.Option("--network", help="Run the paper's networks, and keep one.")
+    ] = False,
+    inputs: Annotated[
+        Literal["surprise", "contrast", "combined"],
+        typer.Option(help="With --network: the kept one's inputs."),
+    ] = "surprise",
+    layers: Annotated[int, typer.Option(min=2, max=3, help="With --network: the kept one's layers.")] = 3,
+    target_known: Annotated[
+        bool,
+        typer.Option(
+            "--target-known/--target-unknown",
+            help="With --network: whether the kept one is told where the target is.",
+        ),
+    ] = True,
+    runs: Annotated[int, typer.Option(min=1, max=1000, help="With --network: runs of each network.")] = 25,
+    columns: Columns = None,
+    yes: Yes = None,
+    no: No = None,
+    include_simulated: IncludeSimulated = False,
+    include_pilot: IncludePilot = False,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Learn to predict each sequence's hit rate, and test that on held-out targets."""
+    from ..analysis.rsvp.predictor_section import headline_scores
+    from ..modeling.difficulty.paper import RUNS, Variant
+    from ..modeling.difficulty.predictor import UNTESTED
+    from ..workflows.rsvp_train import train_rsvp_predictor
+
+    variant = Variant(inputs, layers, target_known)
+    if not network and (variant != Variant() or runs != RUNS):
+        raise InputError(
+            "--inputs, --layers, --target-unknown and --runs describe the paper's network. Add --network."
+        )
+    trained = train_rsvp_predictor(
+        data,
+        output,
+        sets=sets or (),
+        network=variant if network else None,
+        runs=runs,
+        layout=_layout(columns, yes, no),
+        include_simulated=include_simulated,
+        include_pilot=include_pilot,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    predictor = trained.predictor
+    say(
+        *trained.notes,
+        *[SIMULATED_PREDICTOR] * predictor.simulated,
+        predictor.verdict,
+        *(f"  {label}: {value}" for label, value in headline_scores(predictor.validation).items()),
+        *[UNTESTED] * predictor.order_matters,
+        f"The predictor: {output}",
+        f"Its scores and figures: {trained.report_path}",
+    )
+
+
+@app.command()
+def plan(
+    sets: Annotated[
+        list[Path] | None, typer.Argument(metavar="[SET.csv...]", help="The sets of the re-test.")
+    ] = None,
+    predictor: PredictorFile = None,
+    hit_rates: Annotated[
+        list[float] | None,
+        typer.Option("--hit-rate", help="In place of sets: one for each condition, such as 0.4."),
+    ] = None,
+    targets: Annotated[
+        int | None, typer.Option(min=1, help="How many targets each observer sees.", show_default="the sets'")
+    ] = None,
+    power: Annotated[float, typer.Option(help="The chance of finding the effect that you want.")] = 0.8,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Also write the table here.")] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+) -> None:
+    """Find how many observers a re-test needs, by simulation."""
+    from ..workflows.rsvp_plan import plan_retest
+
+    found = plan_retest(
+        sets or (),
+        output,
+        predictor=predictor,
+        hit_rates=hit_rates or (),
+        targets=targets,
+        power=power,
+        seed=seed,
+        workers=workers,
+    )
+    expected = ", ".join(f"{name} {rate:.0%}" for name, rate in found.hit_rates.items())
+    row = "  {observers:3} observers: effect found in {power:.0%} of {studies} simulated studies"
+    say(
+        f"Expecting {expected}, with {found.targets} targets:",
+        *(row.format_map(each) for each in found.power.to_dict("records")),
+        f"Run {found.observers} observers. If the effect is smaller than expected, you need more."
+        if found.observers
+        else f"No group of these sizes reaches a power of {power:.0%}. Use more targets, or a larger difference.",
+    )

@@ -1,11 +1,17 @@
 """`surpriselab rsvp make`, `score`, `reorder` and `show`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from .common import Output, Scheduler, Seed, Workers, parse_size, say
+from .rsvp_results import SIMULATED_PREDICTOR, PredictorFile
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..modeling.difficulty.predictor import Predictor
 
 app = typer.Typer()
 
@@ -49,11 +55,18 @@ def make(
 
 
 @app.command()
-def score(set_file: SetFile, output: Output, workers: Workers = None, scheduler: Scheduler = None) -> None:
-    """Measure how strongly each sequence masks its target."""
+def score(
+    set_file: SetFile,
+    output: Output,
+    predictor: PredictorFile = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure how strongly each sequence masks its target, and predict its hit rate."""
     from ..workflows.rsvp_score import score_rsvp_set
 
-    masking = score_rsvp_set(set_file, output, workers=workers, scheduler=scheduler)["masking"]
+    scores = score_rsvp_set(set_file, output, predictor=predictor, workers=workers, scheduler=scheduler)
+    masking = scores["masking"]
     say(f"Scored {masking.count()} sequences: {output}")
     if masking.count():
         say(
@@ -62,6 +75,13 @@ def score(set_file: SetFile, output: Output, workers: Workers = None, scheduler:
     if masking.hasnans:
         say(
             f"{masking.isna().sum()} sequences have neither a target nor a decoy_position, and so no masking."
+        )
+    if predictor and scores["hit_rate"].count():
+        say(
+            *[SIMULATED_PREDICTOR] * bool(scores["predictor_simulated"].any()),
+            f"Predicted hit rates run from {scores['hit_rate'].min():.0%} to {scores['hit_rate'].max():.0%}."
+            if scores["predictor_has_skill"].all()
+            else "No skill: this predictor does not beat the base rate, so its hit rates tell you nothing.",
         )
 
 
@@ -74,6 +94,16 @@ def reorder(
         typer.Option(case_sensitive=False, help="As easy or as hard as can be."),
     ] = None,
     masking: Annotated[float | None, typer.Option(help="Bring every sequence to this masking.")] = None,
+    hit_rate: Annotated[
+        float | None, typer.Option(help="Bring every sequence to this hit rate, such as 0.4.")
+    ] = None,
+    predictor: PredictorFile = None,
+    trust_predictor: Annotated[
+        bool,
+        typer.Option(
+            "--trust-predictor", help="Use the predictor even where held-out data did not support it."
+        ),
+    ] = False,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     workers: Workers = None,
@@ -87,6 +117,9 @@ def reorder(
         output,
         to=to,
         masking=masking,
+        hit_rate=hit_rate,
+        predictor=predictor,
+        trust_predictor=trust_predictor,
         seed=seed,
         overwrite=overwrite,
         workers=workers,
@@ -98,10 +131,34 @@ def reorder(
         f"Reordered {len(outcomes)} sequences{resumed}: {output}",
         f"Mean masking went from {outcomes['masking_before'].mean():+.4f} to {outcomes['masking_after'].mean():+.4f}.",
     )
+    if result.predictor:
+        outcomes = outcomes.dropna(subset="hit_rate")
+        say(*_promises(result.predictor, outcomes, trusted=trust_predictor))
     if missed := outcomes["out_of_reach"].sum():
         say(
             f"The goal was out of reach for {missed}: they got as close as they could, and are marked out_of_reach."
         )
+
+
+def _promises(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:
+    from ..modeling.difficulty.predictor import UNTESTED
+
+    lines = [SIMULATED_PREDICTOR] * predictor.simulated
+    if not predictor.order_matters and not trusted:
+        return [
+            *lines,
+            "The predictor found no effect of order, so it promises no change: every order is kept.",
+        ]
+    if len(outcomes):
+        lines.append(
+            f"Of {len(outcomes)} with a target, {(~outcomes['out_of_reach']).sum()} reach the goal. The mean predicted "
+            f"hit rate went from {outcomes['hit_rate_before'].mean():.0%} to {outcomes['hit_rate'].mean():.0%}."
+        )
+    return [
+        *lines,
+        *["Held-out data did not support its order part."] * (not predictor.order_matters),
+        UNTESTED,
+    ]
 
 
 @app.command()

@@ -1,18 +1,30 @@
-"""`demo`: the product at work on bundled photos, with no download."""
+"""`demo`: the whole loop on bundled photos, with simulated observers and no download."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..stimuli.demo_photos import write_demo_photos
+from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, set_table
 from ..study.errors import InputError
 from ..study.files import PathLike, write_json
+from ..study.folder import create_study, is_study
+from ..study.observers import ObserverModel
 from ..study.results import provenance
+from ..study.sessions import read_sessions
+from ..study.tables import write_table
 from .rsvp_make import make_rsvp_set
 from .rsvp_reorder import reorder_rsvp_set
+from .rsvp_report import report_rsvp
 from .rsvp_score import score_rsvp_set
 from .rsvp_show import show_rsvp_sets
+from .rsvp_simulate import simulate_rsvp_sessions
+from .rsvp_train import train_rsvp_predictor
 
-_N_SEQUENCES = 20
+# Small pictures and observers who are much affected by masking: a real study needs more of everything.
+_N_SEQUENCES, _N_SAMPLE = 160, 12
+_SIZE_PX = (192, 128)
+_OBSERVERS = ObserverModel(target_sd=0.5, masking_effect=1.2)
+_HIT_RATES = (0.4, 0.75)
 
 
 def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
@@ -23,19 +35,51 @@ def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
         raise InputError(f"{folder}: is not empty. Give the demo a new folder with -o.")
     write_json(marker, provenance("demo", {}))
 
-    animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 120)
+    animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 180)
     yield f"Crops of open photos: {folder / 'photos'}"
-    made = make_rsvp_set(animals, others, _N_SEQUENCES, folder / "set.csv", workers=workers)
+    made = make_rsvp_set(animals, others, _N_SEQUENCES, folder / "set.csv", size_px=_SIZE_PX, workers=workers)
     yield f"An RSVP set of {_N_SEQUENCES} sequences: {made.path}"
     score_rsvp_set(made.path, folder / "scores.csv", workers=workers)
     yield f"Their masking: {folder / 'scores.csv'}"
-    sets = [made.path]
+    yield from _easy_and_hard(folder, made.sequences[:_N_SAMPLE], workers)
+    yield from _loop(folder, made.path, workers)
+
+
+def _easy_and_hard(folder: Path, sample: Sequence[RsvpSequence], workers: int | None) -> Iterator[str]:
+    sets = [folder / "sample.csv"]
+    write_table(set_table(sample, sets[0]), sets[0], SET_KIND, {})
     for goal in ("easy", "hard"):
         sets.append(folder / f"{goal}.csv")
-        reorder_rsvp_set(made.path, sets[-1], to=goal, workers=workers)
-        yield f"The same sequences made {goal}: {sets[-1]}"
-    example = next(sequence.name for sequence in made.sequences if sequence.target_position)
+        reorder_rsvp_set(sets[0], sets[-1], to=goal, workers=workers)
+        yield f"The first {len(sample)} made {goal}: {sets[-1]}"
+    example = next(sequence.name for sequence in sample if sequence.target_position)
     show_rsvp_sets(sets, folder / "sequence.png", sequence=example)
     yield f"One sequence in all three orders: {folder / 'sequence.png'}"
     show_rsvp_sets(sets, folder / "average.png", workers=workers)
     yield f"Average surprise around the target: {folder / 'average.png'}"
+
+
+def _loop(folder: Path, original: Path, workers: int | None) -> Iterator[str]:
+    study, retest, predictor = folder / "study", folder / "retest", folder / "predictor.json"
+    yield _simulate(study, [original], 12, workers)
+    trained = train_rsvp_predictor(study, predictor, report=False, workers=workers)
+    yield f"A predictor trained on their answers: {predictor}\n  {trained.predictor.verdict}"
+    sets = [original]
+    for rate in _HIT_RATES:
+        sets.append(folder / f"hit_rate_{100 * rate:.0f}.csv")
+        reorder_rsvp_set(original, sets[-1], hit_rate=rate, predictor=predictor, workers=workers)
+        yield f"The set reordered towards {rate:.0%} hits: {sets[-1]}"
+    yield _simulate(retest, sets, 18, workers)
+    numbers = report_rsvp(retest, folder / "report.html", predictor=predictor, workers=workers)
+    yield f"  {numbers['retest']['summary']}"
+    yield f"Open the report in a browser: {folder / 'report.html'}"
+
+
+def _simulate(study: Path, sets: list[Path], observers: int, workers: int | None) -> str:
+    """Fill a study with simulated observers. A second run of the demo keeps those of the first."""
+    if not is_study(study):
+        create_study(study)
+    missing = observers - len(read_sessions(study, "rsvp"))
+    if missing > 0:
+        simulate_rsvp_sessions(sets, missing, study=study, model=_OBSERVERS, workers=workers)
+    return f"{observers} SIMULATED observers of {', '.join(path.name for path in sets)}: {study}"

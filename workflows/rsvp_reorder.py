@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ..modeling.difficulty.predictor import Predictor
 from ..modeling.masking import Stream
 from ..modeling.search import search_order
 from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, check_set_output, read_set, set_table
@@ -19,6 +20,8 @@ from ..study.cache import Arrays
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.tables import write_table
+from .hit_rate_goal import HIT_RATE_COLUMNS, HitRateGoal, HitRateTask
+from .hit_rates import predictor_settings
 from .streams import map_streams, picture_keys
 
 MASKING_TOLERANCE = 0.0005
@@ -58,6 +61,7 @@ class ReorderedSet:
     sequences: list[RsvpSequence]
     outcomes: pd.DataFrame
     n_resumed: int
+    predictor: Predictor | None = None
 
 
 def reorder_rsvp_set(
@@ -66,6 +70,9 @@ def reorder_rsvp_set(
     *,
     to: Literal["easy", "hard"] | None = None,
     masking: float | None = None,
+    hit_rate: float | None = None,
+    predictor: PathLike | None = None,
+    trust_predictor: bool = False,
     seed: int = 0,
     overwrite: bool = False,
     workers: int | None = None,
@@ -79,26 +86,44 @@ def reorder_rsvp_set(
         Make masking as low (`"easy"`) or as high (`"hard"`) as the pictures allow.
     masking
         Bring every sequence to this masking, which also equates the set.
+    hit_rate, predictor
+        Bring every sequence to this hit rate, from 0 to 1, as the predictor sees it.
+    trust_predictor
+        Use all that the predictor fitted, even what held-out data did not support.
     overwrite
         Replace a different set of the same name.
     """
-    goal = _goal(to, masking)
+    if sum(given is not None for given in (to, masking, hit_rate)) != 1:
+        raise InputError("give exactly one goal: --to easy, --to hard, --masking X, or --hit-rate R.")
+    if (hit_rate is None) != (predictor is None):
+        raise InputError("--hit-rate and --predictor go together. Make a predictor with `rsvp train`.")
     original = read_set(set_path)
     if Path(output).exists() and Path(output).samefile(set_path):
         raise InputError(f"{output}: this is the set being reordered. Give the new set another name.")
     check_set_output(output, overwrite=overwrite)
-    result = reorder_sequences(original.sequences, goal, seed=seed, workers=workers, scheduler=scheduler)
-    kept = original.extra_columns.drop(columns=list(result.outcomes), errors="ignore")
+    sequences = with_decoys(original.sequences)
+    task = None
+    if hit_rate is not None and predictor is not None:
+        task = HitRateTask(
+            sequences, hit_rate, predictor, trust=trust_predictor, workers=workers, scheduler=scheduler
+        )
+    goal = task.goal if task else _masking_goal(to, masking)
+    result = reorder_sequences(sequences, goal, seed=seed, workers=workers, scheduler=scheduler)
+    if task:
+        result = replace(
+            result, outcomes=task.promises(result.sequences).join(result.outcomes), predictor=task.predictor
+        )
+    kept = original.extra_columns.drop(columns=[*result.outcomes, *HIT_RATE_COLUMNS], errors="ignore")
     table = set_table(result.sequences, output, pd.concat([result.outcomes, kept], axis=1))
     check_set_output(output, table, overwrite=overwrite)
     settings = {"set": str(set_path), "set_sha256": checksum(set_path), "goal": goal.condition, "seed": seed}
-    write_table(table, output, SET_KIND, settings)
+    write_table(table, output, SET_KIND, settings | predictor_settings(predictor))
     return result
 
 
 def reorder_sequences(
     sequences: Sequence[RsvpSequence],
-    goal: MaskingGoal,
+    goal: MaskingGoal | HitRateGoal,
     *,
     seed: int = 0,
     workers: int | None = None,
@@ -122,9 +147,7 @@ def reorder_sequences(
     return ReorderedSet(reordered, outcomes, found.n_resumed)
 
 
-def _goal(to: str | None, masking: float | None) -> MaskingGoal:
-    if (to is None) == (masking is None):
-        raise InputError("give exactly one goal: --to easy, --to hard, or --masking X.")
+def _masking_goal(to: str | None, masking: float | None) -> MaskingGoal:
     if masking is not None:
         if not math.isfinite(masking):
             raise InputError(f"--masking must be a number, not {masking}.")

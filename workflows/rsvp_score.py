@@ -1,16 +1,18 @@
-"""`rsvp score`: the masking of each sequence, and the surprise statistics behind it."""
+"""`rsvp score`: the masking of each sequence, and its predicted hit rate."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..modeling.masking import FRAMES_AFTER, Stream
+from ..modeling.masking import Stream
 from ..stimuli.rsvp_sets import RsvpSequence, read_set
 from ..study.cache import Arrays
 from ..study.files import PathLike, checksum
 from ..study.results import check_output
 from ..study.tables import write_table
+from .hit_rates import predicted_hit_rates, predictor_for, predictor_settings
+from .rsvp_statistics import sequence_statistics as sequence_statistics
 from .streams import map_streams
 
 SCORES_KIND = "RSVP scores"
@@ -20,16 +22,19 @@ def score_rsvp_set(
     set_path: PathLike,
     output: PathLike | None = None,
     *,
+    predictor: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return a row for each sequence of a set, with its masking; with `output`, also write it there.
 
     Masking is measured at the target or, without one, at the decoy. It is missing where there is neither.
+    A `predictor` adds the hit rate of each sequence with a target, and what else it can tell.
     """
     if output is not None:
         check_output(output, SCORES_KIND)
     sequences = read_set(set_path).sequences
+    trained = None if predictor is None else predictor_for(predictor, sequences)
     scores = pd.DataFrame(
         {
             "sequence": [sequence.name for sequence in sequences],
@@ -39,8 +44,12 @@ def score_rsvp_set(
             "condition": [sequence.condition for sequence in sequences],
         }
     )
+    if trained:
+        scores = scores.join(predicted_hit_rates(sequences, trained, workers=workers, scheduler=scheduler))
+        scores = scores.assign(predictor_has_skill=trained.has_skill, predictor_simulated=trained.simulated)
     if output is not None:
-        write_table(scores, output, SCORES_KIND, {"set": str(set_path), "set_sha256": checksum(set_path)})
+        settings = {"set": str(set_path), "set_sha256": checksum(set_path)} | predictor_settings(predictor)
+        write_table(scores, output, SCORES_KIND, settings)
     return scores
 
 
@@ -52,25 +61,6 @@ def sequence_masking(
     return scored.stacked("masking")
 
 
-def sequence_statistics(
-    sequences: Sequence[RsvpSequence], *, workers: int | None = None, scheduler: str | None = None
-) -> list[Arrays]:
-    """Return each sequence's statistics, for its pictures and the two frames that follow.
-
-    `surprise` is [frame, feature, statistic] and `contrast` is [frame, statistic], in the order of
-    `masking.FEATURES` and `frame_statistics.STATISTICS`.
-    """
-    return map_streams(
-        _statistics, sequences, "Surprise", "statistics", workers=workers, scheduler=scheduler
-    ).results
-
-
 def _masking(sequence: RsvpSequence, stream: Stream) -> Arrays:
     position = sequence.focus_position
     return {"masking": np.array(stream.masking(range(len(stream)), position - 1) if position else np.nan)}
-
-
-def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
-    # From frame -1, so that the first picture's offset is from the fixation screen.
-    span = range(len(stream)), -1, len(stream) + FRAMES_AFTER - 1
-    return {"surprise": stream.statistics(*span)[1:], "contrast": stream.contrast_statistics(*span)[1:]}

@@ -37,7 +37,7 @@ def difficulty_classes(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def hit_distribution(answers: np.ndarray) -> pd.DataFrame:
-    """Count sequences by hit rate, beside the counts for observers with the same rates who are independent."""
+    """Count sequences by hit rate, beside what independent observers with the same rates would give."""
     seen = ~np.isnan(answers)
     observers = seen.sum(axis=1)
     chances = np.zeros((len(answers), observers.max() + 1))  # [sequence, number of hits]
@@ -87,7 +87,7 @@ def _over_pairs(values: np.ndarray) -> float:
 
 
 def hit_rate_reliability(answers: np.ndarray, rng: np.random.Generator) -> dict[str, Any]:
-    """Return the split-half correlation of hit rates over random halves of the observers, and what follows."""
+    """Return the correlation of hit rates between random halves of the observers, and the ceiling."""
     seen, hits = (~np.isnan(answers)).astype(float), np.nan_to_num(answers)
     half = np.array([rng.permutation(answers.shape[1]) % 2 for _ in range(_SPLITS)], dtype=float).T
     counts, sums = [seen @ half, seen @ (1 - half)], [hits @ half, hits @ (1 - half)]

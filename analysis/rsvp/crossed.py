@@ -68,8 +68,8 @@ class _Projection:
 
     def __init__(self, many: sparse.csr_array | None, few: list[sparse.csr_array]) -> None:
         self._many = None if many is None else many @ sparse.diags_array(many.sum(axis=0) ** -0.5)
-        self._few = sparse.hstack(few, format="csr") if few else None
-        self.rank = 0 if self._many is None else self._many.shape[1]
+        self._few = sparse.csr_array(sparse.hstack(few)) if few else None
+        self.rank = 0 if many is None else len(many.sum(axis=0))
         if self._few is not None:
             values, vectors = np.linalg.eigh(self._within(self._few, self._few))
             self._whitening = vectors[:, values > _ZERO] / np.sqrt(values[values > _ZERO])

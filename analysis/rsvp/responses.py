@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
@@ -24,7 +23,7 @@ _NAMES = {
     "session": ("session",),
     "condition": ("condition",),
     "source": ("source_sequence",),
-    "exposure": ("exposure",),
+    "earlier_views": ("earlier_views",),
     "hit_rate": ("hit_rate",),
     "timing_ok": ("timing_ok",),
     "simulated": ("simulated",),
@@ -96,7 +95,7 @@ def read_responses(path: PathLike, layout: ResponseFormat | None = None) -> tupl
 def _read_file(path: Path, layout: ResponseFormat, subject: str | None) -> pd.DataFrame:
     table = _open(path, layout)
     names = {role: name for role in _NAMES if (name := _find(table, role, layout))}
-    observers = [key for key in table.cells if _OBSERVER_COLUMN.fullmatch(str(key))]
+    observers = list(filter(_OBSERVER_COLUMN.fullmatch, table.cells.columns))
     if observers and "subject" not in names:
         return _read_wide(table, names, observers)
     table = _trial_rows(table, names)
@@ -178,7 +177,9 @@ def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFo
         if role in names
     }
     columns |= {role: table.booleans(names[role]) for role in ("timing_ok", "simulated") if role in names}
-    columns |= {role: table.numbers(names[role]) for role in ("target_position", "exposure") if role in names}
+    columns |= {
+        role: table.numbers(names[role]) for role in ("target_position", "earlier_views") if role in names
+    }
     if "hit_rate" in names:
         columns["hit_rate"] = table.numbers(names["hit_rate"]).where(lambda rate: rate.between(0, 1))
     if "target_present" in names:
@@ -226,7 +227,7 @@ def _read_wide(table: Table, names: Mapping[str, str], observers: list[str]) -> 
     table.require(~sequence.duplicated(), names["sequence"], "a name that no other row has")
     shared = {
         "sequence": sequence,
-        "target_present": pd.Series(np.True_, sequence.index, dtype="boolean"),
+        "target_present": pd.Series(True, sequence.index, dtype="boolean"),
         **_optional_columns(table, names, ResponseFormat()),
         "place": [f"{table.path}, row {row}" for row in table.cells.index],
     }

@@ -50,7 +50,7 @@ def log_loss(predicted: np.ndarray, hits: np.ndarray, trials: np.ndarray) -> flo
 
 
 def reliability(hits: np.ndarray, trials: np.ndarray) -> float | None:
-    """Return the share of the variance of observed hit rates that is not sampling noise, if it can be told."""
+    """Return the share of the variance of observed hit rates that is not sampling noise, or None."""
     rates, repeated = hits / trials, trials > 1
     if repeated.sum() < 3 or not np.ptp(rates):
         return None

@@ -1,0 +1,113 @@
+"""Reordering to a hit rate: what to search for, and what can be promised of the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from ..modeling.difficulty.inputs import window
+from ..modeling.difficulty.model import HitRateModel
+from ..modeling.difficulty.predictor import Predictor
+from ..modeling.masking import Stream
+from ..modeling.search import search_order
+from ..stimuli.rsvp_sets import RsvpSequence
+from ..study.cache import Arrays
+from ..study.errors import InputError
+from ..study.files import PathLike, checksum
+from .hit_rates import family_key, focus_index, predictor_for, sequence_inputs
+from .streams import picture_key
+
+HIT_RATE_TOLERANCE = 0.015
+HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
+
+_SEARCH_TOLERANCE = 0.015  # in log odds: about half a point
+_FRAME_BUDGET = 3600  # frames of surprise that the search may compute for one sequence
+_FRAMES_OVERHEAD = 2  # what else an evaluation costs, counted in frames
+
+
+@dataclass(frozen=True)
+class HitRateGoal:
+    """A hit rate, and the order score that would give it to each family. Its repr keys the cache."""
+
+    hit_rate: float
+    predictor_sha256: str
+    trusted: bool
+    model: HitRateModel = field(repr=False)
+    needed: Mapping[str, float] = field(repr=False)
+
+    @property
+    def condition(self) -> str:
+        """The name of the condition that meets this goal."""
+        return f"hit_rate_{self.hit_rate:g}"
+
+    def search(self, seed: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
+        """Return the `order` nearest to the goal, and the masking before and after."""
+        focus, (first, last) = focus_index(sequence), self.model.lags
+        found = search_order(
+            lambda order: float(self.model.order_score(window(stream, order, focus, first, last))),
+            len(stream),
+            focus,
+            self.needed[family_key([picture_key(path) for path in sequence.pictures], focus)],
+            tolerance=_SEARCH_TOLERANCE,
+            frames_after=last,
+            evaluations=_FRAME_BUDGET // (last - first + 1 + _FRAMES_OVERHEAD),
+            seed=seed,
+        )
+        return {
+            "order": np.array(found.order),
+            "masking_before": np.array(stream.masking(range(len(stream)), focus)),
+            "masking_after": np.array(stream.masking(found.order, focus)),
+        }
+
+
+class HitRateTask:
+    """The goal for some sequences, each with a target or a decoy, and the promises for their reorderings."""
+
+    def __init__(
+        self,
+        sequences: Sequence[RsvpSequence],
+        hit_rate: float,
+        predictor_path: PathLike,
+        *,
+        trust: bool,
+        workers: int | None,
+        scheduler: str | None,
+    ) -> None:
+        if not 0 < hit_rate < 1:
+            raise InputError(f"--hit-rate must lie between 0 and 1, such as 0.4 for 40%; not {hit_rate:g}.")
+        self.predictor = predictor_for(predictor_path, sequences, trust=trust)
+        self._model = model = _reordering_model(self.predictor, predictor_path, trust)
+        self._inputs = lambda these: sequence_inputs(
+            these, self.predictor.recognition_model, workers=workers, scheduler=scheduler
+        )
+        inputs = self._inputs(sequences)
+        self._before = model.predict(inputs)["hit_rate"]
+        needed = dict(
+            zip(inputs.families.tolist(), model.order_needed(inputs, hit_rate).tolist(), strict=True)
+        )
+        self.goal = HitRateGoal(hit_rate, checksum(predictor_path), trust, replace(model, offsets={}), needed)
+
+    def promises(self, reordered: Sequence[RsvpSequence]) -> pd.DataFrame:
+        """Return `HIT_RATE_COLUMNS` and `out_of_reach`. A sequence without a target has no hit rate."""
+        rates = pd.DataFrame(self._model.predict(self._inputs(reordered))).assign(
+            hit_rate_before=self._before
+        )
+        missed = (rates["hit_rate"] - self.goal.hit_rate).abs() > HIT_RATE_TOLERANCE
+        rates.loc[[sequence.target_position is None for sequence in reordered]] = np.nan
+        rates = rates.round(4).assign(predictor_simulated=self.predictor.simulated)
+        return rates[list(HIT_RATE_COLUMNS)].assign(out_of_reach=missed)
+
+
+def _reordering_model(predictor: Predictor, path: PathLike, trust: bool) -> HitRateModel:
+    if not isinstance(predictor.model, HitRateModel):
+        raise InputError(
+            f"{path}: the paper's network does not tell pictures from order, so it cannot guide a reordering. "
+            "Train without --network."
+        )
+    if not predictor.has_skill and not trust:
+        raise InputError(
+            f"{path}: this predictor has no skill: it does not beat the base rate on held-out data. "
+            "Train it on more data, use --to or --masking, or add --trust-predictor to use it anyway."
+        )
+    return predictor.model

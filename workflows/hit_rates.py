@@ -1,0 +1,101 @@
+"""From a set's sequences to a predictor's inputs, and on to hit rates."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..modeling.difficulty.inputs import Inputs, picture_properties, shuffled_windows, window
+from ..modeling.difficulty.model import HitRateModel
+from ..modeling.difficulty.predictor import Predictor, read_predictor
+from ..modeling.masking import Stream
+from ..stimuli.pictures import picture_size, read_picture
+from ..stimuli.rsvp_sets import RsvpSequence
+from ..study.cache import Arrays
+from ..study.errors import InputError
+from ..study.files import PathLike, checksum
+from .rsvp_statistics import sequence_statistics
+from .streams import map_streams, picture_key
+
+
+def focus_index(sequence: RsvpSequence) -> int:
+    """Return the index of the target or decoy, for a sequence that has one."""
+    assert sequence.focus_position is not None
+    return sequence.focus_position - 1
+
+
+def family_key(keys: Sequence[str], focus: int) -> str:
+    """Return what all orderings of these pictures around this target have in common."""
+    return hashlib.sha256(repr((sorted(keys), keys[focus], focus)).encode()).hexdigest()[:16]
+
+
+def stream_inputs(sequence: RsvpSequence, stream: Stream) -> Arrays:
+    """Compute one sequence's row of `Inputs`."""
+    focus, keys = focus_index(sequence), [picture_key(path) for path in sequence.pictures]
+    family = family_key(keys, focus)
+    return {
+        "windows": window(stream, range(len(stream)), focus),
+        "shuffled": shuffled_windows(stream, focus, keys, seed=int(family, 16)),
+        "properties": picture_properties(stream, focus, read_picture(sequence.pictures[focus])),
+        "families": np.array(family),
+    }
+
+
+def sequence_inputs(
+    sequences: Sequence[RsvpSequence],
+    recognition_model: str | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Inputs:
+    """Return the default predictor's inputs for sequences that have a target or a decoy."""
+    found = map_streams(
+        stream_inputs, sequences, "Surprise", "predictor inputs", workers=workers, scheduler=scheduler
+    )
+    inputs = Inputs(**{name: found.stacked(name) for name in found.results[0]})
+    if recognition_model is None:
+        return inputs
+    raise NotImplementedError
+
+
+def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: bool = False) -> Predictor:
+    """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
+    predictor = read_predictor(path)
+    if trust:
+        return replace(predictor, model=predictor.whole_model or predictor.model)
+    for picture in dict.fromkeys(sequence.pictures[0] for sequence in sequences):
+        if sorted(size := picture_size(picture)) != sorted(predictor.picture_size_px):
+            sizes = ["{}x{} px".format(*each) for each in (predictor.picture_size_px, size)]
+            raise InputError(
+                f"{path}: trained on pictures of {sizes[0]}, but {picture} is {sizes[1]}, and surprise "
+                "depends on size. Make the set with the same --size, or train on this one."
+            )
+    return predictor
+
+
+def predictor_settings(path: PathLike | None) -> dict[str, str]:
+    """Return what a result records of the predictor that made it."""
+    return {} if path is None else {"predictor": str(path), "predictor_sha256": checksum(path)}
+
+
+def predicted_hit_rates(
+    sequences: Sequence[RsvpSequence],
+    predictor: Predictor,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Return a row for each sequence, with `hit_rate` and what else the predictor gives; empty without a target."""
+    rows = [index for index, sequence in enumerate(sequences) if sequence.target_position]
+    present, model = [sequences[index] for index in rows], predictor.model
+    if not present:
+        columns = {"hit_rate": np.zeros(0)}
+    elif isinstance(model, HitRateModel):
+        inputs = sequence_inputs(present, predictor.recognition_model, workers=workers, scheduler=scheduler)
+        columns = model.predict(inputs)
+    else:
+        statistics = sequence_statistics(present, workers=workers, scheduler=scheduler)
+        columns = {"hit_rate": model.predict(statistics, [focus_index(each) + 1 for each in present])}
+    return pd.DataFrame(columns, rows).reindex(range(len(sequences))).round(4)

@@ -1,0 +1,183 @@
+"""`rsvp report`: every analysis of an RSVP study, on one page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.report import Block, Note, Report, Section, check_report_output, write_report
+from ..analysis.rsvp.agreement import answer_matrix, difficulty_classes
+from ..analysis.rsvp.behaviour import usable
+from ..analysis.rsvp.methods import methods_text
+from ..analysis.rsvp.predictor_section import predictor_section
+from ..analysis.rsvp.responses import ResponseFormat
+from ..analysis.rsvp.sections import Part, absent, behaviour_part, difficulty_part, retest_part, surprise_part
+from ..analysis.rsvp.viewer import LIMIT_SEQUENCES, thumbnail, thumbnail_side_px, viewer_widget
+from ..modeling.difficulty.inputs import around_target
+from ..modeling.difficulty.predictor import Predictor
+from ..stimuli.rsvp_sets import RsvpSequence
+from ..study.cache import Arrays, cache_key, cached
+from ..study.errors import InputError
+from ..study.files import PathLike
+from ..study.parallel import parallel_map
+from ..study.progress import track
+from .hit_rates import focus_index, predicted_hit_rates, predictor_for
+from .rsvp_data import RsvpData, load_rsvp_data
+from .rsvp_statistics import sequence_statistics
+from .streams import picture_key
+
+REPORT_KIND = "RSVP report"
+
+
+def report_rsvp(
+    data: PathLike,
+    output: PathLike,
+    *,
+    sets: Sequence[PathLike] = (),
+    predictor: PathLike | None = None,
+    layout: ResponseFormat | None = None,
+    include_simulated: bool = False,
+    include_pilot: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> dict[str, Any]:
+    """Write the report, and return the numbers that its JSON file holds.
+
+    Parameters
+    ----------
+    data, sets, layout, include_simulated, include_pilot
+        See `load_rsvp_data`. Without sets or their pictures, the report has no surprise and no viewer.
+    predictor
+        Adds its held-out scores, and checks its predictions for the sequences that it was not trained on.
+    """
+    check_report_output(output, REPORT_KIND)
+    loaded = load_rsvp_data(
+        data, sets, layout=layout, include_simulated=include_simulated, include_pilot=include_pilot
+    )
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+    kept = usable(loaded.trials)
+    targets = kept[kept["target_present"]]
+    originals = answer_matrix(targets[targets["condition"] == "original"])
+    answers, scope = (
+        (originals, "original sequences") if len(originals) else (answer_matrix(targets), "sequences")
+    )
+    trained = predictor_for(predictor, _with_pictures(loaded, data)) if predictor else None
+    parts = {
+        "behaviour": behaviour_part(loaded.trials, loaded.notes),
+        "difficulty": difficulty_part(answers, scope, np.random.default_rng(seed)),
+        "surprise": _surprise(loaded, originals, options),
+        "retest": retest_part(_with_predictions(kept, loaded, trained, options) if trained else kept),
+    }
+    if trained:
+        parts["predictor"] = predictor_section(trained)
+    numbers = {name: part[1] for name, part in parts.items()}
+    sequences = list(loaded.sequences.values())
+    methods = methods_text(loaded.trials, sequences, loaded.sessions, numbers, simulated=loaded.simulated)
+    sections = [part[0] for part in parts.values()]
+    sections += [] if loaded.picture_problem else [_viewer(loaded, kept, options)]
+    numbers = {"notes": loaded.notes, **numbers, "methods": methods}
+    report = Report(
+        "RSVP report",
+        Path(data).resolve().name,
+        [*sections, Section("Methods", [methods])],
+        numbers,
+        loaded.simulated,
+    )
+    settings = {
+        "data": str(data),
+        "sets": list(map(str, sets)),
+        "predictor": predictor and str(predictor),
+        "seed": seed,
+    }
+    settings |= {
+        "layout": layout and vars(layout),
+        "include_simulated": include_simulated,
+        "include_pilot": include_pilot,
+    }
+    return write_report(report, output, REPORT_KIND, settings)
+
+
+def _with_pictures(loaded: RsvpData, data: PathLike) -> list[RsvpSequence]:
+    if loaded.picture_problem:
+        raise InputError(f"{data}: --predictor needs the pictures. {loaded.picture_problem}")
+    return list(loaded.sequences.values())
+
+
+def _surprise(loaded: RsvpData, originals: pd.DataFrame, options: dict[str, Any]) -> Part:
+    if loaded.picture_problem:
+        return absent("Surprise", f"Surprise needs the pictures. {loaded.picture_problem}")
+    classes = difficulty_classes(originals)
+    classes = classes[classes["sequence"].isin(list(loaded.sequences))]
+    if classes.empty:
+        return absent(
+            "Surprise",
+            "No original ordering with a target was answered. Reordered ones have their shape built in.",
+        )
+    sequences = [loaded.sequences[name] for name in classes["sequence"]]
+    courses = [
+        around_target(statistics["surprise"], focus_index(sequence) + 1)
+        for sequence, statistics in zip(sequences, sequence_statistics(sequences, **options), strict=True)
+    ]
+    return surprise_part(np.array(courses), classes["class"].to_numpy())
+
+
+def _with_predictions(
+    trials: pd.DataFrame, loaded: RsvpData, predictor: Predictor, options: dict[str, Any]
+) -> pd.DataFrame:
+    """Predict the hit rates that no set promised. Sequences that trained the predictor would be no test of it."""
+    unpromised = set(trials["sequence"][trials["hit_rate"].isna()]) - set(predictor.trained_on)
+    sequences = [sequence for name, sequence in loaded.sequences.items() if name in unpromised]
+    rates = predicted_hit_rates(sequences, predictor, **options)["hit_rate"].set_axis(
+        [each.name for each in sequences]
+    )
+    return trials.assign(hit_rate=trials["hit_rate"].fillna(trials["sequence"].map(rates)))
+
+
+def _outcomes(trials: pd.DataFrame) -> dict[str, str]:
+    wording = {
+        True: "{class}, found by {hits} of {observers}",
+        False: "no target, {hits} of {observers} said yes",
+    }
+    return {
+        row["sequence"]: text.format_map(row)
+        for present, text in wording.items()
+        for row in difficulty_classes(answer_matrix(trials[trials["target_present"] == present])).to_dict(
+            "records"
+        )
+    }
+
+
+def _viewer(loaded: RsvpData, trials: pd.DataFrame, options: dict[str, Any]) -> Section:
+    sequences = sorted(loaded.sequences.values(), key=lambda each: each.target_position is None)[
+        :LIMIT_SEQUENCES
+    ]
+    pictures = list(dict.fromkeys(path for sequence in sequences for path in sequence.pictures))
+    side_px = thumbnail_side_px(len(pictures))
+
+    def small(path: Path) -> bytes:
+        def compute() -> Arrays:
+            return {"jpeg": np.frombuffer(thumbnail(path, side_px), np.uint8)}
+
+        return cached(cache_key("thumbnail", picture_key(path), side_px), compute)["jpeg"].tobytes()
+
+    thumbnails = track(parallel_map(small, pictures, workers=options["workers"]), "Thumbnails", len(pictures))
+    blocks: list[Block] = [
+        "Each picture beside its combined surprise, on one scale within a sequence. The target is outlined. "
+        "A browser's timing is only approximate.",
+        viewer_widget(
+            sequences,
+            sequence_statistics(sequences, **options),
+            dict(zip(pictures, thumbnails, strict=True)),
+            _outcomes(trials),
+        ),
+    ]
+    if len(sequences) < len(loaded.sequences):
+        blocks.append(
+            Note(
+                f"The viewer holds the first {LIMIT_SEQUENCES:,} sequences. Draw any other with `rsvp show`."
+            )
+        )
+    return Section("Viewer", blocks)

@@ -1,0 +1,34 @@
+"""The surprise statistics of whole sequences, computed once and cached."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..modeling.frame_statistics import map_statistics
+from ..modeling.masking import FEATURES, FRAMES_AFTER, Stream
+from ..stimuli.rsvp_sets import RsvpSequence
+from ..study.cache import Arrays
+from .streams import map_streams
+
+
+def sequence_statistics(
+    sequences: Sequence[RsvpSequence], *, workers: int | None = None, scheduler: str | None = None
+) -> list[Arrays]:
+    """Return each sequence's statistics, for its pictures and the two frames that follow.
+
+    `surprise` is [frame, feature, statistic] and `contrast` is [frame, statistic], in the order of
+    `masking.FEATURES` and `frame_statistics.STATISTICS`. `combined` holds those maps, in half precision.
+    """
+    key = "statistics and maps"
+    return map_streams(_statistics, sequences, "Surprise", key, workers=workers, scheduler=scheduler).results
+
+
+def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
+    # From frame -1, so that the first picture's offset is from the fixation screen.
+    span = range(len(stream)), -1, len(stream) + FRAMES_AFTER - 1
+    maps = stream.maps(*span)
+    return {
+        "surprise": map_statistics(np.stack([maps[name] for name in FEATURES], axis=1))[1:],
+        "contrast": stream.contrast_statistics(*span)[1:],
+        "combined": maps["combined"][1:].astype(np.float16),
+    }
