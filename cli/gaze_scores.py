@@ -19,7 +19,9 @@ PxPerDeg = Annotated[
 ]
 Models = Annotated[
     str | None,
-    typer.Option(metavar="A,B", help="Which built-in models to score; also 'paper' or 'none'.", show_default="all"),
+    typer.Option(
+        metavar="A,B", help="Which built-in models to score; also 'paper' or 'none'.", show_default="all"
+    ),
 ]
 Maps = Annotated[
     list[str] | None,
@@ -47,8 +49,8 @@ def score(
     px_per_deg: PxPerDeg = None,
     models: Models = None,
     maps: Maps = None,
-    leaky: Weights = Annotated[Path | None, typer.Option(help="A file from `gaze train`, for the model 'learned'.")]
-Leaky = True,
+    weights: Weights = None,
+    leaky: Leaky = True,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -61,6 +63,7 @@ Leaky = True,
         stimuli,
         output,
         px_per_deg=px_per_deg,
+        weights=weights,
         leaky=leaky,
         seed=seed,
         workers=workers,

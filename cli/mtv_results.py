@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from .common import Output, Scheduler, Seed, Workers, say
-from .gaze_scores import Leaky, Maps, Models, PxPerDeg, model_options, say_scores
+from .gaze_scores import Leaky, Maps, Models, PxPerDeg, Weights, model_options, say_scores
 
 app = typer.Typer()
 
@@ -29,6 +29,7 @@ def report(
     ] = None,
     models: Models = None,
     maps: Maps = None,
+    weights: Weights = None,
     leaky: Leaky = True,
     view: Annotated[
         list[str] | None, typer.Option(metavar="STIMULUS", help="Put this in the viewer. Repeatable.")
@@ -50,6 +51,7 @@ def report(
         stimuli=stimuli,
         px_per_deg=px_per_deg,
         group=group,
+        weights=weights,
         leaky=leaky,
         view=view or (),
         include_pilot=include_pilot,

@@ -12,8 +12,9 @@ from ..stimuli.demo_photos import bundled_photo
 from ..stimuli.pictures import fitted
 from ..stimuli.video_writer import writing_video
 from ..study.files import PathLike, atomic_path
-from ..study.folder import create_study
+from ..study.folder import create_study, is_study
 from ..study.parallel import parallel_map
+from ..study.sessions import read_sessions
 from .mtv_make import make_mtv_clips
 from .mtv_report import report_mtv
 from .mtv_simulate import simulate_mtv_sessions
@@ -29,7 +30,7 @@ _DISC_PX = 48
 _PAN_PX = 40
 _RATE_HZ = 15
 _N_FRAMES = 75
-_N_OBSERVERS = 6
+_N_OBSERVERS = 5
 
 
 def run_mtv_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
@@ -40,8 +41,9 @@ def run_mtv_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[st
     yield f"{len(_SCENES)} short videos, animated from open photos: {videos}"
     make_mtv_clips(videos, clips, size_px=_SIZE_PX, rate_hz=_RATE_HZ, workers=workers)
     yield f"MTV-style clips and their continuous controls: {clips}"
-    if not study.exists():  # a second run would add observers
+    if not is_study(study):
         create_study(study, width_cm=53, distance_cm=80)
+    if not read_sessions(study, "mtv"):  # a second run would add observers
         simulate_mtv_sessions(clips, _N_OBSERVERS, study=study, condition="all", workers=workers)
     yield f"A study with {_N_OBSERVERS} simulated eyes: {study}"
     report = report_mtv(study, folder / "mtv_report.html", workers=workers)
