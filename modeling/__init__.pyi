@@ -1,0 +1,11 @@
+from .frame_statistics import tidy_statistics as tidy_statistics
+from .leaky import leaky_maps as leaky_maps
+from .masking import Stream as Stream
+from .saliency_model import SaliencySettings as SaliencySettings
+from .saliency_model import saliency as saliency
+from .saliency_model import saliency_stream as saliency_stream
+from .search import search_order as search_order
+from .surprise_model import PRESETS as PRESETS
+from .surprise_model import SurpriseSettings as SurpriseSettings
+from .surprise_model import surprise as surprise
+from .surprise_model import surprise_stream as surprise_stream

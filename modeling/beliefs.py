@@ -15,9 +15,10 @@ from .compiled import inlined, kernel
 
 BACKGROUND = 5  # added to every feature value, which keeps every shape large enough for Stirling's series
 
+_BITS_PER_NAT = f32(1 / math.log(2))
 _SQRT_HALF_BITS = int(f32(math.sqrt(0.5)).view(np.int32))
 _LOG_SERIES = tuple(
-    np.polynomial.Chebyshev.interpolate(lambda f: (np.log1p(f) - f) / f**2, 6, [0.5**0.5 - 1, 2**0.5 - 1])
+    np.polynomial.Chebyshev.interpolate(lambda f: (np.log1p(f) - f) / f**2, 5, [0.5**0.5 - 1, 2**0.5 - 1])
     .convert(kind=np.polynomial.Polynomial)
     .coef.astype(f32)
 )
@@ -38,9 +39,9 @@ def _log(value: f32) -> f32:
     bits = f32(value).view(np.int32)
     exponent = np.int32(np.int32(bits - _SQRT_HALF_BITS) >> 23)
     f = np.int32(bits - (exponent << 23)).view(f32) - f32(1)
-    c0, c1, c2, c3, c4, c5, c6 = _LOG_SERIES
+    c0, c1, c2, c3, c4, c5 = _LOG_SERIES
     square = f * f
-    series = (c0 + c1 * f) + square * ((c2 + c3 * f) + square * (c4 + c5 * f + c6 * square))
+    series = (c0 + c1 * f) + square * ((c2 + c3 * f) + square * (c4 + c5 * f))
     return f + square * series + f32(exponent) * f32(math.log(2))
 
 
@@ -64,25 +65,17 @@ def gamma_surprise(shape: f32, value: f32, kept: f32, log_kept: f32) -> f32:
     `kept` is the prior's rate over the posterior's. With Stirling's series the terms gather around the ratio
     of the two means, so that one logarithm suffices and nothing large cancels in float32.
     """
-    posterior = shape + value
-    inverse = f32(1) / (shape * posterior)
-    inverse_shape = posterior * inverse
-    ratio = kept * posterior * inverse_shape
-    new_share = value * shape * inverse
-    log_ratio = _log(ratio)
-    series = f32(1 / 12) - inverse_shape * inverse_shape * (
-        f32(1 / 60) - new_share * (f32(1 / 45) - new_share * f32(1 / 120))
-    )
-    return (
-        shape * ((ratio - f32(1)) - log_ratio)
-        + f32(0.5) * (log_ratio - log_kept - new_share)
-        + new_share * new_share * inverse_shape * series
-    )
+    inverse = f32(1) / shape
+    ratio = kept + (kept * value) * inverse
+    new_share = value / (shape + value)
+    series = inverse * (f32(1 / 12) - f32(1 / 180) * (inverse * inverse))
+    rest = shape * (ratio - f32(1)) + (new_share * (new_share * series - f32(0.5)) - f32(0.5) * log_kept)
+    return rest - (shape - f32(0.5)) * _log(ratio)
 
 
 def settled_beliefs(maps: int, stages: int, cells: int) -> np.ndarray:
-    """Return beliefs that have only ever seen blank maps: [map, stage, own or neighbourhood mean, cell]."""
-    return np.full((maps, stages, 2, cells), BACKGROUND, f32)
+    """Return beliefs that have only ever seen blank maps: [map, stage, each cell's mean then each neighbourhood's]."""
+    return np.full((maps, stages, 2 * cells), BACKGROUND, f32)
 
 
 @kernel
@@ -110,59 +103,63 @@ def observe(
     surprise
         Zeros, [frame, leaf, cell], for as many of the last frames as wanted. Earlier frames cost little.
     """
-    maps, stages, _, cells = before.shape
-    first_scored = len(order) - len(surprise)
-    beliefs, products = np.empty((stages + 1, 2, cells), f32), np.empty(cells, f32)
+    maps, stages, both = before.shape
+    first_scored, uptake = len(order) - len(surprise), f32(1) - learning.forgetting
+    beliefs, rising = (
+        np.empty((stages, both), f32),
+        np.empty(both, f32),
+    )  # rising: the input of each stage in turn
+    scratch, cells = np.empty((2, both // 2), f32), np.uint64(both // 2)
+    # Plain indexing throughout: at these sizes, making a view costs as much as the loop over it.
     for which in range(maps):
         leaf = which * surprise.shape[1] // maps
-        _copy(before[which].ravel(), beliefs[1:].ravel())
+        for stage in range(stages):
+            for cell in range(both):
+                beliefs[stage, cell] = before[which, stage, cell]
         for frame in range(1 if leaf == idle_leaf else 0, len(order)):
-            _copy(inputs[order[frame], 0, which], beliefs[0, 0])
-            _copy(inputs[order[frame], 1, which], beliefs[0, 1])
-            if frame >= first_scored:
-                products[:] = 1
+            picture = order[frame]
+            for cell in range(cells):
+                rising[cell] = inputs[picture, 0, which, cell]
+                rising[cells + cell] = inputs[picture, 1, which, cell]
             for stage in range(stages):
                 if frame >= first_scored:
-                    _multiply_by_surprise(
-                        beliefs[stage, 0], beliefs[stage, 1], beliefs[stage + 1, 0], learning, products
-                    )
-                _follow(beliefs[stage].ravel(), beliefs[stage + 1].ravel(), f32(1) - learning.forgetting)
+                    _multiply_by_surprise(rising, beliefs, stage, learning, scratch)
+                for cell in range(both):
+                    mean = beliefs[stage, cell]
+                    beliefs[stage, cell] = rising[cell] = mean + uptake * (rising[cell] - mean)
             if frame >= first_scored:
-                _add_root(products, f32(1 / (3 * stages)), surprise[frame - first_scored, leaf])
-        if keep:
-            _copy(beliefs[1:].ravel(), before[which].ravel())
+                _add_root(scratch, 3 * stages, surprise[frame - first_scored, leaf])
+        for stage in range(stages if keep else 0):
+            for cell in range(both):
+                before[which, stage, cell] = beliefs[stage, cell]
 
 
 @inlined
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(len(source)):  # Numba's slice assignment is several times slower
-        target[index] = source[index]
-
-
-@inlined
-def _follow(values: np.ndarray, means: np.ndarray, rate: f32) -> None:
-    for index in range(len(values)):
-        means[index] += rate * (values[index] - means[index])
-
-
-@kernel
 def _multiply_by_surprise(
-    values: np.ndarray, around: np.ndarray, means: np.ndarray, learning: Learning, products: np.ndarray
+    rising: np.ndarray, beliefs: np.ndarray, stage: int, learning: Learning, scratch: np.ndarray
 ) -> None:
-    """Multiply `products` by one stage's weighted sum of temporal and spatial surprise, in bits."""
-    temporal_rate = learning.forgetting / (f32(1) - learning.forgetting)
-    spatial_rate = learning.spatial_forgetting / (f32(1) - learning.forgetting)
-    temporal_kept, spatial_kept = learning.forgetting, spatial_rate / (spatial_rate + f32(1))
-    temporal_log, spatial_log = _log(temporal_kept), _log(spatial_kept)
-    temporal_weight = learning.temporal_weight * f32(1 / math.log(2))
-    spatial_weight = learning.spatial_weight * f32(1 / math.log(2))
-    for cell in range(len(values)):
-        temporal = gamma_surprise(temporal_rate * means[cell], values[cell], temporal_kept, temporal_log)
-        spatial = gamma_surprise(spatial_rate * around[cell], values[cell], spatial_kept, spatial_log)
-        products[cell] *= temporal_weight * temporal + spatial_weight * spatial
+    """Multiply the running product, in `scratch[0]`, by one stage's weighted sum of surprise, in bits."""
+    cells = np.uint64(scratch.shape[1])
+    forgetting, spatial_forgetting, temporal_weight, spatial_weight = learning
+
+    rate, log_kept = forgetting / (f32(1) - forgetting), _log(forgetting)
+    for cell in range(cells):
+        nats = gamma_surprise(rate * beliefs[stage, cell], rising[cell], forgetting, log_kept)
+        scratch[1, cell] = (temporal_weight * _BITS_PER_NAT) * nats
+
+    rate = spatial_forgetting / (f32(1) - forgetting)
+    kept = rate / (rate + f32(1))
+    log_kept = _log(kept)
+    for cell in range(cells):
+        nats = gamma_surprise(rate * rising[cells + cell], rising[cell], kept, log_kept)
+        bits = scratch[1, cell] + (spatial_weight * _BITS_PER_NAT) * nats
+        scratch[0, cell] = bits * scratch[0, cell] if stage else bits
 
 
 @inlined
-def _add_root(products: np.ndarray, exponent: f32, total: np.ndarray) -> None:
-    for cell in range(len(products)):
-        total[cell] += _exp(exponent * _log(max(products[cell], f32(1e-37))))
+def _add_root(scratch: np.ndarray, degree: int, total: np.ndarray) -> None:
+    """Add a root of the running product to `total`."""
+    for cell in range(len(total)):
+        scratch[1, cell] = _log(max(scratch[0, cell], f32(1e-37))) * f32(1 / degree)
+    for cell in range(len(total)):
+        total[cell] += _exp(scratch[1, cell])

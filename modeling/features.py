@@ -116,6 +116,9 @@ class _Plan:
 
 @lru_cache(maxsize=8)
 def _plan(shape: Shape, orientation_gain: float) -> _Plan:
+    # Once glibc has freed a block this large, it keeps our buffers between blocks of frames instead of
+    # handing them back to the system. Faulting them in again each time would cost a fifth of our speed.
+    np.empty(30 * 2**20, np.uint8)
     shapes = [(max(1, shape[0] >> level), max(1, shape[1] >> level)) for level in range(_LEVELS.stop)]
 
     def halve(level: int, taps: np.ndarray) -> Filter:
@@ -155,12 +158,14 @@ def _level_two(
     height, width = block.previous.shape[:2]
 
     def level_two(frames: int, leaves: int) -> np.ndarray:
-        return np.zeros((frames, leaves, height // 4, width // 4), np.float32)
+        return np.empty((frames, leaves, height // 4, width // 4), np.float32)
 
     bases = {"intensity": level_two(count + 1, 1)}
+    bases["intensity"][0] = 0
     bases |= {name: level_two(count, 1) for name in ("orientation", "flicker") if name in channels}
     colour = next((name for name in channels if name in _COLOUR_KERNELS), None)
     colour_planes = np.empty((len(LEAVES[colour]) if colour else 0, height, width), np.float32)
+    fill_planes = _COLOUR_KERNELS[colour] if colour else intensity_plane
     if colour:
         bases[colour] = level_two(count, len(colour_planes))
     variance = np.empty((count, height // CELL_PX, width // CELL_PX), np.float32)
@@ -173,7 +178,7 @@ def _level_two(
         )
 
     for index, frame in enumerate(map(flat_pixels, block.frames)):
-        intensity_plane(frame, intensity.ravel())
+        fill_planes(frame, intensity.ravel(), *(plane.ravel() for plane in colour_planes))
         tile_variance(intensity, variance[index])
         filtered(intensity, plan.halve[2], bases["intensity"][index + 1])
         if "orientation" in channels:
@@ -185,7 +190,6 @@ def _level_two(
             filtered(previous, plan.halve[2], bases["flicker"][index])
             intensity, previous = previous, intensity
         if colour:
-            _COLOUR_KERNELS[colour](frame, *colour_planes.reshape(len(colour_planes), -1))
             filtered(colour_planes, plan.halve[2], bases[colour][index])
     return bases, variance
 

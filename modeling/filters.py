@@ -10,12 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import TILE, kernel, tile_product
+from .compiled import kernel, tile_product
 
 BINOMIAL_5 = np.array([1, 4, 6, 4, 1]) / 16
 BINOMIAL_9 = np.array([1, 8, 28, 56, 70, 56, 28, 8, 1]) / 256
 
 Shape = tuple[int, int]
+
+# Down the image, few rows a tile waste little on zeros. Across it, the vectors set the width instead.
+_ROWS_DOWN, _LANES = 4, 8
+_DOWN_24, _DOWN_16, _DOWN_1 = (
+    tile_product(_ROWS_DOWN, *width) for width in ((3, _LANES), (2, _LANES), (1, 1))
+)
+_ACROSS_8, _ACROSS_1 = tile_product(8, 1, _LANES), tile_product(8, 1, 1)
 
 
 def band_matrix(length: int, taps: np.ndarray) -> np.ndarray:
@@ -48,24 +55,21 @@ def fade_weights(length: int, shape: Shape, margin: int) -> np.ndarray:
 
 
 class Filter(NamedTuple):
-    """A filter laid out for the kernel. The spans give, tile by tile, where the weights are not zero."""
+    """A filter laid out for the kernel. A tile is its first output, and the span of inputs that it uses."""
 
     vertical: np.ndarray
-    vertical_spans: np.ndarray
-    horizontal: np.ndarray  # transposed, and padded to whole tiles
-    horizontal_spans: np.ndarray
-    width: int
+    vertical_tiles: np.ndarray
+    horizontal: np.ndarray  # transposed
+    horizontal_tiles: np.ndarray
 
 
 def from_matrices(vertical: np.ndarray, horizontal: np.ndarray) -> Filter:
     """Return the filter with these [output, input] matrices along y and x."""
-    padded = np.pad(horizontal, ((0, -len(horizontal) % TILE), (0, 0)))
     return Filter(
         np.ascontiguousarray(vertical, np.float32),
-        _spans(vertical),
-        np.ascontiguousarray(padded.T, np.float32),
-        _spans(horizontal),
-        len(horizontal),
+        _tiles(vertical, _ROWS_DOWN),
+        np.ascontiguousarray(horizontal.T, np.float32),
+        _tiles(horizontal, _LANES if len(horizontal) >= _LANES else 1),
     )
 
 
@@ -74,15 +78,17 @@ def separable(shape: Shape, matrix: Callable[[int], np.ndarray]) -> Filter:
     return from_matrices(matrix(shape[0]), matrix(shape[1]))
 
 
-def _spans(matrix: np.ndarray) -> np.ndarray:
-    used = np.logical_or.reduceat(matrix != 0, np.arange(0, len(matrix), TILE))
-    return np.stack([used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)], axis=1)
+def _tiles(matrix: np.ndarray, size: int) -> np.ndarray:
+    """Cover a matrix's outputs with tiles; the last overlaps the one before it rather than overhang."""
+    starts = np.minimum(np.arange(0, len(matrix), size), max(0, len(matrix) - size))
+    used = np.array([matrix[start : start + size].any(axis=0) for start in starts])
+    return np.stack([starts, used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)], axis=1)
 
 
 def filtered(images: np.ndarray, linear: Filter, out: np.ndarray | None = None) -> np.ndarray:
     """Filter contiguous float32 images, [..., y, x], into `out` or a new array."""
     if out is None:
-        out = np.empty((*images.shape[:-2], len(linear.vertical), linear.width), np.float32)
+        out = np.empty((*images.shape[:-2], len(linear.vertical), linear.horizontal.shape[1]), np.float32)
     _filter_stack(as_stack(images), linear, as_stack(out))
     return out
 
@@ -102,18 +108,35 @@ def _filter_stack(images: np.ndarray, linear: Filter, out: np.ndarray) -> None:
 @kernel
 def scratch_for(linear: Filter) -> np.ndarray:
     """Return room for an image between the filter's two passes."""
-    return np.empty((linear.vertical.shape[1], linear.horizontal.shape[1]), np.float32)
+    return np.empty((len(linear.vertical), len(linear.horizontal)), np.float32)
 
 
 @kernel
 def filter_image(image: np.ndarray, linear: Filter, scratch: np.ndarray, out: np.ndarray) -> None:
     """Filter one image, for use inside other kernels. `out` may be `image`."""
-    vertical, vertical_spans, horizontal, horizontal_spans, width = linear
-    for row in range(0, len(image), TILE):
-        for tile in range(len(horizontal_spans)):
-            first, stop = horizontal_spans[tile, 0], horizontal_spans[tile, 1]
-            tile_product(image, horizontal, scratch, row, tile * TILE, first, stop)
-    for tile in range(len(vertical_spans)):
-        first, stop = vertical_spans[tile, 0], vertical_spans[tile, 1]
-        for column in range(0, width, TILE):
-            tile_product(vertical, scratch, out, tile * TILE, column, first, stop)
+    vertical, vertical_tiles, horizontal, horizontal_tiles = linear
+    width = image.shape[1]
+    for tile in range(len(vertical_tiles)):
+        row, first, stop = vertical_tiles[tile, 0], vertical_tiles[tile, 1], vertical_tiles[tile, 2]
+        column = 0
+        while column < width:
+            if width < 16:
+                _DOWN_1(vertical, image, scratch, row, column, first, stop)
+                column += 1
+            elif width - column >= 24 and width - column != 32:
+                _DOWN_24(vertical, image, scratch, row, column, first, stop)
+                column += 24
+            else:
+                _DOWN_16(vertical, image, scratch, row, min(column, width - 16), first, stop)
+                column += 16
+    for row in range(0, len(scratch), 8):
+        for tile in range(len(horizontal_tiles)):
+            column, first, stop = (
+                horizontal_tiles[tile, 0],
+                horizontal_tiles[tile, 1],
+                horizontal_tiles[tile, 2],
+            )
+            if out.shape[1] >= _LANES:
+                _ACROSS_8(scratch, horizontal, out, row, column, first, stop)
+            else:
+                _ACROSS_1(scratch, horizontal, out, row, column, first, stop)

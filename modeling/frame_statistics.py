@@ -21,13 +21,13 @@ def map_statistics(maps: np.ndarray) -> np.ndarray:
     return np.stack([cells.max(axis=-1), cells.min(axis=-1), *moments, x, y, offset], axis=-1)
 
 
-def frame_statistics(maps: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def tidy_statistics(maps: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """Return a tidy table of the `STATISTICS` of named maps: a row for each `frame` (from 1) and `feature`."""
     return statistics_table({name: map_statistics(frames) for name, frames in maps.items()})
 
 
 def statistics_table(statistics: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """Return the table of `frame_statistics`, given each feature's [frame, statistic] array."""
+    """Return the table of `tidy_statistics`, given each feature's [frame, statistic] array."""
     values = np.stack(list(statistics.values()), axis=1)
     rows = pd.MultiIndex.from_product(
         [range(1, len(values) + 1), list(statistics)], names=["frame", "feature"]

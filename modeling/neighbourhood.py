@@ -9,14 +9,8 @@ from .beliefs import BACKGROUND
 from .compiled import kernel
 from .filters import Filter, Shape, filter_image, scratch_for
 
-
-def neighbourhood_weights(shape: Shape, wide_sigma_fraction: float, narrow_sigma_cells: float) -> np.ndarray:
-    """Return the difference of Gaussians, clipped at zero, for offsets of up to a whole map each way."""
-    y, x = np.ogrid[-shape[0] : shape[0] + 1, -shape[1] : shape[1] + 1]
-    half_square = (x**2 + y**2) / 2
-    wide = np.exp(-half_square / (wide_sigma_fraction * max(shape)) ** 2)
-    weights = np.maximum(wide - 1.5 * np.exp(-half_square / narrow_sigma_cells**2), 0)
-    return np.where(weights > 0.01 * weights.max(), weights, 0)
+_NEGLIGIBLE = 1e-6  # taps below this are dropped, which keeps the narrow terms narrow
+_LEAST_TOTAL = 1e-3
 
 
 def with_neighbourhoods(
@@ -34,21 +28,39 @@ def with_neighbourhoods(
 
 
 @lru_cache(maxsize=8)
-def _separable_terms(shape: Shape, *sigmas: float) -> tuple[list[Filter], np.ndarray]:
-    """Split the weights into separable terms (five, by default), and return one over each cell's total."""
-    weights = neighbourhood_weights(shape, *sigmas)
-    columns, strengths, rows = np.linalg.svd(weights, full_matrices=False)
+def _separable_terms(
+    shape: Shape, wide_sigma_fraction: float, narrow_sigma_cells: float
+) -> tuple[list[Filter], np.ndarray]:
+    """Split the weights into separable terms, and return those and one over each cell's total weight.
+
+    The weights are a difference of Gaussians, clipped at zero. What the clipping adds is a small patch, whose
+    singular vectors give the remaining terms.
+    """
+
+    def gaussian(gain: float, sigma: float) -> tuple[np.ndarray, np.ndarray]:
+        along_y, along_x = (np.exp(-0.5 * (np.arange(-length, length + 1) / sigma) ** 2) for length in shape)
+        return gain * along_y, along_x
+
+    taps = [gaussian(1, wide_sigma_fraction * max(shape)), gaussian(-1.5, narrow_sigma_cells)]
+    difference = np.outer(*taps[0]) + np.outer(*taps[1])
+    peak = max(difference.max(), 0)
+    columns, strengths, rows = np.linalg.svd(
+        np.where(difference > 0.01 * peak, 0, -difference), full_matrices=False
+    )
+    taps += [
+        (columns[:, term] * strengths[term], rows[term]) for term in np.flatnonzero(strengths > _NEGLIGIBLE)
+    ]
     pairs = [
-        (
-            filters.band_matrix(shape[0], columns[:, term] * strengths[term]),
-            filters.band_matrix(shape[1], rows[term]),
-        )
-        for term in np.flatnonzero(strengths > 1e-7 * strengths[0])
+        [
+            filters.band_matrix(length, np.where(np.abs(axis) > _NEGLIGIBLE, axis, 0))
+            for length, axis in zip(shape, term, strict=True)
+        ]
+        for term in taps
     ]
     totals = sum(
         (np.outer(along_y.sum(axis=1), along_x.sum(axis=1)) for along_y, along_x in pairs), np.zeros(shape)
     )
-    scales = np.divide(1, totals, out=np.zeros(shape), where=totals > 0.005 * weights.max())
+    scales = np.divide(1, totals, out=np.zeros(shape), where=totals > _LEAST_TOTAL)
     return [filters.from_matrices(*pair) for pair in pairs], scales.astype(np.float32).ravel()
 
 

@@ -11,45 +11,49 @@ def _rgb(pixels: np.ndarray, index: int) -> tuple[f32, f32, f32]:
     return f32(pixels[3 * index]), f32(pixels[3 * index + 1]), f32(pixels[3 * index + 2])
 
 
+@inlined
+def _intensity(red: f32, green: f32, blue: f32) -> f32:
+    return (red + green + blue) * f32(1 / 3)
+
+
 @kernel
 def intensity_plane(pixels: np.ndarray, intensity: np.ndarray) -> None:
     """Fill in the mean of red, green and blue."""
     for index in range(len(intensity)):
-        red, green, blue = _rgb(pixels, index)
-        intensity[index] = (red + green + blue) * f32(1 / 3)
-
-
-@inlined
-def _clipped(value: f32) -> f32:
-    return min(max(value, f32(0)), f32(255))
+        intensity[index] = _intensity(*_rgb(pixels, index))
 
 
 @kernel
-def opponent_planes(pixels: np.ndarray, red_green: np.ndarray, blue_yellow: np.ndarray) -> None:
-    """Fill in the two colour opponencies, which are zero where it is too dark to tell hue."""
+def opponent_planes(
+    pixels: np.ndarray, intensity: np.ndarray, red_green: np.ndarray, blue_yellow: np.ndarray
+) -> None:
+    """Fill in intensity and the two colour opponencies, which are zero where it is too dark to tell hue."""
     for index in range(len(red_green)):
         red, green, blue = _rgb(pixels, index)
+        intensity[index] = _intensity(red, green, blue)
         total = red + green + blue
         scale = f32(255) / max(total, f32(1)) if total > f32(76.5) else f32(0)
         pure_red = scale * (red - f32(0.5) * (green + blue))
         pure_green = scale * (green - f32(0.5) * (red + blue))
         pure_blue = scale * (blue - f32(0.5) * (red + green))
         yellow = f32(-2) * (pure_blue + scale * abs(red - green))
-        red_green[index] = _clipped(pure_red) - _clipped(pure_green)
-        blue_yellow[index] = _clipped(pure_blue) - _clipped(yellow)
+        red_green[index] = max(pure_red, f32(0)) - max(pure_green, f32(0))  # none can exceed 255
+        blue_yellow[index] = max(pure_blue, f32(0)) - max(yellow, f32(0))
 
 
 @kernel
 def h2sv2_planes(
     pixels: np.ndarray,
+    intensity: np.ndarray,
     red_green: np.ndarray,
     blue_yellow: np.ndarray,
     saturation: np.ndarray,
     value: np.ndarray,
 ) -> None:
-    """Fill in H2SV2 colour: hue as two opponent axes, saturation and value. All but saturation span 0-85."""
+    """Fill in intensity and H2SV2 colour: hue as two opponent axes (0-85), saturation (0-1) and value (0-85)."""
     for index in range(len(value)):
         red, green, blue = _rgb(pixels, index)
+        intensity[index] = _intensity(red, green, blue)
         brightest = max(red, max(green, blue))
         chroma = brightest - min(red, min(green, blue))
         if red == brightest:

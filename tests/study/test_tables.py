@@ -1,0 +1,107 @@
+import gzip
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from surpriselab.study import InputError, read_table, tables
+from surpriselab.study.tables import table_text
+
+CLEAN = "name,x_px,seen\nZoë,1.5,yes\nNA,1234.25,no\n007,,\n"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+
+    def written_and_read(content, required=("name", "x_px"), name="table.csv"):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(folder / name, required)
+
+    return written_and_read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param(CLEAN, id="clean"),
+        pytest.param(CLEAN.encode("utf-8-sig"), id="byte order mark"),
+        pytest.param(CLEAN.replace(",", "\t").encode("utf-16"), id="Excel's Unicode text"),
+        pytest.param(CLEAN.replace("\n", "\r\n").encode("cp1252"), id="Windows"),
+        pytest.param(CLEAN.replace("\n", "\r"), id="old Mac"),
+        pytest.param(CLEAN.replace(",", ";").replace(".", ","), id="decimal commas"),
+        pytest.param(
+            "sep=;\nname;x_px;seen\nZoë;1,5;WAHR\nNA;1.234,25;FALSCH\n007;#N/A;\n", id="German Excel"
+        ),
+        pytest.param('name,x_px,seen\nZoë,1.5,1\nNA,"1,234.25",0\n007\n', id="thousands, and a short row"),
+        pytest.param(
+            'Study 1, "pilot\n\n Name , X px ,SEEN,,\n\nZoë , 1.5,Yes,,\n,,\nNA,1234.25,N\n007,n/a,\n',
+            id="typed",
+        ),
+        pytest.param(CLEAN.replace("NA,", "name,x_px,seen\nNA,"), id="two files joined"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
+    table = read(content)
+    assert table.text("name").tolist() == ["Zoë", "NA", "007"]
+    np.testing.assert_array_equal(table.numbers("x_px"), [1.5, 1234.25, np.nan])
+    assert table.booleans("seen").tolist() == [True, False, pd.NA]
+
+
+def test_the_table_is_found_on_any_sheet_of_a_workbook(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"notes": ["read me"]}).to_excel(book, sheet_name="About")
+        pd.DataFrame({"name": [7], "x_px": [1.5]}).to_excel(
+            book, sheet_name="Data", startrow=2, startcol=1, index=False
+        )
+    table = read_table(tmp_path / "book.xlsx", ["name", "x_px"])
+    assert table.cells.to_dict("index") == {4: {"name": "7", "x_px": "1.5"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        ("name,x\na,1\n", "no column 'x_px'. Its header seems to be: 'name', 'x'"),
+        ("name,x_px\na,1\n\nb,wide\n", "row 4: x_px is 'wide'; expected a number"),
+        ("name,x_px\na,inf\n", "row 2: x_px is 'inf'; expected a number"),
+        ('name,x_px\na,"1,234"\n', "row 2: x_px is '1,234', whose comma could mark decimals or thousands"),
+        ("name,x_px\na,1,5\n", "row 2: more cells than the header has"),
+        ("name,x_px,X_PX\na,1,2\n", "two different columns are named 'x_px'"),
+        ('name,x_px\n"a,1\n', "Check its quotation marks"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content).numbers("x_px")
+
+
+def test_a_file_past_the_limit_is_refused_even_when_packed(read, monkeypatch):
+    monkeypatch.setattr(tables, "LIMIT_MB", 1)
+    large = (CLEAN * 30_000).encode()
+    with pytest.raises(InputError, match="larger than the limit of 1 MB"):
+        read(large)
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        read(gzip.compress(large), name="table.csv.gz")
+
+
+@given(st.lists(st.text("=+-@'\",;é名 a1\n", min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_text_comes_back_as_it_went_and_never_runs_as_a_formula(read, names):
+    table = read(table_text(pd.DataFrame({"name": names, "x_px": -1.5})))
+    assert table.text("name").tolist() == names
+    stored = pd.read_csv(table.path, dtype={"name": str}, keep_default_na=False)
+    assert not stored["name"].str.match("[=+@-]").any()
+    assert (stored["x_px"] == -1.5).all()
+
+
+@given(
+    st.binary(max_size=40) | st.text('name,x_p;\t"\r\n1.-\0', max_size=60).map(str.encode),
+    st.sampled_from([b"", b"name,x_px\n"]),
+)
+def test_any_bytes_give_numbers_or_a_clear_error(read, noise, header):
+    for name in ("table.csv", "table.xlsx", "table.gz"):
+        with suppress(InputError):
+            assert read(header + noise, name=name).numbers("x_px").dtype == float
