@@ -11,6 +11,7 @@ from . import (
     demo,
     gaze_files,
     gaze_scores,
+    gaze_training,
     maps,
     mtv_clips,
     mtv_results,
@@ -47,7 +48,10 @@ app.add_typer(
     _group("Video with jump cuts: make, run, analyse.", mtv_clips.app, mtv_sessions.app, mtv_results.app),
     name="mtv",
 )
-app.add_typer(_group("Gaze files, saccades and model scores.", gaze_files.app, gaze_scores.app), name="gaze")
+app.add_typer(
+    _group("Gaze files, saccades and model scores.", gaze_files.app, gaze_scores.app, gaze_training.app),
+    name="gaze",
+)
 
 
 def main() -> None:

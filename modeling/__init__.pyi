@@ -1,5 +1,7 @@
 from .frame_statistics import tidy_statistics as tidy_statistics
 from .leaky import leaky_maps as leaky_maps
+from .learned.model import GazeModel as GazeModel
+from .learned.model import load_gaze_model as load_gaze_model
 from .masking import Stream as Stream
 from .saliency_model import SaliencySettings as SaliencySettings
 from .saliency_model import saliency as saliency

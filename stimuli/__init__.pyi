@@ -1,5 +1,10 @@
+from .cuts import find_cuts as find_cuts
+from .mtv_clips import Clip as Clip
+from .mtv_clips import read_clips as read_clips
 from .pictures import fixation_picture as fixation_picture
 from .pictures import read_picture as read_picture
 from .rsvp_sets import RsvpSequence as RsvpSequence
 from .rsvp_sets import RsvpSet as RsvpSet
 from .rsvp_sets import read_set as read_set
+from .video import Video as Video
+from .video import open_video as open_video

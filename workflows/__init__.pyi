@@ -1,5 +1,14 @@
+from .cuts import list_cuts as list_cuts
 from .demo import run_demo as run_demo
+from .gaze_saccades import extract_saccades as extract_saccades
+from .gaze_score import score_gaze as score_gaze
+from .gaze_train import train_gaze_model as train_gaze_model
+from .maps import write_saliency as write_saliency
+from .maps import write_surprise as write_surprise
+from .mtv_make import make_mtv_clips as make_mtv_clips
+from .mtv_report import report_mtv as report_mtv
 from .rsvp_make import make_rsvp_set as make_rsvp_set
 from .rsvp_reorder import reorder_rsvp_set as reorder_rsvp_set
 from .rsvp_score import score_rsvp_set as score_rsvp_set
 from .rsvp_show import show_rsvp_sets as show_rsvp_sets
+from .rsvp_simulate import simulate_rsvp_sessions as simulate_rsvp_sessions

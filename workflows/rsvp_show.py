@@ -16,7 +16,7 @@ from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.results import check_output, result_file
 from .rsvp_reorder import GOALS, reorder_sequences, with_decoys
-from .rsvp_score import sequence_statistics
+from .rsvp_statistics import sequence_statistics
 from .streams import load_stream
 
 FIGURE_KIND = "RSVP figure"
