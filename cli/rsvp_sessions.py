@@ -57,7 +57,7 @@ def _described(summary: "RsvpSummary") -> list[str]:
     ]
     if trials["interrupted"].any():
         lines.append(f"Cut short     {trials['interrupted'].sum()} (marked, and not shown again)")
-    return [*lines, f"Saved in {summary.events_path}"]
+    return [*lines, *(f"Note: {note}" for note in summary.notes), f"Saved in {summary.events_path}"]
 
 
 def _share(count: int, total: int) -> str:

@@ -67,11 +67,12 @@ def init(
 def check(
     study: StudyOption = None,
     pilot: Annotated[bool, typer.Option("--pilot", help="Check a window, and only report.")] = False,
+    eyelink: Annotated[bool, typer.Option("--eyelink", help="Also connect to the EyeLink.")] = False,
 ) -> None:
     """Check the display, keys and disk, in about half a minute."""
     from ..workflows.rig_check import check_rig
 
-    findings = check_rig(study, pilot=pilot)
+    findings = check_rig(study, pilot=pilot, eyelink=eyelink)
     say(*(f"{finding.level.upper():5} {finding.topic:11} {finding.text}" for finding in findings))
     failed = [finding for finding in findings if finding.level == "fail"]
     if failed and not pilot:

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..study.errors import InputError, SurpriselabError
 from ..study.screen import Screen
-from ..study.settings import Settings
+from ..study.settings import Settings, default_settings
 from .display import Display, no_garbage_collection
 
 RATE_TOLERANCE = 0.01  # admits 59.94 Hz for 60; 144 Hz misses 50 ms by 2.8%
@@ -55,9 +55,13 @@ class Rig:
         """Tell whether pictures at `rate_hz` last a whole number of refreshes."""
         return abs(self.refresh_hz / self.refreshes_each(rate_hz) / rate_hz - 1) <= RATE_TOLERANCE
 
-    def require(self, *more: Finding) -> None:
+    def with_findings(self, *more: Finding) -> "Rig":
+        """Return this rig with further findings."""
+        return replace(self, findings=tuple(dict.fromkeys((*self.findings, *more))))
+
+    def require(self) -> None:
         """Refuse the rig, with the first thing to change, if any finding is a failure."""
-        for finding in (*self.findings, *more):
+        for finding in self.findings:
             if finding.level == "fail":
                 raise RigError(
                     f"The rig check failed. {finding.text} "
@@ -69,11 +73,12 @@ class Rig:
         return asdict(self)
 
 
-def measure_rig(display: Display, settings: Settings, *, duration_s: float = 2) -> Rig:
+def measure_rig(display: Display, settings: Settings | None = None, *, duration_s: float = 2) -> Rig:
     """Measure the refresh rate and test vertical sync, pixels and geometry.
 
     A display without vertical sync is paced by the clock from here on.
     """
+    settings = settings or default_settings()
     for role, name in settings.keys.model_dump().items():
         if name not in display.key_names:
             valid = ", ".join(sorted(display.key_names))
@@ -91,26 +96,34 @@ def measure_rig(display: Display, settings: Settings, *, duration_s: float = 2) 
     return Rig(screen, refresh_hz or PILOT_HZ, refresh_hz is not None, findings)
 
 
-def _intervals_s(display: Display, count: int, delay_s: float = 0) -> np.ndarray:
-    flips_s = np.empty(count + 1)
+def _intervals_s(display: Display, delays_s: np.ndarray) -> np.ndarray:
+    """Return the time from flip to flip, with a wait before each."""
     with no_garbage_collection():
-        for index in range(count + 1):
+        flips_s = [display.flip()]
+        for delay_s in delays_s:
             display.wait(delay_s)
-            flips_s[index] = display.flip()
+            flips_s.append(display.flip())
     return np.diff(flips_s)
 
 
+def _synchronised(display: Display, period_s: float) -> bool:
+    """Ask for flips between refreshes, and see whether they land on one. Slow drawing is steady too."""
+    if not _PLAUSIBLE_HZ[0] < 1 / period_s < _PLAUSIBLE_HZ[1]:
+        return False
+    delays = np.linspace(0.3, 0.7, 40) + np.arange(40) % 2
+    refreshes = _intervals_s(display, delays * period_s) / period_s
+    return bool(np.mean(np.abs(refreshes - np.rint(refreshes)) < 0.2) >= 0.8)
+
+
 def _measure_refresh(display: Display, duration_s: float) -> tuple[float | None, list[Finding]]:
-    period_s = float(np.median(_intervals_s(display, 40)[15:]))  # a new window's first flips are erratic
-    # Steady flips prove nothing: slow drawing gives them too. Only with sync does a delay change nothing.
-    delayed_s = float(np.median(_intervals_s(display, 30, period_s / 3)))
-    if abs(delayed_s - period_s) > period_s / 10 or not _PLAUSIBLE_HZ[0] < 1 / period_s < _PLAUSIBLE_HZ[1]:
+    period_s = float(np.median(_intervals_s(display, np.zeros(50))[20:]))  # the first flips are erratic
+    if not _synchronised(display, period_s):
         problem = (
             f"There is no vertical sync (vsync): flips came at {1 / period_s:.0f} Hz, not with the refresh. "
-            "Turn it on in the graphics driver, and use the computer's own screen, not a remote one."
+            "Turn it on, and variable refresh off, in the graphics driver. Do not use a remote screen."
         )
         return None, [Finding("vsync", "fail", problem)]
-    intervals_s = _intervals_s(display, round(duration_s / period_s))
+    intervals_s = _intervals_s(display, np.zeros(round(duration_s / period_s)))
     on_time = np.abs(intervals_s / np.quantile(intervals_s, 0.5, method="lower") - 1) < 0.5
     refresh_hz, jitter_ms = float(1 / intervals_s[on_time].mean()), 1000 * intervals_s[on_time].std()
     text = f"{refresh_hz:.2f} Hz, jitter {jitter_ms:.2f} ms, {(~on_time).sum()} of {len(on_time)} flips late."

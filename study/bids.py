@@ -15,7 +15,8 @@ _IGNORE = """\
 /*
 !/README
 !/dataset_description.json
-!/participants.*
+!/participants.json
+!/participants.tsv
 !/sub-*/
 """
 _README = """\

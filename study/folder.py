@@ -2,6 +2,8 @@
 
 import os
 import re
+import zlib
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +27,7 @@ class Study:
         """Keep other commands off the part of the study called `name`."""
         folder = self.root / ".locks"
         folder.mkdir(exist_ok=True)
-        return exclusive(folder / f"{name.lower()}.lock", what, wait_s=wait_s)
+        return exclusive(folder / f"{zlib.crc32(name.lower().encode()):08x}.lock", what, wait_s=wait_s)
 
     def planning(self) -> AbstractContextManager[None]:
         """Take turns at adding sessions, since each plan depends on those before it."""
@@ -62,11 +64,15 @@ def is_study(path: PathLike) -> bool:
     return (Path(path) / SETTINGS_FILE).is_file()
 
 
-def open_study(path: PathLike | None = None) -> Study:
-    """Open the study at `path` (its folder or its `study.toml`), or the nearest at or above this folder."""
+def open_study(path: PathLike | None = None, *, holding: Iterable[PathLike] = ()) -> Study:
+    """Open the study at `path`, which is its folder or its `study.toml`.
+
+    By default it is the nearest at or above the working folder, or else the one `holding` these files.
+    """
     if path is None:
         here = Path.cwd()
-        root = next(filter(is_study, (here, *here.parents)), None)
+        starts = [here, *(Path(file).resolve() for file in holding)]
+        root = next((up for start in starts for up in (start, *start.parents) if is_study(up)), None)
         if root is None:
             raise InputError(
                 f"{here}: no {SETTINGS_FILE} here or above. Make a study with `surpriselab init DIR`, "

@@ -139,6 +139,11 @@ def settings_template() -> str:
     return (Path(__file__).parent / "templates" / "study.toml").read_text(encoding="utf-8")
 
 
+def default_settings() -> Settings:
+    """Return the settings of a new study."""
+    return Settings.model_validate(tomllib.loads(settings_template()))
+
+
 def read_settings(path: Path) -> Settings:
     """Read a `study.toml`, naming the first setting that is unknown or out of range."""
     return parse_settings(decode_text(existing_file(path, limit_mb=1).read_bytes(), path), path)

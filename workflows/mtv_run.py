@@ -74,7 +74,10 @@ def run_mtv_session(
     if isinstance(tracker, str) and tracker not in TRACKERS:
         raise InputError(f"There is no tracker {tracker!r}. Choose one of: {', '.join(TRACKERS)}.")
     kind = TRACKERS[tracker] if isinstance(tracker, str) else tracker
-    opened, name = open_study(study), SessionName(subject, session, "mtv", pilot, kind.simulated)
+    opened, name = (
+        open_study(study, holding=[clips]),
+        SessionName(subject, session, "mtv", pilot, kind.simulated),
+    )
     settings, playlist, problem = opened.settings, read_playlist(clips, condition), None
     if not (pilot or kind.simulated or (settings.screen.width_cm and settings.screen.distance_cm)):
         raise InputError(
@@ -104,12 +107,13 @@ def run_mtv_session(
 
 def _checked_rig(study: Study, window: Display, playlist: Playlist, *, pilot: bool) -> Rig:
     settings, rig = study.settings.mtv, measure_rig(window, study.settings)
-    rig = replace(rig, screen=with_geometry(rig.screen))
+    rig = replace(rig, screen=with_geometry(rig.screen)).with_findings(check_disk(study.root))
     for video in playlist.videos.values():
         video_rectangle(rig.screen, video.size_px, settings)
-        if not pilot:
-            rate = check_video_rate(rig, frame_rate_hz(video), allow_uneven=settings.allow_uneven_frames)
-            rig.require(rate, check_disk(study.root))
+        uneven = settings.allow_uneven_frames
+        rig = rig.with_findings(check_video_rate(rig, frame_rate_hz(video), allow_uneven=uneven))
+    if not pilot:
+        rig.require()
     return rig
 
 
@@ -124,10 +128,11 @@ def _sit(console: Console, tracker: Tracker, record: Session, playlist: Playlist
             console.show(console.settings.mtv.text.goodbye, sittings.GOODBYE_S)
     except TrackerError as error:
         problems.append(str(error))
-    try:
-        tracker.finish()
-    except TrackerError as error:
-        problems.append(str(error))
+    finally:
+        try:
+            tracker.finish()
+        except TrackerError as error:
+            problems.append(str(error))
     return next(iter(problems), None)
 
 

@@ -39,7 +39,7 @@ def simulate_mtv_sessions(
     """
     if not 0 <= saliency_share <= 1:
         raise InputError(f"The saliency share must be from 0 to 1, not {saliency_share}.")
-    opened, playlist = open_study(study), read_playlist(clips, condition)
+    opened, playlist = open_study(study, holding=[clips]), read_playlist(clips, condition)
     screen = with_geometry(
         Screen(*_SCREEN_PX, opened.settings.screen.width_cm, opened.settings.screen.distance_cm)
     )

@@ -10,8 +10,10 @@ from ..experiments.rig import (
     check_video_rate,
     measure_rig,
 )
+from ..experiments.trackers.eyelink_link import Link
+from ..study.errors import SurpriselabError
 from ..study.files import PathLike
-from ..study.folder import open_study
+from ..study.folder import Study, open_study
 from .sittings import DisplayOpener
 
 _MEASURE_S = 20
@@ -19,11 +21,15 @@ _VIDEO_HZ = 30  # what `mtv make` writes by default
 
 
 def check_rig(
-    study: PathLike | None = None, *, pilot: bool = False, display: DisplayOpener = open_display
+    study: PathLike | None = None,
+    *,
+    pilot: bool = False,
+    eyelink: bool = False,
+    display: DisplayOpener = open_display,
 ) -> list[Finding]:
     """Measure the display, ask for the keys, and look at the disk and the installed packages.
 
-    With `pilot` it checks a window instead of the full screen.
+    With `pilot` it checks a window instead of the full screen. With `eyelink` it also connects to the tracker.
     """
     opened = open_study(study)
     settings = opened.settings
@@ -34,4 +40,15 @@ def check_rig(
             findings.append(check_rsvp_rate(rig, settings.rsvp.rate_hz))
             findings.append(check_video_rate(rig, _VIDEO_HZ, allow_uneven=True))
         findings.append(check_keys(window, settings))
-    return [*findings, check_disk(opened.root), check_packages()]
+    findings += [check_disk(opened.root), check_packages()]
+    return [*findings, _check_eyelink(opened)] if eyelink else findings
+
+
+def _check_eyelink(study: Study) -> Finding:
+    address = study.settings.eyelink.address
+    try:
+        with study.tracking():
+            Link(address).close()
+    except SurpriselabError as error:
+        return Finding("EyeLink", "fail", str(error))
+    return Finding("EyeLink", "ok", f"It answers at {address}.")

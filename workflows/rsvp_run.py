@@ -38,6 +38,7 @@ class RsvpSummary:
     false_alarms: int
     blanks: int
     d_prime: float | None
+    notes: list[str]
 
 
 def run_rsvp_session(
@@ -61,7 +62,7 @@ def run_rsvp_session(
     confirm_resume
         Is asked whether to resume an unfinished session. Without it the window asks.
     """
-    opened, name = open_study(study), SessionName(subject, session, "rsvp", pilot=pilot)
+    opened, name = open_study(study, holding=sets), SessionName(subject, session, "rsvp", pilot=pilot)
     settings = opened.settings
     material = read_material(sets, settings.rsvp.practice_trials)
     with opened.locked(str(name), str(name)):
@@ -90,7 +91,7 @@ def run_rsvp_session(
             write_rsvp_files(record)
             RsvpTask(console, stream, record, _reader(opened, material, record), seen).run(sitting)
             console.show(settings.rsvp.text.goodbye, sittings.GOODBYE_S)
-        return None if record is None else summarise(record, write_rsvp_files(record))
+        return None if record is None else _summary(record, write_rsvp_files(record))
 
 
 def _checked_size(material: Material) -> Size:
@@ -114,8 +115,9 @@ def _checked_rig(
 ) -> tuple[Rig, RsvpStream]:
     settings = study.settings.rsvp
     rig = measure_rig(window, study.settings)
+    rig = rig.with_findings(check_rsvp_rate(rig, settings.rate_hz), check_disk(study.root))
     if not pilot:
-        rig.require(check_rsvp_rate(rig, settings.rate_hz), check_disk(study.root))
+        rig.require()
     width_deg = settings.picture_width_deg
     return rig, RsvpStream(
         window,
@@ -149,7 +151,7 @@ def _reader(study: Study, material: Material, record: Session) -> Callable[[int]
     return lambda index: read_picture(paths[index])
 
 
-def summarise(session: Session, trials: pd.DataFrame) -> RsvpSummary:
+def _summary(session: Session, trials: pd.DataFrame) -> RsvpSummary:
     """Count a session's hits and false alarms."""
     answered = trials[~trials["practice"] & ~trials["interrupted"]]
     present, absent = (answered.loc[answered["target_present"] == kind, "response"] for kind in (True, False))
@@ -157,4 +159,24 @@ def summarise(session: Session, trials: pd.DataFrame) -> RsvpSummary:
     detection = signal_detection(*counts)
     n_remaining = len(session.plan["trials"]) - len(trials)
     events_path = session.bids_path("events.tsv")
-    return RsvpSummary(session.name, events_path, trials, n_remaining, *counts, detection and detection[0])
+    return RsvpSummary(
+        session.name,
+        events_path,
+        trials,
+        n_remaining,
+        *counts,
+        detection and detection[0],
+        _notes(session, trials),
+    )
+
+
+def _notes(session: Session, trials: pd.DataFrame) -> list[str]:
+    """Say where the session was not quite what the study asks for."""
+    settings = session.plan["settings"]["rsvp"]
+    rigs = [entry["rig"] for entry in session.entries() if entry["event"] == "sitting"]
+    notes = [finding["text"] for rig in rigs[-1:] for finding in rig["findings"] if finding["level"] != "ok"]
+    if settings["practice_trials"] and not session.plan["trials"][0]["practice"]:
+        notes.append("There was no practice, since no SET_practice.csv lies beside the set.")
+    if repeats := int((trials["exposure"][trials["target_present"] & ~trials["practice"]] > 0).sum()):
+        notes.append(f"{repeats} targets were not new to this person; the column 'exposure' says which.")
+    return notes

@@ -37,7 +37,7 @@ def simulate_rsvp_sessions(
     The observers are the first of `sim01`, `sim02`... who have not had this `session`, so that another
     session brings the same ones back. The seed fixes each one's sensitivity and each target's difficulty.
     """
-    opened, model = open_study(study), model or ObserverModel()
+    opened, model = open_study(study, holding=sets), model or ObserverModel()
     material = read_material(sets)
     traits = pd.DataFrame(
         {
