@@ -1,13 +1,11 @@
 """`gaze convert` and `gaze saccades`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from ..study.errors import InputError
-from .common import Output, say
+from .common import Output, parse_size, say
 
 app = typer.Typer()
 
@@ -15,16 +13,6 @@ ScreenSize = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="The screen in pixels, for files that give gaze as fractions of it."),
 ]
-
-
-def parse_size(text: str | None) -> tuple[int, int] | None:
-    """Read a width and height, as in 1920x1080."""
-    if text is None:
-        return None
-    sides = re.fullmatch(r"([1-9]\d{0,4})\s*[x\u00d7]\s*([1-9]\d{0,4})", text.strip().lower())
-    if not sides:
-        raise InputError(f"{text!r} is not a size. Give width x height in pixels, as in 1920x1080.")
-    return int(sides[1]), int(sides[2])
 
 
 @app.command()
@@ -38,7 +26,7 @@ def convert(
     """Turn a tracker's file into a table of samples."""
     from ..workflows.gaze_convert import convert_gaze
 
-    result = convert_gaze(file, output, screen_px=parse_size(screen))
+    result = convert_gaze(file, output, screen_px=parse_size(screen) if screen else None)
     recording = result.recording
     say(f"{recording.format}: {len(recording.messages):,} messages, {len(recording.events):,} events.")
     for eye in result.eyes.to_dict("records"):
@@ -86,7 +74,7 @@ def saccades(
         stimuli=stimuli,
         observer=observer,
         eye=eye,
-        screen_px=parse_size(screen),
+        screen_px=parse_size(screen) if screen else None,
         figure=figure,
         include_pilot=include_pilot,
         include_simulated=include_simulated,

@@ -65,7 +65,7 @@ class SaccadeSettings(NamedTuple):
     offset_noises: float = 1.0
     edge_share: float = 0.015
     dip_share: float = 0.1
-    margin_ms: float = 2.2
+    margin_ms: float = 1.7
     min_amplitude_deg: float = 0.25
     shift_ms: float = 50.0
     wobble_ms: float = 70.0
@@ -198,7 +198,7 @@ def _around(motion: Motion, first: np.ndarray, last: np.ndarray, count: int) -> 
 
 def _shift_deg(motion: Motion, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """Return how far the resting place moved: after a burst of noise, the eye is where it was."""
-    before, after = _around(motion, first, last, int(np.clip(_RESTING_MS / motion.period_ms, 3, 200)))
+    before, after = _around(motion, first, last, int(np.clip(_RESTING_MS / motion.period_ms, 7, 200)))
     return np.hypot(*after - before)
 
 
@@ -237,6 +237,7 @@ def _edge_times(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Date the ends between samples: the slower an outer step is than the next, the less of it moved."""
     time_ms, speed = motion.time_ms, motion.speed
+    margin_ms += min(motion.period_ms, 8) / 4  # sparse samples hide more of the slow start
 
     def moving_ms(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
         share = np.cbrt(speed[outer] / np.maximum(speed[inner], speed[outer]))

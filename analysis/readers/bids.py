@@ -26,6 +26,7 @@ from .recording import (
 _NAME = re.compile(r"(.+)_physio\.tsv(\.gz)?")
 _MS_PER_UNIT = {"s": 1e3, "ms": 1.0, "us": 1e-3, "\u00b5s": 1e-3, "ns": 1e-6}
 _METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+_NUMBERS = ("timestamp", "x_coordinate", "y_coordinate", "pupil_size", "onset", "duration")
 _FOLDERS_TO_ROOT = 4  # the data type, session, subject and data set
 
 
@@ -56,17 +57,15 @@ def _read(path: Path, screen_px: Size | None) -> Recording:
     system = facts.get("SampleCoordinateSystem", "gaze-on-screen")
     if system != "gaze-on-screen":
         refuse_coordinates(path, repr(system), "Only gaze-on-screen can be read.")
-    rows = _rows(
-        path, facts["Columns"], dtype=dict.fromkeys(("timestamp", "x_coordinate", "y_coordinate"), float)
-    )
+    rows = _rows(path, facts["Columns"])
     display = _inherited(path, "events").get("StimulusPresentation", {})
     if isinstance(resolution := display.get("ScreenResolution"), list):
         screen_px = int(resolution[0]), int(resolution[1])
     time_ms = _time_ms(path, rows, facts)
     eye = facts["RecordedEye"] if facts.get("RecordedEye") in EYES else "unknown"
     x_px, y_px = (_pixels(path, rows, axis, facts, display, screen_px) for axis in (0, 1))
-    pupil = pd.to_numeric(rows.get("pupil_size", np.nan), errors="coerce")
-    messages, events = _marks(path, facts, time_ms, eye)
+    pupil = rows.get("pupil_size", np.nan)
+    messages, events = _marks(path, facts, rows, time_ms, eye)
     return Recording(
         "BIDS",
         sample_table([(time_ms, {eye: (x_px, y_px, pupil)})]),
@@ -92,14 +91,21 @@ def _inherited(path: Path, suffix: str) -> dict[str, Any]:
     return facts
 
 
-def _rows(path: Path, columns: list[str], **options: Any) -> pd.DataFrame:
+def _rows(path: Path, columns: list[str]) -> pd.DataFrame:
+    types = {index: float if name in _NUMBERS else str for index, name in enumerate(columns)}
     try:
-        rows = pd.read_csv(path, sep="\t", names=columns, na_values="n/a", encoding="utf-8-sig", **options)
+        rows = pd.read_csv(
+            path, sep="\t", header=None, na_values="n/a", encoding="utf-8-sig", quoting=3, dtype=types
+        )
+    except pd.errors.EmptyDataError:
+        return pd.DataFrame(columns=columns, dtype=float)
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path}: damaged, or not rows without a header ({error}). Restore it.") from error
-    if len(rows) and not rows.index.equals(pd.RangeIndex(len(rows))):
-        raise InputError(f"{path}: it has more columns than its sidecar names. Correct 'Columns' there.")
-    return rows
+    if rows.shape[1] != len(columns):
+        raise InputError(
+            f"{path}: has {rows.shape[1]} columns, but its sidecar names {len(columns)}. Correct that."
+        )
+    return rows.set_axis(columns, axis=1)
 
 
 def _ms_per_unit(facts: dict[str, Any], stamps: np.ndarray) -> float:
@@ -153,21 +159,19 @@ def _px_per_deg(display: dict[str, Any], screen_px: Size | None) -> tuple[float,
 
 
 def _marks(
-    path: Path, facts: dict[str, Any], time_ms: np.ndarray, eye: str
+    path: Path, facts: dict[str, Any], samples: pd.DataFrame, time_ms: np.ndarray, eye: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the messages and the events of the `_physioevents` file."""
     events_path = path.with_name(path.name.replace("_physio.", "_physioevents."))
     described = _inherited(path, "physioevents")
     if not events_path.exists() or "Columns" not in described or len(time_ms) < 2:
         return message_table(), event_table()
-    rows = _rows(events_path, described["Columns"], dtype={"onset": float, "message": str}, quoting=3)
+    rows = _rows(events_path, described["Columns"])
     rows = rows.reindex(columns=["onset", "duration", "trial_type", "message"])
     if described.get("OnsetSource", "n/a") == "n/a":  # onsets are then row numbers
         onset_ms = time_ms[0] + rows["onset"] * 1000 / facts["SamplingFrequency"]
     else:
-        onset_ms = rows["onset"] * _ms_per_unit(
-            facts, _rows(path, facts["Columns"], nrows=100)["timestamp"].to_numpy()
-        )
+        onset_ms = rows["onset"] * _ms_per_unit(facts, samples["timestamp"].to_numpy())
     events = pd.DataFrame(
         {
             "kind": rows["trial_type"],

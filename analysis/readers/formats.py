@@ -42,6 +42,8 @@ def read_gaze(path: PathLike, screen_px: Size | None = None) -> Recording:
         If the file cannot be read, holds no gaze, or holds gaze that is not on a screen.
     """
     path = existing_file(path, limit_mb=LIMIT_MB)
+    if screen_px is not None and min(screen_px) <= 0:
+        raise InputError(f"The screen's sides must be above 0 px, not {screen_px}.")
     recording = _read_by_format(path, screen_px)
     if recording.samples.empty and recording.events.empty:
         raise InputError(f"{path}: holds no gaze samples or events. Check the path, or export it again.")

@@ -21,7 +21,7 @@ from .recording import (
 )
 
 # Patterns for a column's letters alone: "Gaze point left X [DACS px]" is "gazepointleftxdacspx".
-SIGNATURE = r"gazepoint(left|right)?[xy].*|(recording|eyetracker|computer)timestamp.*|validity(left|right)"
+SIGNATURE = r"gazepoint(left|right|3d)?[xy].*|(recording|eyetracker|computer)timestamp.*|validity(left|right)"
 COLUMNS = (
     rf"{SIGNATURE}|(microsecond)?timestamp|sensor|pupil.*|(studio)?event(value|data)?|descriptor|recordingname"
     r"|recordingresolution.*|eye(position|pos)(left|right)z.*|(eyemovement|gazeevent)type(index)?"
@@ -37,6 +37,10 @@ def read_tobii(table: Table) -> Recording:
     recordings = column_like(table, "recordingname")
     if recordings and table.text(recordings).nunique() > 1:
         raise InputError(f"{table.path}: holds several recordings. Export one file for each recording.")
+    if column_like(table, "gazepoint3d.*"):
+        refuse_coordinates(
+            table.path, "Tobii Glasses' scene-camera", "Map it to the screen, as a plain table."
+        )
     time_ms = _time_ms(table)
     is_sample = _is_sample(table) & time_ms.notna()
     eyes = {eye: gaze for eye in ("left", "right") if (gaze := _gaze(table, eye, is_sample))}
