@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
@@ -72,11 +72,14 @@ def describe_left_out(counts: dict[str, int]) -> str:
     return "; ".join(f"{REASONS[reason]}: {count:,}" for reason, count in counts.items() if count)
 
 
-def file_finder(folder: Path, suffixes: frozenset[str]) -> Callable[[str], Path | None]:
+def file_finder(
+    folder: Path, suffixes: frozenset[str], never: Collection[Path] = ()
+) -> Callable[[str], Path | None]:
     """Return a function that finds the file, in or below a folder, that a table names.
 
     A name may lack its suffix, differ in case, or be a path on another computer. The file whose path shares
-    the longest ending with it wins, then the one nearest the top; a tie is an error.
+    the longest ending with it wins, then the one nearest the top; a tie is an error. `never` holds resolved
+    paths to pass over.
     """
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder. Check the path.")
@@ -95,7 +98,8 @@ def file_finder(folder: Path, suffixes: frozenset[str]) -> Callable[[str], Path 
             shared = [*(_folded(ours) == _folded(theirs) for ours, theirs in pairs), False].index(False)
             return shared, path.name == wanted.name, path.stem == wanted.name, -len(path.parts)
 
-        found = sorted(by_name.get(_folded(wanted.name), []), key=fit, reverse=True)
+        found = [path for path in by_name.get(_folded(wanted.name), []) if path.resolve() not in never]
+        found.sort(key=fit, reverse=True)
         if len(found) > 1 and fit(found[0]) == fit(found[1]):
             raise InputError(f"{folder}: {name!r} could be {found[0]} or {found[1]}. Move or rename one.")
         return found[0] if found else None

@@ -26,6 +26,7 @@ from .gaze_landings import GazeData, load_landings
 from .gaze_models import MODELS, GazeModels, choose_models, sample_others
 
 _KIND = "gaze scores"
+_FEW_OBSERVERS = 8
 _SUSPECT_SHARE = 0.2
 _SUSPICIONS = {
     "off_picture": "Check that positions are pixels of the stimulus files, not of the screen.",
@@ -193,8 +194,10 @@ def _notes(data: GazeData, table: pd.DataFrame) -> list[str]:
         notes.append(f"These maps are the same everywhere, so they score chance: {', '.join(flat)}.")
     if rows["n"][OTHERS] == 0:
         notes.append("There is no ceiling: no two observers looked at the same thing.")
-    elif rows["n_flat"][OTHERS] > _SUSPECT_SHARE * len(saccades):
-        notes.append("The ceiling is too low: for many saccades, no other observer's gaze is known.")
+    elif (each := saccades.groupby("stimulus")["observer"].nunique().median()) < _FEW_OBSERVERS:
+        notes.append(
+            f"With about {each:.0f} observers a stimulus, the ceiling is too low, and a model can pass it."
+        )
     if n_stimuli == 1:
         notes.append("Shuffled AUC needs a second stimulus, and the errors hold for this stimulus only.")
     if n_observers == 1:

@@ -1,7 +1,7 @@
 """Maps that users bring from other models: arrays, grey pictures, folders of frames, or grey videos."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -26,9 +26,10 @@ _LENGTH_TOLERANCE = 0.02
 TimedMaps = Iterable[tuple[np.ndarray, float]]
 
 
-def find_user_maps(folder: Path, stimuli: Iterable[str]) -> dict[str, Path]:
+def find_user_maps(folder: Path, stimuli: Mapping[str, Stimulus]) -> dict[str, Path]:
     """Return the file, or folder of frames, that has each stimulus's name with any suffix."""
-    find = file_finder(folder, PICTURE_SUFFIXES | VIDEO_SUFFIXES | {".npy", ".npz"})
+    themselves = {stimulus.path.resolve() for stimulus in stimuli.values()}
+    find = file_finder(folder, PICTURE_SUFFIXES | VIDEO_SUFFIXES | {".npy", ".npz"}, never=themselves)
     paths, owners = {}, {}
     for name in stimuli:
         stem = Path(name).with_suffix("").as_posix()

@@ -78,7 +78,7 @@ def gaze_table(events: pd.DataFrame, source: PathLike) -> GazeTable:
     holds_saccades = all(column in events for column in _SACCADE_PLACE)
     whole = events.reindex(columns=list(_numeric_columns(holds_saccades))).astype(float)
     for name in ("observer", "stimulus", "eye", "group", "condition"):
-        whole[name] = events[name].fillna("").astype(str) if name in events else ""
+        whole[name] = events[name].astype(str).fillna("") if name in events else ""
     whole["simulated"] = events["simulated"].astype(bool) if "simulated" in events else False
     keys = ["observer", "stimulus", *(name for name in _VIEWING_COLUMNS if name in events)]
     whole["viewing"] = events.groupby(keys, dropna=False).ngroup()
