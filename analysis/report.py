@@ -4,7 +4,7 @@ import base64
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -172,12 +172,19 @@ def _page(report: Report, record: Mapping[str, Any], files: Mapping[str, bytes])
     environment.filters.update(
         kind=lambda block: type(block).__name__,
         embedded=lambda name: base64.b64encode(files[name]).decode(),
+        shown=_shown,
         columns=_columns,
         cells=_cells,
     )
     return environment.get_template("report.html").render(
         report=report, record=record, rows_on_page=_ROWS_ON_PAGE, rows_unfolded=_ROWS_UNFOLDED
     )
+
+
+def _shown(table: DataTable) -> DataTable:
+    """Return what the page shows of a table: its first rows, less any column of empty notes."""
+    rows = table.rows.head(_ROWS_ON_PAGE)
+    return replace(table, rows=rows.loc[:, (rows.astype(str) != "").any() | rows.empty])
 
 
 def _columns(table: DataTable) -> list[tuple[str, bool]]:
@@ -190,8 +197,7 @@ def _columns(table: DataTable) -> list[tuple[str, bool]]:
 
 def _cells(table: DataTable) -> list[list[str]]:
     return [
-        [_cell(value, table.formats.get(name)) for name, value in row.items()]
-        for row in plain(table.rows.head(_ROWS_ON_PAGE))
+        [_cell(value, table.formats.get(name)) for name, value in row.items()] for row in plain(table.rows)
     ]
 
 

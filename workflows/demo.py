@@ -12,6 +12,7 @@ from ..study.observers import ObserverModel
 from ..study.results import provenance
 from ..study.sessions import read_sessions
 from ..study.tables import write_table
+from .demo_mtv import run_mtv_demo
 from .rsvp_make import make_rsvp_set
 from .rsvp_reorder import reorder_rsvp_set
 from .rsvp_report import report_rsvp
@@ -21,7 +22,7 @@ from .rsvp_simulate import simulate_rsvp_sessions
 from .rsvp_train import train_rsvp_predictor
 
 # Small pictures and observers who are much affected by masking: a real study needs more of everything.
-_N_SEQUENCES, _N_SAMPLE = 160, 12
+_N_SEQUENCES, _N_SAMPLE = 120, 8
 _SIZE_PX = (192, 128)
 _OBSERVERS = ObserverModel(target_sd=0.5, masking_effect=1.2)
 _HIT_RATES = (0.4, 0.75)
@@ -41,7 +42,10 @@ def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
     yield f"An RSVP set of {_N_SEQUENCES} sequences: {made.path}"
     score_rsvp_set(made.path, folder / "scores.csv", workers=workers)
     yield f"Their masking: {folder / 'scores.csv'}"
-    yield from _easy_and_hard(folder, made.sequences[:_N_SAMPLE], workers)
+    yield from _easy_and_hard(
+        folder, [each for each in made.sequences if each.target_position][:_N_SAMPLE], workers
+    )
+    yield from run_mtv_demo(folder, workers=workers)
     yield from _loop(folder, made.path, workers)
 
 
@@ -51,9 +55,8 @@ def _easy_and_hard(folder: Path, sample: Sequence[RsvpSequence], workers: int | 
     for goal in ("easy", "hard"):
         sets.append(folder / f"{goal}.csv")
         reorder_rsvp_set(sets[0], sets[-1], to=goal, workers=workers)
-        yield f"The first {len(sample)} made {goal}: {sets[-1]}"
-    example = next(sequence.name for sequence in sample if sequence.target_position)
-    show_rsvp_sets(sets, folder / "sequence.png", sequence=example)
+        yield f"{len(sample)} of them made {goal}: {sets[-1]}"
+    show_rsvp_sets(sets, folder / "sequence.png", sequence=sample[0].name)
     yield f"One sequence in all three orders: {folder / 'sequence.png'}"
     show_rsvp_sets(sets, folder / "average.png", workers=workers)
     yield f"Average surprise around the target: {folder / 'average.png'}"

@@ -21,9 +21,10 @@ from .streams import picture_key
 HIT_RATE_TOLERANCE = 0.015
 HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
 
-_SEARCH_TOLERANCE = 0.015  # in log odds: about half a point
-_FRAME_BUDGET = 3600  # frames of surprise that the search may compute for one sequence
-_FRAMES_OVERHEAD = 2  # what else an evaluation costs, counted in frames
+_SEARCH_TOLERANCE = 0.025  # in log odds: under a point
+_EVALUATIONS = (
+    250  # enough to fill the dozen places nearest the target; more rarely brings a goal within reach
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class HitRateGoal:
             self.needed[family_key([picture_key(path) for path in sequence.pictures], focus)],
             tolerance=_SEARCH_TOLERANCE,
             frames_after=last,
-            evaluations=_FRAME_BUDGET // (last - first + 1 + _FRAMES_OVERHEAD),
+            evaluations=_EVALUATIONS,
             seed=seed,
         )
         return {

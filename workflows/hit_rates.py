@@ -64,7 +64,7 @@ def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: b
     """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
     predictor = read_predictor(path)
     if trust:
-        return replace(predictor, model=predictor.whole_model or predictor.model)
+        return replace(predictor, model=predictor.whole_model)
     for picture in dict.fromkeys(sequence.pictures[0] for sequence in sequences):
         if sorted(size := picture_size(picture)) != sorted(predictor.picture_size_px):
             sizes = ["{}x{} px".format(*each) for each in (predictor.picture_size_px, size)]

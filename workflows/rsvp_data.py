@@ -115,7 +115,9 @@ def _changes(trials: pd.DataFrame, sequences: Sequence[RsvpSequence]) -> str | N
 
 def _chosen_observers(trials: pd.DataFrame, include_simulated: bool, notes: list[str]) -> pd.DataFrame:
     """Keep people and simulated observers apart, unless asked to mix them."""
-    simulated = trials.reindex(columns=["simulated"])["simulated"].fillna(False).astype(bool)
+    simulated = (
+        trials.reindex(columns=["simulated"])["simulated"].astype("boolean").fillna(False).astype(bool)
+    )
     trials = trials.assign(simulated=simulated)
     if simulated.all() or not simulated.any():
         return trials

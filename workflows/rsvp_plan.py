@@ -117,7 +117,7 @@ def _power_curve(
         seeds = [(seed, observers, number) for number in range(_BATCHES)]
         found = [batch(seeds[0])]
         if found[0] / _BATCH > wanted - _HOPELESS:
-            found += parallel_map(batch, seeds[1:], workers=workers, processes=True)
+            found += parallel_map(batch, seeds[1:], workers=workers)
         studies = _BATCH * len(found)
         power = sum(found) / studies
         rows.append(

@@ -72,7 +72,7 @@ def report_rsvp(
         "retest": retest_part(_with_predictions(kept, loaded, trained, options) if trained else kept),
     }
     if trained:
-        parts["predictor"] = predictor_section(trained)
+        parts["predictor"] = predictor_section(trained, retested="promises" in parts["retest"][1])
     numbers = {name: part[1] for name, part in parts.items()}
     sequences = list(loaded.sequences.values())
     methods = methods_text(loaded.trials, sequences, loaded.sessions, numbers, simulated=loaded.simulated)

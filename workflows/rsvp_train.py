@@ -1,7 +1,7 @@
 """`rsvp train`: learn from observers' answers how hard each sequence is."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,11 @@ from ..analysis.rsvp.behaviour import usable
 from ..analysis.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.responses import ResponseFormat
 from ..modeling.difficulty.binomial import Counts
+from ..modeling.difficulty.fitting import Examples
+from ..modeling.difficulty.inputs import Inputs
 from ..modeling.difficulty.paper import RUNS, Variant, train_networks
 from ..modeling.difficulty.predictor import PREDICTOR_KIND, Predictor, write_predictor
-from ..modeling.difficulty.training import Examples, train_model
+from ..modeling.difficulty.training import Training, train_model
 from ..stimuli.pictures import picture_size
 from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.errors import InputError
@@ -72,85 +74,87 @@ def train_rsvp_predictor(
     if network and recognition_model:
         raise InputError("recognisability is an input of the default predictor only. Leave out --network.")
     output = check_output(output, PREDICTOR_KIND, record_path=output)
-    report_path = (
-        check_report_output(output.with_name(f"{output.stem}_training.html"), TRAINING_KIND)
-        if report
-        else None
-    )
+    report_path = output.with_name(f"{output.stem}_training.html") if report else None
+    if report_path:
+        check_report_output(report_path, TRAINING_KIND)
     loaded = load_rsvp_data(
         data, sets, layout=layout, include_simulated=include_simulated, include_pilot=include_pilot
     )
-    trials, sequences, targets = _training_trials(loaded, data)
-    hits, seen = (trials.groupby("row")["response"].agg(how).to_numpy(dtype=float) for how in ("sum", "size"))
-    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+    answers = _answers(loaded, data)
     with threadpool_limits(1):  # the folds and runs fill the cores, and sums keep one order
         if network:
-            statistics, positions = (
-                sequence_statistics(sequences, **options),
-                [focus_index(each) + 1 for each in sequences],
-            )
+            statistics = sequence_statistics(answers.sequences, workers=workers, scheduler=scheduler)
+            positions = [focus_index(each) + 1 for each in answers.sequences]
             found = train_networks(
-                statistics,
-                positions,
-                Counts(hits, seen, targets),
-                targets,
-                network,
-                runs=runs,
-                seed=seed,
-                workers=workers,
+                statistics, positions, answers.counts, network, runs=runs, seed=seed, workers=workers
             )
-            fitted, rows = (found.network, None, found.has_skill, False), found.rows
         else:
-            inputs = sequence_inputs(sequences, recognition_model, **options)
-            counts = Counts(hits, seen, np.unique(inputs.families, return_inverse=True)[1])
-            is_shuffle = np.array([each.condition == "original" for each in sequences])
-            found = train_model(
-                Examples(inputs, counts, targets, is_shuffle, _circumstances(trials)),
-                seed=seed,
-                workers=workers,
+            inputs = sequence_inputs(
+                answers.sequences, recognition_model, workers=workers, scheduler=scheduler
             )
-            fitted, rows = (
-                (found.model, found.whole_model, found.has_skill, found.order_matters),
-                np.arange(len(hits)),
-            )
-    held_out = pd.DataFrame(
-        {"sequence": [each.name for each in sequences], "condition": [each.condition for each in sequences]}
-        | {"trials": seen.astype(int), "observed": hits / seen}
-    ).iloc[rows]
-    validation = plain(found.validation | {"held_out": held_out.assign(predicted=found.held_out.round(4))})
-    size_px = picture_size(sequences[0].pictures[0])
-    predictor = Predictor(
-        *fitted, loaded.simulated, size_px, recognition_model, [each.name for each in sequences], validation
-    )
-    settings = {
-        "data": str(data),
-        "sets": list(map(str, sets)),
-        "seed": seed,
-        "network": network and asdict(network),
-    }
+            found = train_model(_examples(answers, inputs), seed=seed, workers=workers)
+    predictor = _predictor(found, answers, loaded.simulated, recognition_model)
+    settings = {"data": str(data), "sets": list(map(str, sets)), "seed": seed}
     write_predictor(predictor, output, settings)
     if report_path:
         write_report(_report(predictor, output, loaded.notes), report_path, TRAINING_KIND, settings)
     return TrainedPredictor(predictor, report_path, loaded.notes)
 
 
-def _training_trials(loaded: RsvpData, data: PathLike) -> tuple[pd.DataFrame, list[RsvpSequence], np.ndarray]:
-    """Return the trials with a target, each with the `row` of its sequence; those sequences; their targets."""
+@dataclass(frozen=True)
+class _Answers:
+    """Sequences with a target, their hits counted by target, and their trials, each with its sequence's `row`."""
+
+    sequences: list[RsvpSequence]
+    counts: Counts
+    trials: pd.DataFrame
+
+
+def _answers(loaded: RsvpData, data: PathLike) -> _Answers:
     if loaded.picture_problem:
         raise InputError(f"{data}: training needs the pictures. {loaded.picture_problem}")
     trials = usable(loaded.trials)
     trials = trials[trials["target_present"] & trials["sequence"].isin(list(loaded.sequences))]
     rows, names = pd.factorize(trials["sequence"], sort=True)
     sequences = [loaded.sequences[name] for name in names]
-    targets, distinct = pd.factorize(
-        np.array([picture_key(each.pictures[focus_index(each)]) for each in sequences])
-    )
+    keys = [picture_key(each.pictures[focus_index(each)]) for each in sequences]
+    distinct, targets = np.unique(keys, return_inverse=True)
     if len(distinct) < LEAST_TARGETS:
         raise InputError(
             f"{data}: only {len(distinct)} targets have usable answers. Training needs at least {LEAST_TARGETS}, "
             "and a few hundred to learn much."
         )
-    return trials.assign(row=rows), sequences, targets
+    counts = Counts(np.bincount(rows, trials["response"]), np.bincount(rows), targets)
+    return _Answers(sequences, counts, trials.assign(row=rows))
+
+
+def _examples(answers: _Answers, inputs: Inputs) -> Examples:
+    return Examples(
+        inputs=inputs,
+        counts=replace(answers.counts, family=np.unique(inputs.families, return_inverse=True)[1]),
+        targets=answers.counts.family,
+        is_shuffle=np.array([each.condition == "original" for each in answers.sequences]),
+        circumstances=_circumstances(answers.trials),
+    )
+
+
+def _predictor(
+    found: Training[Any], answers: _Answers, simulated: bool, recognition_model: str | None
+) -> Predictor:
+    names, counts = [each.name for each in answers.sequences], answers.counts
+    rates = {"observed": counts.hits / counts.trials, "predicted": found.held_out}
+    held_out = pd.DataFrame({"sequence": names, "trials": counts.trials, **rates}).dropna()
+    return Predictor(
+        model=found.model,
+        whole_model=found.whole_model,
+        has_skill=found.has_skill,
+        order_matters=found.order_matters,
+        simulated=simulated,
+        picture_size_px=picture_size(answers.sequences[0].pictures[0]),
+        recognition_model=recognition_model,
+        trained_on=names,
+        validation=plain(found.validation | {"held_out": held_out}),
+    )
 
 
 def _circumstances(trials: pd.DataFrame) -> np.ndarray:

@@ -9,10 +9,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 CONFIDENCE = 0.95
-_ZERO = 1e-8
+_ZERO = 1e-7
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,7 @@ class Estimate:
 
 def crossed_mean(answers: np.ndarray, observers: np.ndarray, sources: np.ndarray) -> Estimate | None:
     """Estimate a mean; None if there is one observer or one source, or if nothing varies."""
-    ones = np.ones(len(answers))
-    return _estimate(answers, ones, observers, sources, _Projection(None, []))
+    return _estimate(answers, np.ones(len(answers)), _Factor(observers), _Factor(sources), None)
 
 
 def crossed_difference(
@@ -52,77 +51,81 @@ def crossed_difference(
 
     Returns None where the design confounds it with those, or leaves nothing to estimate its error from.
     """
-    projection = _Projection(_indicators(sources), [_indicators(factor) for factor in controls])
-    return _estimate(answers, treated.astype(float), observers, sources, projection)
-
-
-def _indicators(labels: np.ndarray, values: np.ndarray | None = None) -> sparse.csr_array:
-    codes = np.unique(labels, return_inverse=True)[1]
-    return sparse.csr_array(
-        (np.ones(len(codes)) if values is None else values, (np.arange(len(codes)), codes))
+    by_source = _Factor(sources)
+    removed = _Projection(by_source, [_Factor(labels) for labels in controls])
+    return _estimate(
+        removed.residual(answers), removed.residual(treated), _Factor(observers), by_source, removed
     )
 
 
+class _Factor:
+    """Labels, as the indicator columns of a design that is never built."""
+
+    def __init__(self, labels: np.ndarray) -> None:
+        _, self.codes, self.counts = np.unique(labels, return_inverse=True, return_counts=True)
+        self.size = len(self.counts)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.codes, values, self.size)
+
+    def crossed(self, other: "_Factor", values: np.ndarray | None = None) -> np.ndarray:
+        cells = np.bincount(self.codes * other.size + other.codes, values, self.size * other.size)
+        return cells.reshape(self.size, other.size)
+
+
 class _Projection:
-    """Removes the means of a factor with many levels, and then of factors with few."""
+    """Removes the means of a factor with many levels, and then those of factors with few."""
 
-    def __init__(self, many: sparse.csr_array | None, few: list[sparse.csr_array]) -> None:
-        self._many = None if many is None else many @ sparse.diags_array(many.sum(axis=0) ** -0.5)
-        self._few = sparse.csr_array(sparse.hstack(few)) if few else None
-        self.rank = 0 if many is None else len(many.sum(axis=0))
-        if self._few is not None:
-            values, vectors = np.linalg.eigh(self._within(self._few, self._few))
-            self._whitening = vectors[:, values > _ZERO] / np.sqrt(values[values > _ZERO])
-            self.rank += self._whitening.shape[1]
-
-    def _within(self, left: sparse.csr_array, right: sparse.csr_array) -> np.ndarray:
-        products = (left.T @ right).toarray()
-        if self._many is None:
-            return products
-        return products - ((left.T @ self._many) @ (self._many.T @ right)).toarray()
+    def __init__(self, many: _Factor, few: list[_Factor]) -> None:
+        self._many, self._few = many, few
+        self._few_by_many = np.vstack([factor.crossed(many) for factor in few]) / np.sqrt(many.counts)
+        products = np.block([[left.crossed(right) for right in few] for left in few])
+        values, vectors = np.linalg.eigh(products - self._few_by_many @ self._few_by_many.T)
+        self._whitening = vectors[:, values > _ZERO] / np.sqrt(values[values > _ZERO])
+        self.rank = many.size + self._whitening.shape[1]
 
     def _demeaned(self, values: np.ndarray) -> np.ndarray:
-        return values if self._many is None else values - self._many @ (self._many.T @ values)
+        return values - (self._many.sums(values) / self._many.counts)[self._many.codes]
 
     def residual(self, values: np.ndarray) -> np.ndarray:
-        values = self._demeaned(values)
-        if self._few is None:
-            return values
-        effects = self._whitening @ (self._whitening.T @ (self._few.T @ values))
-        return values - self._demeaned(self._few @ effects)
+        values = self._demeaned(values.astype(float))
+        effects = self._whitening @ (
+            np.hstack([factor.sums(values) for factor in self._few]) @ self._whitening
+        )
+        each = np.split(effects, np.cumsum([factor.size for factor in self._few[:-1]], dtype=int))
+        return values - self._demeaned(
+            np.sum([own[factor.codes] for factor, own in zip(self._few, each, strict=True)], axis=0)
+        )
 
-    def residual_products(self, columns: sparse.csr_array) -> np.ndarray:
-        products = self._within(columns, columns)
-        if self._few is None:
-            return products
-        shared = self._whitening.T @ self._within(self._few, columns)
-        return products - shared.T @ shared
+    def explained(self, groups: _Factor, values: np.ndarray) -> np.ndarray:
+        """Return the products of what is removed from each group's share of `values`: [group, group]."""
+        by_many = groups.crossed(self._many, values) / np.sqrt(self._many.counts)
+        by_few = np.hstack([groups.crossed(factor, values) for factor in self._few])
+        by_few = (by_few - by_many @ self._few_by_many.T) @ self._whitening
+        return by_many @ by_many.T + by_few @ by_few.T
 
 
 def _estimate(
-    answers: np.ndarray, term: np.ndarray, observers: np.ndarray, sources: np.ndarray, removed: _Projection
+    answers: np.ndarray, term: np.ndarray, observers: _Factor, sources: _Factor, removed: _Projection | None
 ) -> Estimate | None:
-    term, answers = removed.residual(term), removed.residual(answers.astype(float))
-    information, residual_df = float(term @ term), len(term) - removed.rank - 1
-    if information < _ZERO or residual_df < 1:
+    information, residual_df = float(term @ term), len(term) - 1 - (removed.rank if removed else 0)
+    source_count = int((sources.sums(term**2) > _ZERO).sum())
+    if residual_df < 1 or source_count < 2:
         return None
     value = float(term @ answers) / information
-    errors = answers - value * term
-    by_observer, by_source = _indicators(observers, term), _indicators(sources, term)
-    weights = by_observer.T @ term
+    errors, weights = answers - value * term, observers.sums(term**2)
     # The covariance that independent trials would give the observers' sums, after the fit.
-    null = removed.residual_products(by_observer) - np.outer(weights, weights) / information
-    source_count = int((by_source.T @ term > _ZERO).sum())
-    if np.trace(null) < _ZERO or source_count < 2:
+    null = np.diag(weights) - np.outer(weights, weights) / information
+    null -= removed.explained(observers, term) if removed else 0
+    if np.trace(null) < _ZERO * information:
         return None
-    observer_part = float(np.sum((by_observer.T @ errors) ** 2) * information / np.trace(null))
-    source_part = float(np.sum((by_source.T @ errors) ** 2)) * source_count / (source_count - 1)
     noise = information * float(errors @ errors) / residual_df
-    variance = observer_part + max(0.0, source_part - noise)
-    if variance < _ZERO:
+    observer_part = float(np.sum(observers.sums(term * errors) ** 2) * information / np.trace(null))
+    source_part = float(np.sum(sources.sums(term * errors) ** 2)) * source_count / (source_count - 1)
+    source_excess = max(0.0, source_part - noise)
+    if observer_part + source_excess < _ZERO:
         return None
     observer_df = float(np.trace(null) ** 2 / np.sum(null**2))
-    uncertainty = max(observer_part, noise) ** 2 / observer_df
-    uncertainty += max(0.0, source_part - noise) ** 2 / (source_count - 1)
-    df = (max(observer_part, noise) + max(0.0, source_part - noise)) ** 2 / uncertainty
-    return Estimate(value, math.sqrt(variance) / information, df)
+    least = max(observer_part, noise)  # a part that is small by luck must not buy degrees of freedom
+    df = (least + source_excess) ** 2 / (least**2 / observer_df + source_excess**2 / (source_count - 1))
+    return Estimate(value, math.sqrt(observer_part + source_excess) / information, df)

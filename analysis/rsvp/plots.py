@@ -49,7 +49,6 @@ def observers_figure(observers: pd.DataFrame) -> Figure:
         for column, (label, colour) in series.items():
             if column in known:
                 panel.plot(known[column].astype(float), range(len(known)), "o", color=colour, label=label)
-        panel.set_title(title)
         panel.grid(axis="y", color="#eceef1")
         panel.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, handletextpad=0)
         panel.set_title(title, pad=18)
@@ -92,9 +91,9 @@ def gain_figure(classes: Mapping[str, np.ndarray], gain: pd.DataFrame) -> Figure
         courses = mean_surprise(classes[name])
         masking = courses[:, [middle - 1, middle + 1]].mean(axis=1) - courses[:, middle]
         examples.plot(LAGS_MS, courses[np.argsort(masking)[len(masking) // 2]], ".-", color=colour)
-    examples.set(title="A  A typical sequence of each class", xlabel=_TIME_LABEL, ylabel="Mean surprise")
+    examples.set(title="(A) One typical sequence of each class", xlabel=_TIME_LABEL, ylabel="Mean surprise")
     _draw_classes(average, gain)
-    average.set(title="B  All of them", xlabel=_TIME_LABEL, ylabel="Gain over the sequence's mean")
+    average.set(title="(B) All of them", xlabel=_TIME_LABEL, ylabel="Gain over the sequence's mean")
     average.legend()
     return figure
 
@@ -150,7 +149,7 @@ def _draw_calibration(axes: Axes, rows: pd.DataFrame, colour: str, label: str | 
     means, errors = binned.mean(), binned["observed"].sem()
     axes.errorbar(means["predicted"], means["observed"], 1.96 * errors, fmt="o", color=colour, label=label)
     axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8, zorder=0)
-    axes.set(xlabel="Predicted hit rate", ylabel="Observed hit rate", aspect=1)
+    axes.set(xlabel="Predicted hit rate", ylabel="Observed hit rate")
     _percent(axes, "xy")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ...modeling.difficulty.inputs import PROPERTY_PRIORS, RECOGNISABILITY
 from ...modeling.difficulty.model import HitRateModel
 from ...modeling.difficulty.predictor import UNTESTED, Predictor
-from ...modeling.difficulty.training import CONVINCING_RATIO
+from ...modeling.difficulty.training import BAYES_FACTOR, FOLDS, HELD_OUT_RATIO
 from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
 
@@ -31,12 +31,12 @@ def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def predictor_section(predictor: Predictor) -> tuple[Section, dict[str, Any]]:
-    """Return the section, and its numbers."""
+def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[Section, dict[str, Any]]:
+    """Return the section, and its numbers. `retested` says that the same page checks promised hit rates."""
     validation = predictor.validation
     held_out = pd.DataFrame(validation["held_out"])
     blocks: list[Block] = [predictor.verdict if predictor.has_skill else Note(predictor.verdict)]
-    blocks += [Note(UNTESTED)] if predictor.order_matters else []
+    blocks += [Note(UNTESTED)] if predictor.order_matters and not retested else []
     blocks += [Note("It was trained on simulated observers.")] if predictor.simulated else []
     blocks.append(Facts(headline_scores(validation)))
     blocks += [
@@ -87,8 +87,9 @@ def _default_blocks(model: HitRateModel, validation: dict[str, Any]) -> list[Blo
         DataTable(
             "scopes",
             pd.DataFrame(validation["scopes"]),
-            f"{validation['folds']}-fold cross-validation by target. A part is kept if it makes the held-out answers "
-            f"{CONVINCING_RATIO} times likelier: a gain of {np.log(CONVINCING_RATIO):.1f}.",
+            f"{FOLDS}-fold cross-validation by target. Skill needs a gain of {np.log(HELD_OUT_RATIO):.1f}, and a log "
+            f"Bayes factor of {np.log(BAYES_FACTOR):.1f} (here {validation['log_bayes_factor']:.1f}). The order part "
+            f"needs such a gain of its own (here {validation['order_log_likelihood_gain']:.1f}).",
             {"log_loss": ".3f", "log_likelihood_gain": ".1f"},
         )
     ]

@@ -16,6 +16,7 @@ PROMISE_TOLERANCE = 0.05
 LIMIT_CONDITIONS = 12
 CONFOUNDED = "confounded with earlier exposure"
 
+_MOST_VIEWS = 3  # any more earlier views count as this many
 _USUAL_ORDER = ("made_easy", "original", "made_hard")
 # From the strictest comparison to the loosest: what each holds constant, besides the target.
 _COMPARISONS = {
@@ -27,7 +28,7 @@ _COMPARISONS = {
 
 def ordered_conditions(trials: pd.DataFrame) -> list[str]:
     """Return the conditions: easy, original and hard, and then any others."""
-    present = set(trials["condition"])
+    present = set(trials["condition"].unique())
     return [name for name in _USUAL_ORDER if name in present] + sorted(present - set(_USUAL_ORDER))
 
 
@@ -62,33 +63,27 @@ def contrast_table(trials: pd.DataFrame) -> pd.DataFrame:
     design separates the conditions from earlier exposure.
     """
     targets = trials[trials["target_present"]]
-    coded = targets[["condition", "response"]].assign(
-        subject=pd.factorize(targets["subject"])[0],
-        source=pd.factorize(targets["source"])[0],
-        exposure=targets["exposure"].clip(upper=3),
-    )
-    table = pd.DataFrame([_contrast(coded, *pair) for pair in combinations(ordered_conditions(targets), 2)])
-    corrected = holm(table["p"].to_numpy(dtype=float))
-    return table.assign(
-        p_holm=corrected, effect=(corrected < 1 - CONFIDENCE) & (table["design"] != CONFOUNDED)
-    )
+    columns = {name: pd.factorize(targets[name])[0] for name in ("subject", "source")}
+    columns["exposure"] = targets["exposure"].to_numpy().clip(max=_MOST_VIEWS)
+    columns |= {name: targets[name].to_numpy() for name in ("condition", "response")}
+    rows = [_contrast(columns, *pair) for pair in combinations(ordered_conditions(targets), 2)]
+    for row, corrected in zip(rows, holm(np.array([row["p"] for row in rows], float)), strict=True):
+        row |= {"p_holm": corrected, "effect": corrected < 1 - CONFIDENCE and row["design"] != CONFOUNDED}
+    return pd.DataFrame(rows)
 
 
-def _contrast(trials: pd.DataFrame, first: str, second: str) -> dict[str, Any]:
-    in_first, in_second = (trials["condition"] == name for name in (first, second))
-    shared = np.intersect1d(trials["source"][in_first], trials["source"][in_second])
-    kept = ((in_first | in_second) & trials["source"].isin(shared)).to_numpy()
-    column = {name: trials[name].to_numpy()[kept] for name in ("response", "subject", "source", "exposure")}
+def _contrast(columns: dict[str, np.ndarray], first: str, second: str) -> dict[str, Any]:
+    in_first, in_second = (columns["condition"] == name for name in (first, second))
+    shared = np.intersect1d(columns["source"][in_first], columns["source"][in_second])
+    kept = (in_first | in_second) & np.isin(columns["source"], shared)
+    answers, observers, sources = (columns[name][kept] for name in ("response", "subject", "source"))
     row = {"first": first, "second": second, "targets": len(shared)}
     row |= dict.fromkeys(("difference", "low", "high", "df", "p"))
     if not len(shared):
         return row | {"design": "no target was shown in both"}
     for design, controls in _COMPARISONS.items():
-        factors = [column[name] for name in controls]
-        treated = in_first.to_numpy()[kept]
-        if found := crossed_difference(
-            column["response"], treated, column["subject"], column["source"], factors
-        ):
+        factors = [columns[name][kept] for name in controls]
+        if found := crossed_difference(answers, in_first[kept], observers, sources, factors):
             low, high = found.interval
             numbers = {"difference": found.value, "low": low, "high": high, "df": found.df, "p": found.p}
             return row | numbers | {"design": design}

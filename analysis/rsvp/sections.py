@@ -100,7 +100,7 @@ def difficulty_part(answers: pd.DataFrame, scope: str, rng: np.random.Generator)
         Plot(
             "hit_distribution",
             plots.distribution_figure(distribution),
-            "Sequences by hit rate: hard in red, easy in blue.",
+            "Sequences by hit rate: hard on the left, easy on the right.",
         ),
         _agreement_text(agreement),
         _reliability_text(reliability),

@@ -44,9 +44,9 @@ def hit_rate(log_odds: np.ndarray) -> np.ndarray:
     return SUREST + (1 - 2 * SUREST) * expit(log_odds)
 
 
-def hit_rate_log_odds(rate: float) -> float:
+def hit_rate_log_odds(rate: float | np.ndarray) -> np.ndarray:
     """Invert `hit_rate`."""
-    return float(logit(np.clip((rate - SUREST) / (1 - 2 * SUREST), 1e-3, 1 - 1e-3)))
+    return logit(np.clip((rate - SUREST) / (1 - 2 * SUREST), 1e-3, 1 - 1e-3))
 
 
 def steepening(variance: float | np.ndarray) -> np.ndarray:

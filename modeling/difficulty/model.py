@@ -12,6 +12,7 @@ import numpy as np
 
 from .binomial import hit_rate, hit_rate_log_odds, steepening
 from .inputs import Inputs
+from .scores import SUREST
 from .terms import Scaling, Term, TermValues, measures
 
 _Z_95 = 1.96
@@ -63,7 +64,7 @@ class HitRateModel:
         return self._weighted(self.order_weights, windows)
 
     def _weighted(self, weights: np.ndarray, windows: np.ndarray) -> np.ndarray:
-        return np.tensordot(weights, self._term_values(self.measure_scaling(measures(windows))), 1)
+        return self._term_values(self.measure_scaling(measures(windows))).T @ weights
 
     def parts(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Return the log odds that the pictures give in an average order, and what this order adds."""
@@ -77,11 +78,12 @@ class HitRateModel:
         offset, variance = self._offsets(inputs)
         scale = steepening(self.spread**2)
         own = scale * (pictures + order) + offset
+        average = own / steepening(variance)
         margin = _Z_95 * np.sqrt(variance + (scale * order * self.order_error) ** 2)
         return {
-            "hit_rate": hit_rate(own / steepening(variance)),
-            "hit_rate_low": hit_rate(np.minimum(own - margin, own / steepening(variance))),
-            "hit_rate_high": hit_rate(np.maximum(own + margin, own / steepening(variance))),
+            "hit_rate": hit_rate(average),
+            "hit_rate_low": hit_rate(np.minimum(own - margin, average)) - SUREST,
+            "hit_rate_high": hit_rate(np.maximum(own + margin, average)) + SUREST,
             "hit_rate_any_order": hit_rate((own - scale * order) / steepening(variance)),
         }
 

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from ...study.errors import InputError
 from ...study.parallel import parallel_map
 from ...study.progress import track
-from .binomial import Counts, evidence
+from .binomial import Counts, evidence, hit_rate_log_odds
 from .inputs import network_inputs
 from .network import HIDDEN_UNITS, Components, Layers, network_output, principal_components, train_network
 from .scores import SUREST, held_out_scores, paper_gain
-from .training import CONVINCING_RATIO, split_by_target
+from .training import HELD_OUT_RATIO, Training, split_by_target
 
 RUNS = 25
 
@@ -76,76 +76,75 @@ class Network:
         inputs = self.variant.matrix(statistics, positions)
         if inputs.shape[1] != len(self.components.mean):
             raise InputError("this network was trained on sequences of another length. Train it on these.")
-        return _clipped_output(self.layers, self.components(inputs))
+        return self.output(inputs)
 
-
-@dataclass(frozen=True)
-class NetworkTraining:
-    """The run that did best on the testing third, and its predictions for the `rows` of the validation third."""
-
-    network: Network
-    has_skill: bool
-    validation: dict[str, Any]
-    rows: np.ndarray
-    held_out: np.ndarray
+    def output(self, inputs: np.ndarray) -> np.ndarray:
+        """Return hit rates for rows of inputs: unrounded, and clipped."""
+        return network_output(self.layers, self.components(inputs)).astype(float).clip(SUREST, 1 - SUREST)
 
 
 def train_networks(
     statistics: Statistics,
     positions: Sequence[int],
     counts: Counts,
-    targets: np.ndarray,
     kept: Variant,
     *,
     runs: int = RUNS,
     seed: int = 0,
     workers: int | None = None,
-) -> NetworkTraining:
-    """Train each of the paper's variants `runs` times from new random weights, and keep one of variant `kept`."""
-    third = split_by_target(targets, 3, np.random.default_rng(seed))
-    training, testing, rows = (third == part for part in (_TRAINING, _TESTING, _VALIDATION))
-    rates, held_out = counts.hits / counts.trials, counts[rows]
-    base_rate = np.full(rows.sum(), counts.hits[training].sum() / counts.trials[training].sum())
+) -> Training[Network]:
+    """Train each of the paper's variants `runs` times from new random weights. A family is a target here.
 
-    def scored(predicted: np.ndarray) -> dict[str, Any]:
-        return held_out_scores(predicted, base_rate, held_out.hits, held_out.trials)
-
-    def train(variant: Variant) -> tuple[Network, np.ndarray, dict[str, Any]]:
+    Of variant `kept`, the run that did best on the testing third is returned.
+    """
+    third = split_by_target(counts.family, 3, np.random.default_rng(seed))
+    validated, learned = counts[third == _VALIDATION], counts[third == _TRAINING]
+    base_rate = np.full(len(validated.hits), learned.hits.sum() / learned.trials.sum())
+    scored = partial(held_out_scores, base_rate=base_rate, hits=validated.hits, trials=validated.trials)
+    summaries, best = [], {}
+    for variant in dict.fromkeys((*VARIANTS, kept)):
         inputs = variant.matrix(statistics, positions)
-        components = principal_components(inputs[training])
-        reduced = components(inputs)
-        data = [(reduced[part], rates[part]) for part in (training, testing)]
+        networks = _runs(variant, inputs, counts.hits / counts.trials, third, runs, seed, workers)
+        predictions = [network.output(inputs[third == _VALIDATION]) for network in networks]
+        best[variant] = networks[0], predictions[0]
+        shape = dict(zip(("inputs", "components"), networks[0].components.axes.shape, strict=True))
+        summaries.append({"network": variant.name} | shape | _over_runs(list(map(scored, predictions))))
 
-        def run(number: int) -> tuple[Layers, float]:
-            return train_network(
-                data[0], data[1], HIDDEN_UNITS[variant.layers], np.random.default_rng([seed, number])
-            )
-
-        results = list(track(parallel_map(run, range(runs), workers=workers), variant.name, runs))
-        predictions = [_clipped_output(layers, reduced[rows]) for layers, _ in results]
-        best = int(np.argmin([error for _, error in results]))
-        shape = {"network": variant.name, "inputs": inputs.shape[1], "components": reduced.shape[1]}
-        return (
-            Network(variant, components, results[best][0]),
-            predictions[best],
-            shape | _over_runs(list(map(scored, predictions))),
-        )
-
-    trained = {variant: train(variant) for variant in dict.fromkeys((*VARIANTS, kept))}
-    network, predicted, _ = trained[kept]
-    validation = scored(predicted) | {"runs": runs, "networks": [summary for *_, summary in trained.values()]}
-    gain = (
-        evidence(logit(predicted), held_out)[0]
-        - evidence(logit(base_rate.clip(SUREST, 1 - SUREST)), held_out)[0]
+    network, predicted = best[kept]
+    validation = scored(predicted) | {"runs": runs, "networks": summaries}
+    with_network, without = (
+        evidence(hit_rate_log_odds(each), validated)[0] for each in (predicted, base_rate)
     )
     has_skill = (
-        gain > math.log(CONVINCING_RATIO) and validation["log_loss"] < validation["base_rate_log_loss"]
+        with_network - without > math.log(HELD_OUT_RATIO)
+        and validation["log_loss"] < validation["base_rate_log_loss"]
     )
-    return NetworkTraining(network, has_skill, validation, np.flatnonzero(rows), predicted)
+    held_out = np.full(len(third), np.nan)
+    held_out[third == _VALIDATION] = predicted
+    return Training(network, network, has_skill, False, validation, held_out)
 
 
-def _clipped_output(layers: Layers, reduced: np.ndarray) -> np.ndarray:
-    return network_output(layers, reduced).astype(float).clip(SUREST, 1 - SUREST)
+def _runs(
+    variant: Variant,
+    inputs: np.ndarray,
+    hit_rates: np.ndarray,
+    third: np.ndarray,
+    runs: int,
+    seed: int,
+    workers: int | None,
+) -> list[Network]:
+    """Return the trained networks of one variant, the best on the testing third first."""
+    components = principal_components(inputs[third == _TRAINING])
+    training, testing = (
+        (components(inputs[third == part]), hit_rates[third == part]) for part in (_TRAINING, _TESTING)
+    )
+    train = partial(train_network, training, testing, HIDDEN_UNITS[variant.layers])
+    results = track(
+        parallel_map(train, np.random.default_rng(seed).spawn(runs), workers=workers), variant.name, runs
+    )
+    return [
+        Network(variant, components, layers) for layers, _ in sorted(results, key=lambda result: result[1])
+    ]
 
 
 def _over_runs(runs: list[dict[str, Any]]) -> dict[str, Any]:

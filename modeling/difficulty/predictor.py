@@ -45,7 +45,7 @@ class Predictor:
     """
 
     model: HitRateModel | Network
-    whole_model: HitRateModel | None
+    whole_model: HitRateModel | Network
     has_skill: bool
     order_matters: bool
     simulated: bool
@@ -79,7 +79,7 @@ def write_predictor(predictor: Predictor, path: PathLike, settings: Mapping[str,
         record["network"] = asdict(predictor.model)
     else:
         record["model"] = _model_record(predictor.model)
-    if predictor.whole_model is not None and not predictor.order_matters:
+    if isinstance(predictor.whole_model, HitRateModel) and not predictor.order_matters:
         record["whole_model"] = _model_record(predictor.whole_model)
     write_json(path, record)
 
@@ -90,7 +90,7 @@ def read_predictor(path: PathLike) -> Predictor:
     try:
         properties = len(PROPERTY_PRIORS) + bool(record["recognition_model"])
         if "network" in record:
-            model, whole = _network(record["network"]), None
+            model = whole = _network(record["network"])
         else:
             model = _model(record["model"], properties)
             whole = _model(record["whole_model"], properties) if "whole_model" in record else model

@@ -6,11 +6,11 @@ Trials of one family are correlated, as in generalised estimating equations.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import float32 as f32
-from scipy.special import expit
+from scipy.special import expit, logit, logsumexp, softmax
 
 from .binomial import Counts, hit_rate, hit_rate_log_odds
 from .scores import SUREST
@@ -46,24 +46,27 @@ class Design:
 
 def fit(design: Design, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
     """Return the weights of the controls and of the candidates."""
-    centre = design.candidates.mean(axis=1, keepdims=True)
-    candidates = design.candidates - centre
+    centre = design.candidates.mean(axis=1)
+    design = replace(design, candidates=design.candidates - centre[:, None])
     controls = np.zeros(len(design.controls))
     controls[0] = hit_rate_log_odds(counts.hits.sum() / counts.trials.sum())
-    parts = np.zeros((len(_EFFECT_CHANCES) + len(design.blocks), len(candidates)), f32)
+    parts = np.zeros((len(_EFFECT_CHANCES) + len(design.blocks), len(centre)), f32)
     for step in range(_REWEIGHTINGS):
-        log_odds = controls @ design.controls + parts.sum(axis=0) @ candidates
-        working, whiten = _linearised(log_odds, counts)
-        target, fixed, columns = whiten(working[None])[0], whiten(design.controls), whiten(candidates)
-        # The controls are integrated out, so that no candidate takes credit for what they explain.
-        solver = np.linalg.solve(fixed @ fixed.T + np.diag(design.control_sd**-2.0), fixed).astype(f32)
-        if len(candidates):
-            _improve(
-                parts, design, columns, columns - (columns @ solver.T) @ fixed, target, with_blocks=step > 0
-            )
-        controls = solver @ (target - parts.sum(axis=0) @ columns)
+        problem = _LeastSquares(
+            design, counts, controls @ design.controls + parts.sum(axis=0) @ design.candidates
+        )
+        if len(centre):
+            problem.improve(
+                parts, with_blocks=step > 0
+            )  # single effects first, or a ridge would spread them out
+        controls = problem.control_weights(parts.sum(axis=0))
     weights = parts.sum(axis=0, dtype=float)
-    return np.append(controls[0] - weights @ centre[:, 0], controls[1:]), weights
+    return np.append(controls[0] - weights @ centre, controls[1:]), weights
+
+
+def log_bayes_factor(design: Design, counts: Counts, null_log_odds: np.ndarray) -> float:
+    """Weigh "one candidate or one block matters" against "none does". Unlike a fit, this pays for the search."""
+    return _LeastSquares(design, counts, null_log_odds).log_bayes_factor()
 
 
 def _linearised(
@@ -90,52 +93,72 @@ def _linearised(
     return log_odds + (observed - rate) / slope, whiten
 
 
-def _improve(
-    parts: np.ndarray,
-    design: Design,
-    columns: np.ndarray,
-    adjusted: np.ndarray,
-    target: np.ndarray,
-    *,
-    with_blocks: bool,
-) -> None:
-    """Refit each part of the weights in turn to what the others leave. `adjusted` is less the controls."""
-    information = np.einsum("ij,ij->i", adjusted, columns)
-    posterior_variance = 1 / (1 / _EFFECT_VARIANCES + information)
-    log_prior = np.log(
-        design.priors / len(_EFFECT_VARIANCES) * np.sqrt(posterior_variance / _EFFECT_VARIANCES), dtype=f32
-    )
-    spectra = [np.linalg.eigh(adjusted[block] @ columns[block].T) for block in design.blocks if with_blocks]
-    fitted = parts @ columns
-    for _ in range(_SWEEPS):
-        for index, chance in enumerate(_EFFECT_CHANCES):
-            scores = adjusted @ (target - fitted.sum(axis=0) + fitted[index])
-            parts[index] = _single_effect(scores, posterior_variance, log_prior, chance)
-            fitted[index] = parts[index] @ columns
-        for index, (block, spectrum) in enumerate(
-            zip(design.blocks, spectra, strict=False), len(_EFFECT_CHANCES)
-        ):
-            scores = adjusted[block] @ (target - fitted.sum(axis=0) + fitted[index])
-            parts[index, block] = _dense_effect(scores, *spectrum)
-            fitted[index] = parts[index, block] @ columns[block]
+class _LeastSquares:
+    """The regression near some log odds, as least squares with noise of variance 1."""
+
+    def __init__(self, design: Design, counts: Counts, log_odds: np.ndarray) -> None:
+        working, whiten = _linearised(log_odds, counts)
+        self._target, self._columns, controls = (
+            whiten(working[None])[0],
+            whiten(design.candidates),
+            whiten(design.controls),
+        )
+        self._blocks = design.blocks
+        # The controls are integrated out, so that no candidate takes credit for what they explain.
+        self._solver = np.linalg.solve(
+            controls @ controls.T + np.diag(design.control_sd**-2.0), controls
+        ).astype(f32)
+        self._adjusted = self._columns - np.dot(self._columns @ self._solver.T, controls)
+        self._variance = 1 / (1 / _EFFECT_VARIANCES + np.vecdot(self._adjusted, self._columns))
+        widths = np.sqrt(self._variance / _EFFECT_VARIANCES)
+        self._log_prior = np.log(design.priors / len(_EFFECT_VARIANCES) * widths, dtype=f32)
+
+    def control_weights(self, weights: np.ndarray) -> np.ndarray:
+        return self._solver @ (self._target - weights @ self._columns)
+
+    def improve(self, parts: np.ndarray, *, with_blocks: bool) -> None:
+        """Refit each part of the weights in turn to what the others leave."""
+        ridges = self._ridges() if with_blocks else []
+        fitted = parts @ self._columns
+        for _ in range(_SWEEPS):
+            for index, chance in enumerate(_EFFECT_CHANCES):
+                parts[index] = self._single_effect(self._target - fitted.sum(axis=0) + fitted[index], chance)
+                fitted[index] = parts[index] @ self._columns
+            for index, ridge in enumerate(ridges, len(_EFFECT_CHANCES)):
+                parts[index, ridge.block] = ridge.weights(self._target - fitted.sum(axis=0) + fitted[index])
+                fitted[index] = parts[index, ridge.block] @ self._columns[ridge.block]
+
+    def log_bayes_factor(self) -> float:
+        single = logsumexp(self._log_prior + self._variance * (self._adjusted @ self._target) ** 2 / 2)
+        dense = [ridge.log_odds(self._target) for ridge in self._ridges()]
+        return float(logsumexp(np.hstack([single, *dense])) - np.log(1 + len(dense)))
+
+    def _ridges(self) -> list["_Ridge"]:
+        return [_Ridge(block, self._adjusted[block], self._columns[block]) for block in self._blocks]
+
+    def _single_effect(self, residual: np.ndarray, chance: float) -> np.ndarray:
+        """Return the posterior mean of weights of which at most one is not zero."""
+        scores = self._adjusted @ residual
+        log_odds = self._log_prior + self._variance * (scores * scores / 2) + f32(logit(chance))
+        top = max(float(log_odds.max()), 0)
+        odds = np.exp(np.maximum(log_odds - top, -40))  # smaller numbers are slow, and change nothing
+        return (odds * self._variance).sum(axis=0) * scores / (odds.sum() + f32(np.exp(-top)))
 
 
-def _single_effect(
-    scores: np.ndarray, variance: np.ndarray, log_prior: np.ndarray, chance: float
-) -> np.ndarray:
-    """Return the posterior mean of weights of which at most one is not zero."""
-    log_odds = log_prior + variance * (scores * scores / 2) + f32(np.log(chance / (1 - chance)))
-    top = max(float(log_odds.max()), 0)
-    odds = np.exp(np.maximum(log_odds - top, -40))  # smaller numbers are slow, and change nothing
-    return (odds * variance).sum(axis=0) * scores / (odds.sum() + f32(np.exp(-top)))
+class _Ridge:
+    """Ridge regression on a block of columns, averaged over the strength of the ridge."""
 
+    def __init__(self, block: np.ndarray, adjusted: np.ndarray, columns: np.ndarray) -> None:
+        self.block = block
+        strengths, self._axes = np.linalg.eigh(adjusted @ columns.T)
+        self._rotated = self._axes.T @ adjusted
+        prior = _DENSE_VARIANCES[:, None] / len(block)
+        self._shrinkage = 1 + prior * np.maximum(strengths, 0)
+        self._variance = prior / self._shrinkage
 
-def _dense_effect(scores: np.ndarray, strengths: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """Return ridge weights, averaged over the strength of the ridge."""
-    along, prior = scores @ axes, _DENSE_VARIANCES[:, None] / len(scores)
-    variance = prior / (1 + prior * np.maximum(strengths, 0))
-    log_odds = (
-        _DENSE_LOG_PRIOR + (variance * along**2 - np.log1p(prior * np.maximum(strengths, 0))).sum(axis=1) / 2
-    )
-    odds = np.exp(log_odds - log_odds.max())
-    return axes @ (odds @ variance * along / odds.sum())
+    def log_odds(self, residual: np.ndarray) -> np.ndarray:
+        fit_less_cost = self._variance * (self._rotated @ residual) ** 2 - np.log(self._shrinkage)
+        return _DENSE_LOG_PRIOR + fit_less_cost.sum(axis=1) / 2
+
+    def weights(self, residual: np.ndarray) -> np.ndarray:
+        return self._axes @ (softmax(self.log_odds(residual)) @ self._variance * (self._rotated @ residual))

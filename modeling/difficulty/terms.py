@@ -141,8 +141,8 @@ class TermValues:
             self._shapes.append((shape, np.array(places), inputs.T))
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        """Turn [..., measure] into [term, ...]."""
-        scores = np.ascontiguousarray(np.moveaxis(scores, -1, 0))
+        """Turn [..., measure] into [term, ...], with the other axes reversed too."""
+        scores = np.ascontiguousarray(scores.T)
         values = np.empty((self._count, *scores.shape[1:]), np.float32)
         for shape, places, inputs in self._shapes:
             joint = scores[inputs[0]] * scores[inputs[1]] if shape == "product" else scores[inputs[0]]

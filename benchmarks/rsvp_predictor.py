@@ -1,0 +1,147 @@
+"""Validate and time the predictor on real photos, with simulated observers of several kinds.
+
+Usage: python benchmarks/rsvp_predictor.py SHARED_DATA WORK_FOLDER [accuracy] [nulls] [speed]
+"""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+from yardstick import yardstick_seconds
+
+from surpriselab.analysis.rsvp.retest import contrast_table
+from surpriselab.modeling.difficulty.paper import Variant
+from surpriselab.modeling.difficulty.predictor import Predictor
+from surpriselab.modeling.difficulty.scores import log_loss
+from surpriselab.stimuli.rsvp_sets import SET_KIND, RsvpSequence, read_set, set_table
+from surpriselab.study.tables import write_table
+from surpriselab.workflows.hit_rates import predicted_hit_rates
+from surpriselab.workflows.rsvp_make import make_rsvp_set
+from surpriselab.workflows.rsvp_reorder import reorder_rsvp_set
+from surpriselab.workflows.rsvp_report import report_rsvp
+from surpriselab.workflows.rsvp_train import train_rsvp_predictor
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.rsvp_observers import KINDS, Population
+
+TARGETS, HELD_OUT, REORDERED = 660, 160, 40
+
+
+class Bench:
+    """A set of 660 targets (the animal photos and their mirror images) and as many sequences without."""
+
+    def __init__(self, shared: Path, work: Path) -> None:
+        self.work, self.set = work, work / "set.csv"
+        if not self.set.exists():
+            (work / "animals").mkdir(parents=True, exist_ok=True)
+            for path in sorted((shared / "animal_photos/animal").glob("*.jpg")):
+                with Image.open(path) as photo:
+                    photo.save(work / "animals" / f"{path.stem}.png", compress_level=1)
+                    ImageOps.mirror(photo).save(work / "animals" / f"{path.stem}m.png", compress_level=1)
+            make_rsvp_set(work / "animals", shared / "animal_photos/no_animal", 2 * TARGETS, self.set)
+        self.sequences = read_set(self.set).sequences
+        self.targets = [each for each in self.sequences if each.target_position]
+
+    def train(self, people: Population, count: int, **options: object) -> Predictor:
+        people.responses(self.targets[:count]).to_csv(self.work / "responses.csv", index=False)
+        files = self.work / "responses.csv", self.work / "predictor.json"
+        return train_rsvp_predictor(*files, sets=[self.set], report=False, **options).predictor
+
+    def reorder(self, sequences: Sequence[RsvpSequence], goal: float, **options: object):  # noqa: ANN201
+        path = self.work / "part.csv"
+        write_table(set_table(sequences, path), path, SET_KIND, {})
+        predictor = self.work / "predictor.json"
+        return reorder_rsvp_set(
+            path, self.work / "new.csv", hit_rate=goal, predictor=predictor, overwrite=True, **options
+        )
+
+
+def accuracy(bench: Bench) -> None:
+    """Held-out log loss against the paper's network, and the true hit rates of reordered sequences."""
+    held_out = bench.targets[-HELD_OUT:]
+    for kind in list(KINDS)[:4]:
+        people = Population(kind, bench.targets)
+        truth = people.chances(held_out).mean(axis=1)
+        trained = [bench.train(people, 500, network=Variant(), runs=2), bench.train(people, 250)]
+        rates = [
+            np.full(HELD_OUT, truth.mean()),
+            *(predicted_hit_rates(held_out, each)["hit_rate"] for each in trained),
+        ]
+        base, network, default = (log_loss(np.asarray(each), truth, np.ones(HELD_OUT)) for each in rates)
+        print(f"{kind}: log loss base {base:.3f}, network on 500 {network:.3f}, default on 250 {default:.3f}")
+        for goal in (0.3, 0.5, 0.7):
+            result = bench.reorder(bench.targets[:REORDERED] + held_out[:REORDERED], goal)
+            reached = ~result.outcomes["out_of_reach"].to_numpy()
+            true_rates, seen = (
+                people.chances(result.sequences).mean(axis=1),
+                np.arange(2 * REORDERED) < REORDERED,
+            )
+            print(
+                f"  asked {goal:.0%}: {reached.sum()} of {len(reached)} reached, "
+                f"true mean {true_rates[reached].mean():.1%} "
+                f"(trained on {true_rates[reached & seen].mean():.1%}, new {true_rates[reached & ~seen].mean():.1%})"
+            )
+
+
+def nulls(bench: Bench, studies: int = 200, trainings: int = 20) -> None:
+    """How often an effect is found where there is none."""
+    for observers in (6, 12):
+        tables = (
+            Population("blind", bench.targets[:120], target_sd=1.8, seed=seed).responses(
+                bench.targets[:120], observers
+            )
+            for seed in range(studies)
+        )
+        found = 0
+        for table in tables:
+            condition = (table["subject"] + table["sequence"].factorize()[0]) % 3
+            trials = table.assign(
+                source=table["sequence"], condition=condition, exposure=0, target_present=True
+            )
+            found += contrast_table(trials)["effect"].any()
+        print(f"blind, {observers} observers: the re-test finds an effect in {found} of {studies} studies")
+    for kind in ("blind", "contrast only"):
+        trained = [bench.train(Population(kind, bench.targets, seed=seed), 250) for seed in range(trainings)]
+        skilled, promising = (
+            sum(getattr(each, name) for each in trained) for name in ("has_skill", "order_matters")
+        )
+        print(f"{kind}: of {trainings} predictors, {skilled} report skill and {promising} promise a change")
+
+
+def timed(label: str, work: Callable[[], object]) -> float:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    print(f"{label}: {wall:.1f} s, CPU {cpu:.1f} s")
+    return cpu
+
+
+def speed(bench: Bench) -> None:
+    """The paper's size: 1,000 sequences and 8 observers. Each job runs once before, to fill the cache."""
+    people, data = Population("blink", bench.targets), bench.work / "paper.csv"
+    blanks = [each.name for each in bench.sequences if not each.target_position][:500]
+    hits = people.responses(bench.targets[:500])
+    false_alarms = hits.assign(sequence=blanks * 8, response=np.arange(len(hits)) % 11 == 0)
+    data.write_text(hits.to_csv(index=False) + false_alarms.to_csv(index=False, header=False))
+    predictor, sets = bench.work / "predictor.json", [bench.set]
+    for run in ("first", "cached"):
+        timed(f"report, {run}", lambda: report_rsvp(data, bench.work / "report.html", sets=sets))
+        timed(f"default training, {run}", lambda: train_rsvp_predictor(data, predictor, sets=sets))
+    fresh_seed = time.time_ns()  # or the cache would answer
+    cpu = timed(
+        "20 sequences to 5% hits", lambda: bench.reorder(bench.targets[:20], 0.05, seed=fresh_seed, workers=1)
+    )
+    print(f"  {cpu / 20 / yardstick_seconds():.1f} Y a sequence")
+    network = bench.work / "network.json"
+    timed(
+        "25 runs of five networks", lambda: train_rsvp_predictor(data, network, sets=sets, network=Variant())
+    )
+
+
+if __name__ == "__main__":
+    bench = Bench(Path(sys.argv[1]), Path(sys.argv[2]))
+    for part in sys.argv[3:] or ("accuracy", "nulls", "speed"):
+        {"accuracy": accuracy, "nulls": nulls, "speed": speed}[part](bench)

@@ -1,0 +1,19 @@
+import json
+
+import pytest
+
+from support.tutorial import run_command
+from surpriselab.study.errors import InputError
+
+
+def test_the_demo_ends_in_a_report_of_a_retest_that_keeps_its_promises(tmp_path):
+    assert run_command("demo", "-o", tmp_path).strip().endswith(str(tmp_path / "report.html"))
+    numbers = json.loads((tmp_path / "report.json").read_text())
+    assert numbers["simulated"] and numbers["retest"]["effect_found"]
+    assert [row["verdict"] == "missed" for row in numbers["retest"]["promises"]] == [False, False]
+
+
+def test_the_demo_keeps_out_of_a_folder_in_use(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="is not empty. Give the demo a new folder"):
+        run_command("demo", "-o", tmp_path)
