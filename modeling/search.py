@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-EVALUATIONS = 750
+EVALUATIONS = 500
+
+_SHARE_FOR_FLANKERS = 0.4
 
 Order = tuple[int, ...]
 Objective = Callable[[Order], float]
@@ -35,9 +37,9 @@ def search_order(
 ) -> Ordering:
     """Reorder `length` pictures, with the one at index `focus` in place, to bring `objective(order)` to `goal`.
 
-    Each place in turn gets the best picture that a swap can bring: the flankers first, then backwards from
-    the focus, since a frame's influence fades. When no swap helps, the search shakes up the best order and
-    starts again.
+    The flankers matter most, and which earlier pictures suit them depends on which they are. So the search
+    first tries promising flankers, each with the earlier pictures ranked to suit. It then gives each place in
+    turn the best picture that a swap can bring and, when no swap helps, shakes the order up and goes on.
 
     Parameters
     ----------
@@ -55,9 +57,12 @@ def search_order(
     movable = [place for place in range(length) if place != focus]
     trials = _Trials(objective, goal, tolerance, seen_length, evaluations)
     rng = np.random.default_rng(seed)
-    order = original = tuple(range(length))
+    original = tuple(range(length))
     with suppress(_FinishedError):
         trials.cost(original)
+        if focus >= 2 and seen_length > focus + 1:
+            _try_flankers(trials, focus, movable, int(_SHARE_FOR_FLANKERS * evaluations))
+        order = trials.best
         for _ in range(evaluations if places else 0):  # a short sequence runs out of new orders first
             _descend(order, places, movable, trials.cost)
             order = trials.best
@@ -69,12 +74,42 @@ def search_order(
     )
 
 
+def _try_flankers(trials: "_Trials", focus: int, movable: list[int], evaluations: int) -> None:
+    """Start from each picture before the focus in turn, the most promising first."""
+    before, after = focus - 1, focus + 1
+    others = [place for place in movable if place != before]
+    start = _ranked_swaps(trials.best, after, movable, trials.cost)[0]
+    for order in _ranked_swaps(start, before, movable, trials.cost):
+        if len(trials.values) >= evaluations:
+            return
+        order = _rank_history(order, focus, [place for place in others if place != after], trials.cost)
+        _ranked_swaps(order, after, others, trials.cost)
+
+
+def _rank_history(order: Order, focus: int, free: list[int], cost: Objective) -> Order:
+    """Try each free picture two places before the focus, then line them up backwards from there, best first."""
+    swaps = _ranked_swaps(order, focus - 2, free, cost)
+    ranked = list(order)
+    for place, swap in zip(
+        sorted(free, key=lambda place: (place > focus, abs(place - focus))), swaps, strict=True
+    ):
+        ranked[place] = swap[focus - 2]
+    return min(swaps[0], tuple(ranked), key=cost)
+
+
+def _ranked_swaps(order: Order, place: int, others: list[int], cost: Objective) -> list[Order]:
+    """Return the orders that swapping `place` with each of `others` gives, best first; a tie keeps `order`."""
+    return sorted(
+        (_swapped(order, place, other) for other in others), key=lambda swap: (cost(swap), swap != order)
+    )
+
+
 def _descend(order: Order, places: list[int], movable: list[int], cost: Objective) -> None:
     settled = None
     while order != settled:
         settled = order
         for place in places:
-            order = min([order, *(_swapped(order, place, other) for other in movable)], key=cost)
+            order = _ranked_swaps(order, place, movable, cost)[0]
 
 
 def _swapped(order: Order, first: int, second: int) -> Order:

@@ -1,0 +1,91 @@
+"""`--scheduler` against a Dask cluster on loopback."""
+
+import importlib.util
+import os
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from support.needs import need
+from surpriselab.stimuli.demo_photos import bundled_photo, write_demo_photos
+from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.study import InputError, cache
+from surpriselab.study.parallel import parallel_map
+from surpriselab.workflows import (
+    make_rsvp_set,
+    reorder_rsvp_set,
+    score_rsvp_set,
+    write_saliency,
+    write_surprise,
+)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    need(importlib.util.find_spec("distributed"), "the cluster extra")
+    import distributed
+
+    # Without a dashboard address, Dask would still serve its status pages on every interface.
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, scheduler_port=0, **options) as local:
+        yield local
+
+
+@pytest.fixture
+def no_cache(monkeypatch):
+    monkeypatch.setattr(cache, "load", lambda key: None)
+
+
+@pytest.fixture(scope="module")
+def rsvp_set(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("set")
+    return make_rsvp_set(*write_demo_photos(folder, 4, 40), 8, folder / "set.csv", size_px=(128, 96)).path
+
+
+def test_the_work_is_done_on_the_cluster(cluster):
+    assert os.getpid() not in parallel_map(
+        lambda _: os.getpid(), range(8), scheduler=cluster.scheduler_address
+    )
+
+
+def test_scores_are_identical(cluster, rsvp_set, no_cache):
+    assert score_rsvp_set(rsvp_set, scheduler=cluster.scheduler_address).equals(score_rsvp_set(rsvp_set))
+
+
+@pytest.mark.parametrize("write_maps", [write_saliency, write_surprise])
+def test_video_maps_are_identical(cluster, write_maps, tmp_path, no_cache):
+    with writing_video(tmp_path / "pan.mp4", (128, 96), Fraction(50), crf=20) as write:
+        for frame in range(30):
+            write(
+                np.ascontiguousarray(bundled_photo("coffee.png")[100:196, 3 * frame : 3 * frame + 128]), frame
+            )
+    write_maps(tmp_path / "pan.mp4", tmp_path / "here.npz")
+    write_maps(tmp_path / "pan.mp4", tmp_path / "there.npz", scheduler=cluster.scheduler_address)
+    with np.load(tmp_path / "here.npz") as here, np.load(tmp_path / "there.npz") as there:
+        assert here["motion"].any()
+        for name in ("time_ms", "motion", "flicker", "color"):
+            np.testing.assert_array_equal(here[name], there[name])
+
+
+def test_a_killed_worker_loses_nothing(cluster, rsvp_set, tmp_path, no_cache, monkeypatch):
+    reorder_rsvp_set(rsvp_set, tmp_path / "here.csv", to="hard")
+    victims = [next(iter(cluster.workers.values())).process.process]
+
+    def kill_at_the_first_result(key, arrays):
+        while victims:
+            victims.pop().kill()
+
+    monkeypatch.setattr(cache, "store", kill_at_the_first_result)
+    reorder_rsvp_set(rsvp_set, tmp_path / "there.csv", to="hard", scheduler=cluster.scheduler_address)
+    assert not victims
+    assert (tmp_path / "here.csv").read_bytes() == (tmp_path / "there.csv").read_bytes()
+
+
+def test_an_address_that_is_none_gets_one_line(cluster, rsvp_set, no_cache):
+    with pytest.raises(InputError, match="no Dask scheduler answers there"):
+        score_rsvp_set(rsvp_set, scheduler="tcp://127.0.0.1:no-port")
