@@ -4,17 +4,25 @@ import cv2
 import numpy as np
 
 _CELL_PX = 16
-_STRONGEST_OPACITY = 0.75
+_STEPS_PER_CELL = 4  # colours are chosen at this grain, and interpolated from there
+
+_LEVELS = np.arange(256, dtype=np.uint8)
+_OPACITY = 0.75 * np.sqrt(_LEVELS / 255)[:, None]
+_GLOW = np.rint(cv2.applyColorMap(_LEVELS[:, None], cv2.COLORMAP_PLASMA)[:, 0, ::-1] * _OPACITY).astype(
+    np.uint8
+)
+_CLEARNESS = np.rint(255 * (1 - _OPACITY)).astype(np.uint8).repeat(3, axis=1)
 
 
 def heat_overlay(pixels: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """Return an RGB frame with its map over it: clear at the map's lowest, yellow at its highest."""
-    span = float(np.ptp(cells))
-    levels = (cells - cells.min()) * (255 / span) if span > 1e-30 else np.zeros_like(cells)
-    levels = cv2.resize(levels.astype(np.uint8), None, fx=_CELL_PX, fy=_CELL_PX)
-    # A remainder at the right or bottom edge belongs to the last cell.
-    below, beside = pixels.shape[0] - levels.shape[0], pixels.shape[1] - levels.shape[1]
-    levels = cv2.copyMakeBorder(levels, 0, below, 0, beside, cv2.BORDER_REPLICATE)
-    heat = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_PLASMA), cv2.COLOR_BGR2RGB)
-    opacity = _STRONGEST_OPACITY * np.sqrt(levels / np.float32(255))
-    return cv2.blendLinear(heat, pixels, opacity, 1 - opacity)
+    shares = (cells - cells.min()) / (np.ptp(cells) or 1)
+    levels = cv2.resize((255 * shares).astype(np.uint8), None, fx=_STEPS_PER_CELL, fy=_STEPS_PER_CELL)
+    height, width = (side * _CELL_PX for side in cells.shape)
+
+    def layer(colours: np.ndarray) -> np.ndarray:
+        covered = cv2.resize(colours.take(levels, axis=0), (width, height))
+        below, beside = pixels.shape[0] - height, pixels.shape[1] - width  # these belong to the last cells
+        return cv2.copyMakeBorder(covered, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+
+    return cv2.add(cv2.multiply(pixels, layer(_CLEARNESS), scale=1 / 255), layer(_GLOW))

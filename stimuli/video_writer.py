@@ -16,6 +16,9 @@ from .video import Size
 from .video_container import opened
 
 _BT601, _BT709 = 6, 1  # FFmpeg's numbers for the matrix, and for the primaries and transfer curve
+_X264_PARAMETERS = (
+    "bframes=0:stitchable=1:cabac=0"  # without CABAC, files grow a little and decode twice as fast
+)
 
 
 class WriteFrame(Protocol):
@@ -35,7 +38,7 @@ def writing_video(
     scaler = VideoReformatter()
     with av.open(f"file:{path.resolve()}", "w", format="mp4") as file:
         options = {"crf": str(crf), "preset": "superfast", "forced-idr": "1"}
-        stream = file.add_stream("libx264", rate_hz, options | {"x264-params": "bframes=0:stitchable=1"})
+        stream = file.add_stream("libx264", rate_hz, options | {"x264-params": _X264_PARAMETERS})
         stream.width, stream.height = size_px
         codec = stream.codec_context
         codec.pix_fmt, codec.thread_count, codec.time_base = "yuv420p", 1, tick_s or 1 / rate_hz

@@ -23,6 +23,7 @@ from .mtv_gaze import load_mtv_gaze
 
 _FEWEST_SACCADES = 50
 _MOST_FOLDS = 16
+_HALF_SAY_SACCADES = 100  # every piece of footage has an equal say in the fit, unless it has so few
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def train_gaze_model(
     by_name = {name: fingerprints[shown == index] for index, name in enumerate(names)}
     group_of = footage_groups(list(by_name.values()))
     groups = group_of[shown]
-    importance = 1 / np.sqrt(np.bincount(groups)[groups])  # long footage counts for more, but cannot dominate
+    importance = 1 / (np.bincount(groups)[groups] + _HALF_SAY_SACCADES)
     weights = fit_weights(rivals, importance)
     scores = cues = pd.DataFrame()
     if groups.max() > 0:

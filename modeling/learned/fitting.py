@@ -6,7 +6,7 @@ With uniformly drawn rivals, this conditional logit estimates the weights of the
 
 import numpy as np
 
-_RIDGE = 0.02  # per unit of squared weight, against the mean log likelihood
+_RIDGE = 0.04  # per unit of squared weight, against the mean log likelihood
 _CHOICES_IN_MEMORY = 5_000_000
 _TOLERANCE = 1e-4
 _MOST_STEPS = 100

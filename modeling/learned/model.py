@@ -15,7 +15,7 @@ from .footage import from_text, matches
 
 KIND = "gaze model"
 
-_SHIPPED = Path(__file__).with_name("default_weights.json")
+SHIPPED_WEIGHTS = Path(__file__).with_name("default_weights.json")
 _LARGEST_WEIGHT = 1000
 _FAINTEST_LOG = -60  # no cell's chance is rounded to zero
 
@@ -55,7 +55,7 @@ def without(weights: np.ndarray, terms: Collection[str]) -> np.ndarray:
 
 def load_gaze_model(path: PathLike | None = None) -> GazeModel:
     """Read the model that `gaze train` wrote, or by default the one that ships with surpriselab."""
-    record = read_record(path or _SHIPPED, KIND)
+    record = read_record(path or SHIPPED_WEIGHTS, KIND)
     try:
         weights = np.array([record["weights"][term] for term in TERMS], float)
         fingerprints = from_text(line for lines in record["fingerprints"].values() for line in lines)

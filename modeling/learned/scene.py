@@ -22,8 +22,9 @@ _SKIN_CR_CB, _SKIN_SIGMA = np.array([150, 112], f32), 10
 
 class _Glance(NamedTuple):
     pixels: np.ndarray
-    earlier: np.ndarray  # the glance before; at a cut, this one again
+    earlier: np.ndarray | None  # the glance before, unless this one opens a shot
     shot_onset_ms: float
+    seeks_faces: bool  # every second glance does: it costs more than the rest together
     n_frames: int  # for how many frames its cues hold
 
 
@@ -31,18 +32,21 @@ def scene_stream(
     frames: Iterable[TimedFrame], *, workers: int | None = None, scheduler: str | None = None
 ) -> Iterator[Maps]:
     """Yield the scene's cue maps for every frame, with its `shot_onset_ms` and `fingerprint`."""
-    return parallel_map(_scene_cues, _glances(frames), workers=workers, scheduler=scheduler)
+    latest: Maps = {}
+    for cues, n_frames in parallel_map(_scene_cues, _glances(frames), workers=workers, scheduler=scheduler):
+        latest |= cues
+        yield {name: np.broadcast_to(cue, (n_frames, *cue.shape)) for name, cue in latest.items()}
 
 
 def _glances(frames: Iterable[TimedFrame]) -> Iterator[_Glance]:
     """Pick frames, and always the first after a cut. Unlike `find_cuts`, this may not look ahead."""
-    changes = deque([0.0], maxlen=_CUT_MEMORY_FRAMES)
+    changes: deque[float] = deque(maxlen=_CUT_MEMORY_FRAMES)
     glance, glance_ms, before = None, 0.0, None
     for frame, time_ms in frames:
         pixels = checked_frame(frame)
         sample = cv2.resize(pixels, (64, 48), interpolation=cv2.INTER_NEAREST)
-        change = 0.0 if before is None else cv2.norm(sample, before, cv2.NORM_L1) / sample.size
-        is_cut, before = change > max(_CUT_CHANGE, _CUT_RATIO * max(changes)), sample
+        change = np.inf if before is None else cv2.norm(sample, before, cv2.NORM_L1) / sample.size
+        is_cut, before = change > max(_CUT_CHANGE, _CUT_RATIO * max(changes, default=0)), sample
         changes.append(change)
         if glance and not is_cut and time_ms - glance_ms < _GLANCE_MS:
             glance = glance._replace(n_frames=glance.n_frames + 1)
@@ -50,15 +54,15 @@ def _glances(frames: Iterable[TimedFrame]) -> Iterator[_Glance]:
         if glance:
             yield glance
         if glance and not is_cut:
-            glance = _Glance(pixels, glance.pixels, glance.shot_onset_ms, 1)
+            glance = _Glance(pixels, glance.pixels, glance.shot_onset_ms, not glance.seeks_faces, 1)
         else:
-            glance = _Glance(pixels, pixels, time_ms, 1)
+            glance = _Glance(pixels, None, time_ms, True, 1)
         glance_ms = time_ms
     if glance:
         yield glance
 
 
-def _scene_cues(glance: _Glance) -> Maps:
+def _scene_cues(glance: _Glance) -> tuple[Maps, int]:
     height, width = glance.pixels.shape[:2]
     shape = height // CELL_PX, width // CELL_PX
 
@@ -66,16 +70,16 @@ def _scene_cues(glance: _Glance) -> Maps:
         return cv2.resize(plane.astype(f32), shape[::-1], interpolation=cv2.INTER_AREA)
 
     small = _small(glance.pixels)
-    grey, small_grey, earlier_grey = (
-        cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (glance.pixels, small, _small(glance.earlier))
-    )
-    object_motion, change = map(cells, _motion(small_grey, earlier_grey))
+    grey, small_grey = _grey(glance.pixels), _grey(small)
     edges = cells(cv2.magnitude(*(cv2.Sobel(small_grey, cv2.CV_32F, x, 1 - x) for x in (0, 1))))
     fine_detail = cells(np.abs(cv2.Laplacian(grey, cv2.CV_16S)))
     corners = cells(np.sqrt(cv2.cornerMinEigenVal(small_grey.astype(f32), 3).clip(0))) / 5
+    if glance.earlier is None:  # nothing has moved yet, but a face will change where it has edges
+        object_motion, change = np.zeros(shape, f32), edges / 30
+    else:
+        object_motion, change = map(cells, _motion(small_grey, _grey(_small(glance.earlier))))
     cues = {
-        "faces": face_map(grey, shape),
-        "skin": cells(_skin(small)) * np.sqrt(change / 4 + corners / 50),
+        "skin": cells(_skin(small)) * np.sqrt(change / 4),
         "object_motion": object_motion,
         "rare_color": cells(_rarity(small)),
         "sharpness": 6 * _blurred(fine_detail, 0.7) / (_blurred(edges, 0.7) + 15),
@@ -83,7 +87,9 @@ def _scene_cues(glance: _Glance) -> Maps:
         "shot_onset_ms": np.array(glance.shot_onset_ms),
         "fingerprint": fingerprint(grey),
     }
-    return {name: np.broadcast_to(cue, (glance.n_frames, *cue.shape)) for name, cue in cues.items()}
+    if glance.seeks_faces:
+        cues["faces"] = face_map(grey, shape)
+    return cues, glance.n_frames
 
 
 def _small(pixels: np.ndarray) -> np.ndarray:
@@ -93,17 +99,23 @@ def _small(pixels: np.ndarray) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
+def _grey(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
 def _blurred(plane: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(plane, (0, 0), sigma)
 
 
 def _motion(grey: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return how fast things move against their surroundings, and the change that a pan does not explain."""
+    """Return how fast things move against their surroundings, and the change that no movement explains."""
     matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     matcher.setFinestScale(0)
     flow = matcher.calc(grey, earlier, np.zeros((*grey.shape, 2), f32))
-    pan = np.column_stack([np.eye(2), -np.median(flow[::4, ::4], axis=(0, 1))])
-    followed = cv2.warpAffine(earlier, pan, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    y, x = np.indices(grey.shape, f32)
+    followed = cv2.remap(
+        earlier, x + flow[..., 0], y + flow[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     relative = flow - _blurred(flow, 10)
     return np.hypot(relative[..., 0], relative[..., 1]), cv2.absdiff(followed, grey)
 
