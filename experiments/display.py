@@ -11,7 +11,7 @@ import numpy as np
 from ..study.screen import Rectangle
 from ..study.settings import Settings
 
-_PATCH_PX = 60
+_PATCH_PX = (60, 60)
 
 
 class KeyPress(NamedTuple):
@@ -121,9 +121,9 @@ class Console:
 
 def photodiode_patches(display: Display) -> tuple[Picture, Picture]:
     """Return a black and a white square for the top left corner."""
-    black, white = (display.new_picture((1, 1), Rectangle(0, 0, _PATCH_PX, _PATCH_PX)) for _ in range(2))
-    black.load(np.zeros((1, 1, 3), np.uint8))
-    white.load(np.full((1, 1, 3), 255, np.uint8))
+    black, white = (display.new_picture(_PATCH_PX, Rectangle(0, 0, *_PATCH_PX)) for _ in range(2))
+    black.load(np.zeros((*_PATCH_PX, 3), np.uint8))
+    white.load(np.full((*_PATCH_PX, 3), 255, np.uint8))
     return black, white
 
 

@@ -1,6 +1,7 @@
 """The free-viewing task, clip by clip."""
 
 import gc
+from contextlib import closing
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..study.screen import Rectangle
 from ..study.sessions import Entry, Session
 from .display import Console
 from .mtv_design import Playlist
-from .playback import Player, decoded_ahead
+from .playback import Decoder, Player
 from .trackers.tracker import Calibration, Tracker, TrackerError
 
 _CLOCK_READINGS = 9
@@ -38,7 +39,7 @@ class MtvTask:
     def _clip(self, number: int, trial: Entry, sitting: Entry) -> None:
         video, rectangle = self._playlist.videos[trial["clip"]], Rectangle(*trial["rectangle"])
         texture = self._player.texture(video, rectangle)
-        with decoded_ahead(video, rectangle) as frames:
+        with closing(Decoder(video, rectangle)) as decoder:
             gc.collect()
             self._get_ready(number)
             self._tracker.start(video.path, rectangle)
@@ -55,7 +56,7 @@ class MtvTask:
                 self._margin()  # a tracker that fails at once costs no clip
                 self._session.append(start)
                 self._player.blank()
-                shown, end_s = self._player.play(video, frames, texture, self._after_flip)
+                shown, end_s = self._player.play(video, decoder, texture, self._after_flip)
                 self._tracker.frame_shown(None, end_s)
                 self._margin()
                 clocks.append(self._both_clocks())

@@ -1,13 +1,14 @@
 """Playing a video on the refresh, with the flip time of every frame.
 
 The policy for late frames: the clip keeps to its clock. Each refresh shows the frame that is due, so after a
-missed refresh one frame comes late, and a frame whose whole turn was missed is skipped.
+missed refresh one frame comes late, and a frame whose whole turn was missed is skipped. A computer that cannot
+decode fast enough shows the frames late instead.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..study.screen import Rectangle
 from .display import Display, Picture, no_garbage_collection, photodiode_patches
 from .rig import Rig
 
-_AHEAD_FRAMES = 30
+AHEAD_FRAMES = 30
 _AHEAD_BYTES = 200_000_000
 
 
@@ -35,25 +36,32 @@ def frame_rate_hz(video: Video) -> float:
     return 1000 * video.n_frames / video.duration_ms
 
 
-@contextmanager
-def decoded_ahead(video: Video, rectangle: Rectangle) -> Iterator[Iterator[Frame]]:
-    """Yield a video's frames from a thread that stays about a second ahead, and is so from the start."""
-    size_px = _texture_px(video, rectangle)
-    convert, source = video.converter(size_px, accurate=True), enumerate(video.decode())
+class Decoder:
+    """Decodes a video on a thread that stays about a second ahead, and is so from the start. Close it."""
 
-    def decode() -> Frame | None:
-        return next((Frame(number, time_ms, convert(frame)) for number, (frame, time_ms) in source), None)
+    def __init__(self, video: Video, rectangle: Rectangle) -> None:
+        width, height = _texture_px(video, rectangle)
+        convert = video.converter((width, height), accurate=True)
+        frames = (Frame(n, time_ms, convert(frame)) for n, (frame, time_ms) in enumerate(video.decode()))
+        self._decode = partial(next, frames, None)
+        self._thread = ThreadPoolExecutor(1)
+        count = max(2, min(AHEAD_FRAMES, _AHEAD_BYTES // (3 * width * height)))
+        self._ahead = deque(self._thread.submit(self._decode) for _ in range(count))
+        wait(self._ahead)
 
-    def frames() -> Iterator[Frame]:
-        while (frame := ahead.popleft().result()) is not None:
-            ahead.append(decoder.submit(decode))
-            yield frame
+    @property
+    def ready(self) -> bool:
+        """Whether `take` would return at once."""
+        return self._ahead[0].done()
 
-    with ThreadPoolExecutor(1) as decoder:
-        count = max(2, min(_AHEAD_FRAMES, _AHEAD_BYTES // (3 * size_px[0] * size_px[1])))
-        ahead = deque(decoder.submit(decode) for _ in range(count))
-        ahead[-1].result()
-        yield frames()
+    def take(self) -> Frame | None:
+        """Return the next frame, or None after the last."""
+        self._ahead.append(self._thread.submit(self._decode))
+        return self._ahead.popleft().result()
+
+    def close(self) -> None:
+        """Stop decoding."""
+        self._thread.shutdown(cancel_futures=True)
 
 
 def _texture_px(video: Video, rectangle: Rectangle) -> Size:
@@ -87,7 +95,7 @@ class Player:
     def play(
         self,
         video: Video,
-        frames: Iterator[Frame],
+        decoder: Decoder,
         texture: Picture,
         after_flip: Callable[[int | None, float], None],
     ) -> tuple[pd.DataFrame, float]:
@@ -101,14 +109,14 @@ class Player:
         rig, rate_hz = self._rig, frame_rate_hz(video)
         # Where the rates all but agree (30 and 59.94), frames stay even, and the clip runs 0.1% slow.
         step_ms = 1000 / (rate_hz * rig.refreshes_each(rate_hz) if rig.gives(rate_hz) else rig.refresh_hz)
-        rows, upcoming, refresh, previous_s = [], next(frames, None), 0, None
+        rows, upcoming, refresh, previous_s = [], decoder.take(), 0, None
         with no_garbage_collection():
             while upcoming is not None or refresh < round(video.duration_ms / step_ms):
                 due = None
                 while upcoming is not None and round(upcoming.time_ms / step_ms) <= refresh:
-                    due, upcoming = upcoming, next(frames, None)
-                    if not rows:
-                        break  # the first frame is never skipped
+                    due, upcoming = upcoming, decoder.take()
+                    if not decoder.ready:
+                        break  # waiting for frames only to skip them would freeze the picture
                 if due is not None:
                     texture.load(due.pixels)
                 texture.draw()

@@ -200,6 +200,10 @@ class _Texture:
 
     def __init__(self, stimulus: Any, size_px: tuple[int, int], gl: Any) -> None:
         self._stimulus, self._size_px, self._gl = stimulus, size_px, gl
+        gl.glBindTexture(gl.GL_TEXTURE_2D, stimulus._texID)
+        for axis in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):  # or an enlarged picture fades at its edges
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, axis, gl.GL_CLAMP_TO_EDGE)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
 
     def load(self, pixels: np.ndarray) -> None:
         gl, (width, height) = self._gl, self._size_px

@@ -194,11 +194,23 @@ def check_same_material(material: Material, name: SessionName, sessions: Iterabl
             current = material.fingerprints.get(trial["sequence"], trial["fingerprint"])
             if current != trial["fingerprint"] and not trial["practice"]:
                 raise InputError(_change(material, by_name[trial["sequence"]], session, trial))
-        if session.name == name and session.plan["digest"] != material.digest:
-            began = ", ".join(used["locations"][0] for used in session.plan["sets"])
+        if session.name == name:
+            _check_resumable(material, session)
+
+
+def _check_resumable(material: Material, session: Session) -> None:
+    if session.plan["digest"] != material.digest:
+        began = ", ".join(used["locations"][0] for used in session.plan["sets"])
+        raise InputError(
+            f"{material.sets[0].path}: {session.name} began with other sets ({began}), or they have changed. "
+            "Give those as they were, or start another --session."
+        )
+    at_hand, remaining = set(material.checksums.values()), session.plan["trials"][len(session.shown()) :]
+    for picture in (session.plan["pictures"][index] for trial in remaining for index in trial["pictures"]):
+        if picture["sha256"] not in at_hand:
             raise InputError(
-                f"{material.sets[0].path}: {name} began with other sets ({began}), or they have changed. "
-                "Give those as they were, or start another --session."
+                f"{session.root / picture['path']}: changed, or no longer among the practice trials, "
+                f"since {session.name} began. Restore it."
             )
 
 

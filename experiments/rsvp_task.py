@@ -2,14 +2,11 @@
 
 import gc
 from collections import Counter
-from collections.abc import Callable
 
-import numpy as np
-
-from ..study.parallel import parallel_map
 from ..study.rsvp_records import append_event
 from ..study.sessions import Entry, Session
 from .display import Console, EscapePressed
+from .rsvp_pictures import PictureStore
 from .rsvp_stream import RsvpStream, StreamTiming
 
 _FEEDBACK_S = 1.0
@@ -20,8 +17,6 @@ class RsvpTask:
 
     Parameters
     ----------
-    read
-        Returns the pixels of a picture, given its number in the session's plan.
     seen
         How often this person has been shown each item; kept up to date.
     """
@@ -31,16 +26,11 @@ class RsvpTask:
         console: Console,
         stream: RsvpStream,
         session: Session,
-        read: Callable[[int], np.ndarray],
+        pictures: PictureStore,
         seen: Counter[str],
     ) -> None:
-        self._console, self._stream, self._session, self._read, self._seen = (
-            console,
-            stream,
-            session,
-            read,
-            seen,
-        )
+        self._console, self._stream, self._session = console, stream, session
+        self._pictures, self._seen = pictures, seen
         self._display, self._settings = console.display, console.settings.rsvp
         self._zero_s = 0.0
 
@@ -66,7 +56,8 @@ class RsvpTask:
     def _prepare(self, trial: Entry) -> None:
         """Do the loading and the tidying during the pause before fixation."""
         end_s = self._display.flip() + self._settings.pause_ms / 1000
-        self._stream.load(list(parallel_map(self._read, trial["pictures"])))
+        checksums = [self._session.plan["pictures"][index]["sha256"] for index in trial["pictures"]]
+        self._stream.load(self._pictures.pixels(checksums))
         gc.collect()
         self._display.wait(end_s - self._display.now_s())
         self._console.pressed()  # an Escape by now costs no trial

@@ -79,6 +79,7 @@ def run_mtv_session(
         SessionName(subject, session, "mtv", pilot, kind.simulated),
     )
     settings, playlist, problem = opened.settings, read_playlist(clips, condition), None
+    kind.check_installed()
     if not (pilot or kind.simulated or (settings.screen.width_cm and settings.screen.distance_cm)):
         raise InputError(
             f"{opened.root / SETTINGS_FILE}: eye tracking needs width_cm and distance_cm under [screen]. "

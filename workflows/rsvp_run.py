@@ -1,10 +1,9 @@
 """Run one participant's RSVP session."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ..analysis.rsvp.behaviour import signal_detection
@@ -12,14 +11,13 @@ from ..experiments.display import Console, Display
 from ..experiments.psychopy_display import open_display
 from ..experiments.rig import Rig, check_disk, check_rsvp_rate, measure_rig
 from ..experiments.rsvp_design import Material, Planner, check_same_material, exposures, read_material
+from ..experiments.rsvp_pictures import PictureStore
 from ..experiments.rsvp_stream import RsvpStream
 from ..experiments.rsvp_task import RsvpTask
-from ..stimuli.pictures import Size, read_picture
+from ..stimuli.pictures import Size
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.folder import Study, open_study
-from ..study.parallel import parallel_map
-from ..study.progress import track
 from ..study.rsvp_records import write_rsvp_files
 from ..study.sessions import Session, SessionName, read_sessions
 from . import sittings
@@ -65,14 +63,14 @@ def run_rsvp_session(
     opened, name = open_study(study, holding=sets), SessionName(subject, session, "rsvp", pilot=pilot)
     settings = opened.settings
     material = read_material(sets, settings.rsvp.practice_trials)
+    if len({len(sequence.pictures) for sequence in (*material.sequences, *material.practice)}) > 1:
+        raise InputError(f"{sets[0]}: the sets' sequences differ in length. Run each set by itself.")
     with opened.locked(str(name), str(name)):
         record = sittings.session_to_resume(opened, name, confirm_resume, write_rsvp_files)
         check_same_material(material, name, read_sessions(opened.root, "rsvp"))
-        if record is not None:
-            _picture_paths(opened, material, record)
-        size_px = _checked_size(material)
+        pictures = PictureStore(material.checksums)
         with display(settings.screen, windowed=pilot) as window, sittings.until_stopped():
-            rig, stream = _checked_rig(opened, window, material, size_px, pilot=pilot)
+            rig, stream = _checked_rig(opened, window, material, pictures.size_px, pilot=pilot)
             console = Console(window, settings)
             sittings.welcome(
                 opened, console, rig, record, settings.rsvp.text, asked=confirm_resume is not None
@@ -89,25 +87,9 @@ def run_rsvp_session(
             del sessions
             sitting = record.begin_sitting(rig=rig.record(), **window.facts)
             write_rsvp_files(record)
-            RsvpTask(console, stream, record, _reader(opened, material, record), seen).run(sitting)
+            RsvpTask(console, stream, record, pictures, seen).run(sitting)
             console.show(settings.rsvp.text.goodbye, sittings.GOODBYE_S)
         return None if record is None else _summary(record, write_rsvp_files(record))
-
-
-def _checked_size(material: Material) -> Size:
-    """Decode every picture once, so that a damaged one is found now, and return their common size."""
-    if len({len(sequence.pictures) for sequence in (*material.sequences, *material.practice)}) > 1:
-        raise InputError(f"{material.sets[0].path}: the sets' sequences differ in length. Run them apart.")
-    paths = list(material.checksums)
-    sizes = parallel_map(lambda path: read_picture(path).shape[1::-1], paths)
-    first, *others = track(sizes, "Checking pictures", len(paths))
-    for path, size in zip(paths[1:], others, strict=True):
-        if size != first:
-            raise InputError(
-                f"{path}: {size[0]}x{size[1]} px, but {paths[0].name} is {first[0]}x{first[1]}. "
-                "Give all pictures one size, as `rsvp make` does."
-            )
-    return first
 
 
 def _checked_rig(
@@ -128,27 +110,6 @@ def _checked_rig(
         n_pictures=len(material.sequences[0].pictures),
         photodiode=study.settings.screen.photodiode,
     )
-
-
-def _picture_paths(study: Study, material: Material, record: Session) -> dict[int, Path]:
-    """Find the pictures of the trials still to come by their checksums: the folders may have moved."""
-    by_checksum = {sha256: path for path, sha256 in material.checksums.items()}
-    paths = {}
-    for trial in record.plan["trials"][len(record.shown()) :]:
-        for index in trial["pictures"]:
-            picture = record.plan["pictures"][index]
-            if picture["sha256"] not in by_checksum:
-                raise InputError(
-                    f"{study.root / picture['path']}: changed, or no longer among the practice trials, "
-                    f"since {record.name} began. Restore it."
-                )
-            paths[index] = by_checksum[picture["sha256"]]
-    return paths
-
-
-def _reader(study: Study, material: Material, record: Session) -> Callable[[int], np.ndarray]:
-    paths = _picture_paths(study, material, record)
-    return lambda index: read_picture(paths[index])
 
 
 def _summary(session: Session, trials: pd.DataFrame) -> RsvpSummary:

@@ -16,7 +16,7 @@ from ...study.sessions import Entry, Session
 from ...study.settings import Settings
 from ..display import Display
 from ..rig import Rig
-from .eyelink_link import MESSAGE_LIMIT, NAME, Link, edf_name, unfetched
+from .eyelink_link import MESSAGE_LIMIT, NAME, Link, edf_name, import_pylink, unfetched
 from .tracker import Calibration, Tracker, TrackerError
 
 _EYES = ("left", "right")
@@ -39,6 +39,10 @@ class EyeLinkTracker(Tracker):
         self._graphics = import_extra("EyeLinkCoreGraphicsPsychoPy", extra="eyelink", feature="An EyeLink")
         self._link = Link(settings.eyelink.address)
         self._pylink = self._link.pylink
+
+    @classmethod
+    def check_installed(cls) -> None:
+        import_pylink()
 
     def begin(self, session: Session, sitting: Entry) -> None:
         super().begin(session, sitting)

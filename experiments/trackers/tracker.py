@@ -45,6 +45,10 @@ class Tracker(ABC):
         self._cross = display.new_picture(_FIXATION_PX, rig.screen.centred(_FIXATION_PX))
         self._cross.load(fixation_picture(*_FIXATION_PX))
 
+    @classmethod  # noqa: B027
+    def check_installed(cls) -> None:
+        """Raise if the tracker's software is missing. This is asked before a window opens."""
+
     @abstractmethod
     def now_ms(self) -> float:
         """Return the time on the clock that stamps the samples."""

@@ -12,12 +12,13 @@ from support.fake_display import FakeDisplay
 from support.fake_pylink import ESC_KEY, Host
 from support.lab import bids_errors, frame_number, new_study, write_clips
 from surpriselab.analysis.gaze.detection import detect_saccades
+from surpriselab.experiments import playback
 from surpriselab.experiments.rig import RigError
 from surpriselab.experiments.trackers.eyelink_link import Link
 from surpriselab.experiments.trackers.simulated import simulate_gaze
 from surpriselab.experiments.trackers.tracker import TrackerError
 from surpriselab.stimuli.video_writer import writing_video
-from surpriselab.study.errors import InputError
+from surpriselab.study.errors import InputError, SurpriselabError
 from surpriselab.study.folder import create_study
 from surpriselab.study.mtv_records import read_shown_clips
 from surpriselab.study.screen import Rectangle
@@ -36,6 +37,7 @@ def study(tmp_path):
 
 @pytest.fixture
 def host(monkeypatch):
+    monkeypatch.setattr(playback, "AHEAD_FRAMES", 200)  # no decoder keeps up with a fake clock
     host = Host()
     for name, module in host.modules().items():
         monkeypatch.setitem(sys.modules, name, module)
@@ -105,6 +107,14 @@ def test_every_frame_is_shown_equally_long(study, host, refresh_hz, flips):
     assert [frame for frame in seen if frame is not None] == np.repeat(range(30), flips).tolist() * 3
     clip = next(read_shown_clips(study))
     assert clip.name.simulated and set(clip.viewing.samples["x_px"]) == {300}
+
+
+def test_a_decoder_that_falls_behind_makes_frames_late_and_does_not_freeze_the_clip(study, host, monkeypatch):
+    monkeypatch.setattr(playback.Decoder, "ready", False)
+    display = FakeDisplay()
+    display.drops = lambda flip: 5 * (frame_number(display.pixels) is not None)
+    clips = run(study, host, display, "simulated").clips
+    assert (clips["skipped_frames"] == 0).all() and (clips["late_frames"] == 29).all()
 
 
 def test_uneven_frames_are_refused_unless_the_study_accepts_them(study, host):
@@ -204,6 +214,17 @@ def test_the_rig_check_can_include_the_tracker(study, host):
     for host.link_up in (True, False):
         levels.append(check_rig(study, eyelink=True, display=FakeDisplay().opener)[-1].level)
     assert levels == ["ok", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("pylink", "message"), [(None, "needs the 'eyelink' extra"), (object(), "not SR Research's")]
+)
+def test_a_missing_or_wrong_pylink_is_named_before_a_window_opens(study, host, monkeypatch, pylink, message):
+    monkeypatch.setitem(sys.modules, "pylink", pylink)
+    display = FakeDisplay()
+    with pytest.raises(SurpriselabError, match=message):
+        run(study, host, display)
+    assert display.n_flips == 0
 
 
 def test_a_closed_link_sends_nothing(host):

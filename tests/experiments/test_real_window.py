@@ -78,6 +78,10 @@ def test_every_quick_tap_and_a_held_key_arrive_once(seen):
     assert "".join(seen["taps"]["names"]) == "yn" * 10 + "f"
 
 
+def test_an_enlarged_picture_does_not_fade_at_its_edges(seen):
+    assert seen["taps"]["darkest"] == 255
+
+
 def test_the_mouse_counts_from_the_top_left(seen):
     assert seen["taps"]["mouse"] == pytest.approx([200, 100], abs=1)
 
@@ -90,7 +94,7 @@ def test_every_planted_saccade_is_found_on_the_frame_that_was_on_the_screen(stud
         shown = [flip for flip in seen["mtv"]["flips"] if viewing.start_ms - 1 < flip[0] < viewing.end_ms - 1]
         onsets = [next(group) for _, group in itertools.groupby(shown, key=lambda flip: flip[1])]
         np.testing.assert_allclose(viewing.frames[["flip_ms", "frame"]], onsets, rtol=0, atol=0.5)
-        assert len(viewing.frames) < 60  # the planted stall cost a frame
+        assert viewing.frames["late_refreshes"].any() or len(viewing.frames) < 60  # the planted stall
         saccades = detect_saccades(samples["time_ms"], samples["x_px"], samples["y_px"], clip.px_per_deg)
         found += viewing.frame_at(saccades["onset_ms"].to_numpy()).tolist()
     assert seen["mtv"]["problem"] is None

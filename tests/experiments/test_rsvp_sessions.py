@@ -12,6 +12,7 @@ from PIL import Image
 
 from support.fake_display import FakeDisplay, willing
 from support.lab import CONDITIONS, bids_errors, new_study, write_set
+from surpriselab.experiments import rsvp_pictures
 from surpriselab.experiments.rig import RigError
 from surpriselab.stimuli.rsvp_sets import read_set
 from surpriselab.study.errors import InputError, MissingExtraError
@@ -69,6 +70,16 @@ def test_each_picture_is_on_record_with_its_checksum_and_flip_time(study):
         assert [study / path for path in rows["picture"]] == list(sequence.pictures)
         assert rows["sha256"].tolist() == list(map(checksum, sequence.pictures))
         np.testing.assert_allclose(np.diff(rows["onset_s"]), 0.05, atol=1e-5)
+
+
+def test_pictures_that_do_not_fit_in_memory_are_read_when_needed(study, monkeypatch):
+    monkeypatch.setattr(rsvp_pictures, "MEMORY_BYTES", 20_000)
+    shown = []
+    trials = run(
+        study, display=FakeDisplay(watch=lambda d: d.pixels is None or shown.append(d.pixels))
+    ).trials
+    first = next(s for s in read_set(study / "sets" / "set.csv").sequences if s.name == trials["sequence"][0])
+    np.testing.assert_array_equal(shown[30:90:3], [Image.open(path) for path in first.pictures])
 
 
 def test_an_answer_during_the_stream_counts_but_not_one_during_fixation(study):

@@ -11,11 +11,13 @@ import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from support.fake_pylink import Host
 from support.lab import frame_number
 from surpriselab.experiments.psychopy_display import open_display
 from surpriselab.study.folder import open_study
-from surpriselab.study.screen import Screen
+from surpriselab.study.screen import Rectangle, Screen
 from surpriselab.workflows.mtv_run import run_mtv_session
 from surpriselab.workflows.rsvp_run import run_rsvp_session
 
@@ -74,8 +76,12 @@ def rsvp(study):
 
 
 def taps(study):
-    """Tap keys between polls, and hold one across several; also read the mouse."""
+    """Tap keys between polls, and hold one across several; also read the mouse, and an enlarged white square."""
     with open_display(open_study(study).settings.screen, windowed=False) as display:
+        enlarged = display.new_picture((4, 4), Rectangle(0, 0, 64, 64))
+        enlarged.load(np.full((4, 4, 3), 255, np.uint8))
+        enlarged.draw()
+        darkest = int(display.read_back(Rectangle(0, 0, 64, 64)).min())
         display.flip()
         xdotool("mousemove", "200", "100")
         names = []
@@ -88,6 +94,7 @@ def taps(study):
         return {
             "names": names + [press.name for press in display.presses()],
             "mouse": list(display.mouse_px()),
+            "darkest": darkest,
         }
 
 
