@@ -1,6 +1,6 @@
 """What the two tasks cost around their flips, in a real window, and how fast observers are simulated.
 
-    xvfb-run -a -s "-screen 0 800x600x24" python benchmarks/sessions.py SHARED_DATA [N_TRIALS]
+    xvfb-run -a -s "-screen 0 640x480x24" python benchmarks/sessions.py SHARED_DATA [N_TRIALS]
 
 Flips are not paced, so a long session takes minutes. Times are the main thread's CPU time, and wall time.
 """
