@@ -15,6 +15,8 @@ from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.parallel import parallel_map
 
+_SAME_SCALE = 0.05
+
 
 @dataclass(frozen=True)
 class GazeData:
@@ -25,6 +27,7 @@ class GazeData:
     stimuli: dict[str, Stimulus]
     extents: dict[str, Extent]
     simulated: bool
+    notes: tuple[str, ...] = ()
 
 
 def load_landings(
@@ -64,7 +67,10 @@ def open_landings(
             f"{table.path}: no saccade can be scored ({describe_left_out(landings.left_out)}). Check that "
             "positions are pixels of the stimulus files, and that times count from each video's start."
         )
-    return GazeData(table.path, landings, opened, extents, bool(table.events["simulated"].any()))
+    own, notes = table.events["px_per_deg"].median(), ()
+    if px_per_deg is not None and abs(own / px_per_deg - 1) > _SAME_SCALE:
+        notes = (f"{px_per_deg:g} pixels a degree are used, but the table's own column says {own:.3g}.",)
+    return GazeData(table.path, landings, opened, extents, bool(table.events["simulated"].any()), notes)
 
 
 def describe_left_out(counts: dict[str, int]) -> str:

@@ -17,7 +17,7 @@ from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
 from ..analysis.scoring.summary import Scoreboard
 from ..modeling.learned.cues import TERMS
 from ..study.files import PathLike
-from ..study.parallel import parallel_map
+from ..study.parallel import parallel_map, worker_count
 from ..study.progress import track
 from ..study.results import check_output
 from ..study.tables import write_table
@@ -26,6 +26,7 @@ from .gaze_landings import GazeData, load_landings
 from .gaze_models import MODELS, GazeModels, choose_models, sample_others
 
 _KIND = "gaze scores"
+_SHORT_FRAMES = 1000  # Ctrl-C waits for the stimuli that are under way
 _FEW_OBSERVERS = 8
 _SUSPECT_SHARE = 0.2
 _SUSPICIONS = {
@@ -109,8 +110,7 @@ def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeS
     saccades = data.landings.scored
     negatives = shuffled_negatives(saccades, data.extents)
     stays = dict(iter(data.landings.stays.groupby("stimulus")))
-    # A video's frames are spread over the cores; stills have one frame, so they go side by side.
-    side_by_side = all(stimulus.is_still for stimulus in data.stimuli.values())
+    side_by_side = _go_side_by_side(models, workers)
 
     def score(item: tuple[Any, pd.DataFrame]) -> dict[str, SaccadeScores]:
         name, own = item
@@ -125,7 +125,7 @@ def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeS
     table = scoreboard.table()
     if data.simulated:
         table["simulated"] = True
-    notes = [*_notes(data, table), *_learned_notes(models, workers)]
+    notes = [*data.notes, *_notes(data, table), *_learned_notes(models, workers)]
     return GazeScores(
         table, data.landings.left_out, notes, scoreboard, data.simulated, _settings(models, scoreboard, seed)
     )
@@ -140,6 +140,13 @@ def aperture_cells(saccades: pd.DataFrame, extent: Extent) -> np.ndarray:
 def others_gaze(stays: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> OthersGaze:
     """Return the ceiling for a stimulus, blurred by a degree, for which the mask stands in if need be."""
     return OthersGaze(stays, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)
+
+
+def _go_side_by_side(models: GazeModels, workers: int | None) -> bool:
+    """Give each core a stimulus if they are many and short, or stills; else share out each video's frames."""
+    longest = max(stimulus.n_frames for stimulus in models.data.stimuli.values())
+    many = len(models.data.stimuli) >= 2 * worker_count(workers)
+    return models.scheduler is None and (longest == 1 or (many and longest <= _SHORT_FRAMES))
 
 
 def _score_stimulus(

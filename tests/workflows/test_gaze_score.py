@@ -87,6 +87,11 @@ def test_degrees_set_the_aperture_in_the_frame_that_the_model_saw(videos, tmp_pa
     assert known.settings["ideal_doh"] == pytest.approx(ideal_doh(4.5, (30, 40)))
 
 
+def test_degrees_that_contradict_the_table_are_pointed_out(videos, tmp_path):
+    table = saccade_table(tmp_path / "gaze.csv", [10, 20], 9, 9, px_per_deg=10)
+    assert "own column says 10" in score_gaze(table, videos, models=(), px_per_deg=20).notes[0]
+
+
 def test_a_still_has_no_motion_and_one_observer_no_ceiling(videos, tmp_path):
     scores = score_gaze(saccade_table(tmp_path / "gaze.csv", [10, 20], [5, 700], 300, "still.png"), videos)
     table = scores.table.set_index("model")

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.needs import need
 from support.scoring import moving_square, saccade_table, write_clip
+from support.tutorial import run_tutorial
 from support.videos import scenery
 from surpriselab.study.errors import InputError
 from surpriselab.workflows.demo_mtv import run_mtv_demo
@@ -126,6 +127,16 @@ def test_cuts_in_any_footage_are_found(tmp_path):
         0,
         100,
     ]
+
+
+def test_the_tutorial_runs(demo, tmp_path):
+    shutil.copytree(demo / "videos", tmp_path / "videos")
+    smaller = [("-o clips", "--size 160x120 --rate 10 -o clips"), ("--observers 8", "--observers 2")]
+    printed = run_tutorial("tutorial-mtv.md", tmp_path, smaller)
+    assert "SIMULATED gaze" in printed and "Aperture: 3.15 degrees" in printed
+    assert {"report.html", "quality.png", "scores.csv"} <= {
+        path.name for path in (tmp_path / "rehearsal").iterdir()
+    }
 
 
 def test_a_table_without_its_stimuli_gets_one_line(cli, tmp_path):
