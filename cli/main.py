@@ -16,6 +16,7 @@ from . import (
     mtv_clips,
     mtv_results,
     mtv_sessions,
+    rsvp_pictures,
     rsvp_results,
     rsvp_sessions,
     rsvp_sets,
@@ -40,7 +41,11 @@ def _group(description: str, *parts: typer.Typer) -> typer.Typer:
 app = _group("Bayesian surprise and saliency for vision labs.", demo.app, studies.app, maps.app)
 app.add_typer(
     _group(
-        "Rapid streams of photos: make, run, analyse.", rsvp_sets.app, rsvp_sessions.app, rsvp_results.app
+        "Rapid streams of photos: make, run, analyse.",
+        rsvp_sets.app,
+        rsvp_pictures.app,
+        rsvp_sessions.app,
+        rsvp_results.app,
     ),
     name="rsvp",
 )

@@ -1,4 +1,12 @@
 from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import SurpriselabError as SurpriselabError
+from .folder import Study as Study
+from .folder import create_study as create_study
+from .folder import open_study as open_study
+from .mtv_records import read_shown_clips as read_shown_clips
+from .observers import ObserverModel as ObserverModel
+from .rsvp_records import read_rsvp_trials as read_rsvp_trials
+from .screen import Rectangle as Rectangle
+from .screen import Screen as Screen
 from .tables import read_table as read_table

@@ -69,7 +69,7 @@ def atomic_path(path: PathLike, *, sync: bool = True) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     """Write UTF-8 text whole or not at all."""
     with atomic_path(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def write_json(path: PathLike, content: Any) -> None:

@@ -249,4 +249,4 @@ def write_table(
 ) -> None:
     """Write a result table as CSV, whole or not at all, with its record beside it."""
     with result_file(check_table_name(path), kind, settings, **facts) as partial:
-        partial.write_text(table_text(table), encoding="utf-8", newline="")
+        partial.write_text(table_text(table), encoding="utf-8", errors="backslashreplace", newline="")

@@ -1,5 +1,6 @@
 from .cuts import list_cuts as list_cuts
 from .demo import run_demo as run_demo
+from .gaze_convert import convert_gaze as convert_gaze
 from .gaze_saccades import extract_saccades as extract_saccades
 from .gaze_score import score_gaze as score_gaze
 from .gaze_train import train_gaze_model as train_gaze_model
@@ -7,8 +8,15 @@ from .maps import write_saliency as write_saliency
 from .maps import write_surprise as write_surprise
 from .mtv_make import make_mtv_clips as make_mtv_clips
 from .mtv_report import report_mtv as report_mtv
+from .mtv_run import fetch_edf_files as fetch_edf_files
+from .mtv_run import run_mtv_session as run_mtv_session
+from .mtv_simulate import simulate_mtv_sessions as simulate_mtv_sessions
+from .recognition import recognise_pictures as recognise_pictures
+from .recognition import score_pictures as score_pictures
+from .rig_check import check_rig as check_rig
 from .rsvp_make import make_rsvp_set as make_rsvp_set
 from .rsvp_reorder import reorder_rsvp_set as reorder_rsvp_set
+from .rsvp_run import run_rsvp_session as run_rsvp_session
 from .rsvp_score import score_rsvp_set as score_rsvp_set
 from .rsvp_show import show_rsvp_sets as show_rsvp_sets
 from .rsvp_simulate import simulate_rsvp_sessions as simulate_rsvp_sessions
