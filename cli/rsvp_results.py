@@ -7,6 +7,7 @@ import typer
 
 from ..study.errors import InputError
 from .common import Output, Scheduler, Seed, Workers, say
+from .rsvp_pictures import RecognitionModel
 
 if TYPE_CHECKING:
     from ..analysis.rsvp.responses import ResponseFormat
@@ -128,6 +129,10 @@ def train(
         ),
     ] = True,
     runs: Annotated[int, typer.Option(min=1, max=1000, help="With --network: runs of each network.")] = 25,
+    recognisability: Annotated[
+        bool, typer.Option("--recognisability", help="Also learn from how plain each animal is by itself.")
+    ] = False,
+    recognition_model: RecognitionModel = None,
     columns: Columns = None,
     yes: Yes = None,
     no: No = None,
@@ -154,6 +159,9 @@ def train(
         sets=sets or (),
         network=variant if network else None,
         runs=runs,
+        recognition_model=_recognition_model(recognition_model)
+        if recognisability or recognition_model
+        else None,
         layout=_layout(columns, yes, no),
         include_simulated=include_simulated,
         include_pilot=include_pilot,
@@ -171,6 +179,12 @@ def train(
         f"The predictor: {output}",
         f"Its scores and figures: {trained.report_path}",
     )
+
+
+def _recognition_model(folder: str | None) -> str:
+    from ..workflows.recognition import DEFAULT_MODEL
+
+    return DEFAULT_MODEL if folder in (None, DEFAULT_MODEL) else str(Path(folder).resolve())
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,12 +58,28 @@ def sequence_inputs(
     inputs = Inputs(**{name: found.stacked(name) for name in found.results[0]})
     if recognition_model is None:
         return inputs
-    raise NotImplementedError
+    scores = _recognisability(sequences, recognition_model, workers)
+    return replace(inputs, properties=np.column_stack([inputs.properties, scores]))
+
+
+def _recognisability(sequences: Sequence[RsvpSequence], model: str, workers: int | None) -> np.ndarray:
+    """Score the targets. A decoy counts as an average animal, or its treatment would give the answer away."""
+    from .recognition import score_pictures
+
+    present = np.array([each.target_position is not None for each in sequences])
+    targets = [each.pictures[focus_index(each)] for each in sequences if each.target_position]
+    scores = np.zeros(len(sequences))
+    scores[present] = score_pictures(targets, model, workers=workers)["recognisability"]
+    return scores
 
 
 def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: bool = False) -> Predictor:
     """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
     predictor = read_predictor(path)
+    if predictor.recognition_model and not Path(predictor.recognition_model).is_dir():
+        from .recognition import DEFAULT_MODEL
+
+        predictor = replace(predictor, recognition_model=DEFAULT_MODEL)  # every copy gives the same scores
     if trust:
         return replace(predictor, model=predictor.whole_model)
     for picture in dict.fromkeys(sequence.pictures[0] for sequence in sequences):

@@ -12,7 +12,6 @@ from ..study.files import PathLike, checksum
 from ..study.results import check_output
 from ..study.tables import write_table
 from .hit_rates import predicted_hit_rates, predictor_for, predictor_settings
-from .rsvp_statistics import sequence_statistics as sequence_statistics
 from .streams import map_streams
 
 SCORES_KIND = "RSVP scores"

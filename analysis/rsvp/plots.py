@@ -102,6 +102,8 @@ def gain_figure(classes: Mapping[str, np.ndarray], gain: pd.DataFrame) -> Figure
 def features_figure(comparison: pd.DataFrame, label: str) -> Figure:
     """Draw Fig 4, 5 or 6, from the rows of `class_comparison` for one statistic."""
     figure, axes = new_figure(2, 4, height_in=4.6, sharex=True)
+    figure.set_layout_engine(None)  # it would take most of the time that a report needs
+    figure.subplots_adjust(0.085, 0.1, 0.99, 0.89, wspace=0.32, hspace=0.25)
     for panel, feature in zip(axes, FEATURES, strict=True):
         rows = comparison[comparison["feature"] == feature]
         _draw_classes(panel, rows)
@@ -113,9 +115,9 @@ def features_figure(comparison: pd.DataFrame, label: str) -> Figure:
         panel.set(title=title.capitalize(), xticks=[-200, 0, 200])
         panel.margins(y=0.12)
         panel.yaxis.set_major_locator(MaxNLocator(4))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="upper right", ncols=2)
     figure.supxlabel(_TIME_LABEL, size=9)
-    figure.supylabel(label, size=9)
+    figure.supylabel(label, x=0.005, size=9)
     return figure
 
 

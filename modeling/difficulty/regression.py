@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import float32 as f32
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import expit, logit, softmax
 
 from .binomial import Counts, hit_rate, hit_rate_log_odds
 from .scores import SUREST
@@ -129,9 +129,9 @@ class _LeastSquares:
                 fitted[index] = parts[index, ridge.block] @ self._columns[ridge.block]
 
     def log_bayes_factor(self) -> float:
-        single = logsumexp(self._log_prior + self._variance * (self._adjusted @ self._target) ** 2 / 2)
+        single = (self._log_prior + self._variance * (self._adjusted @ self._target) ** 2 / 2).ravel()
         dense = [ridge.log_odds(self._target) for ridge in self._ridges()]
-        return float(logsumexp(np.hstack([single, *dense])) - np.log(1 + len(dense)))
+        return float(np.logaddexp.reduce(np.hstack([single, *dense])) - np.log(1 + len(dense)))
 
     def _ridges(self) -> list["_Ridge"]:
         return [_Ridge(block, self._adjusted[block], self._columns[block]) for block in self._blocks]

@@ -25,14 +25,15 @@ MARKUP = "</script><img src=x onerror=alert(1)>$\\x$"
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """A set of 150 targets, and `few.csv`: 20 of them and 2 sequences without."""
+    """A set of 150 targets, with 12 of them in `few.csv` and 60 in `many.csv`, beside 2 sequences without."""
     folder = tmp_path_factory.mktemp("loop")
     _, others = write_demo_photos(folder / "photos", 0, 160)
     _, targets = write_demo_photos(folder / "targets", 0, 160, seed=1)
     make_rsvp_set(targets, others, 300, folder / "set.csv", size_px=(96, 64))
     table = pd.read_csv(folder / "set.csv")
     present = table["target_position"].notna()
-    pd.concat([table[present][:20], table[~present][:2]]).to_csv(folder / "few.csv", index=False)
+    for name, count in (("few.csv", 12), ("many.csv", 60)):
+        pd.concat([table[present][:count], table[~present][:2]]).to_csv(folder / name, index=False)
     return folder
 
 
@@ -60,7 +61,7 @@ def test_reordering_keeps_its_promise_and_equals_a_fresh_score(folder, single_fe
     printed = run_command(
         "rsvp",
         "reorder",
-        folder / "few.csv",
+        folder / "many.csv",
         "--hit-rate",
         0.4,
         "--predictor",
@@ -76,11 +77,14 @@ def test_reordering_keeps_its_promise_and_equals_a_fresh_score(folder, single_fe
     assert table["hit_rate"].tolist() == pytest.approx(scores["hit_rate"].tolist(), abs=2e-4, nan_ok=True)
     assert table["hit_rate"].isna().tolist() == table["target_position"].isna().tolist()
 
-    reached = ~table["out_of_reach"][:20]
-    assert reached.tolist() == ((table["hit_rate"][:20] - 0.4).abs() <= 0.015).tolist() and reached.sum() >= 8
+    reached = ~table["out_of_reach"][:60]
+    assert (
+        reached.tolist() == ((table["hit_rate"][:60] - 0.4).abs() <= 0.015).tolist() and reached.sum() >= 30
+    )
     assert people.chances(with_target(tmp_path / "new.csv"))[reached].mean() == pytest.approx(0.4, abs=0.05)
 
-    reorder_rsvp_set(tmp_path / "new.csv", tmp_path / "again.csv", masking=float(scores["masking"].median()))
+    table[:1].to_csv(tmp_path / "one.csv", index=False)
+    reorder_rsvp_set(tmp_path / "one.csv", tmp_path / "again.csv", to="easy")
     assert "hit_rate" not in pd.read_csv(tmp_path / "again.csv")
 
 
@@ -99,6 +103,24 @@ def test_contrast_alone_promises_no_change(folder, tmp_path):
     ]
 
 
+def test_recognisability_explains_targets_that_surprise_cannot(folder, monkeypatch):
+    sequences = with_target(folder / "set.csv")
+    rates = Population("blind", sequences, target_sd=0.4).chances(sequences).mean(axis=1)
+    ease = {
+        each.pictures[each.target_position - 1]: rate for each, rate in zip(sequences, rates, strict=True)
+    }
+    monkeypatch.setattr(
+        "surpriselab.workflows.recognition.score_pictures",
+        lambda paths, *_, **__: pd.DataFrame({"recognisability": [ease[path] for path in paths]}),
+    )
+    _, path, predictor = train(folder, "blind", recognition_model="a network")
+    assert predictor.has_skill and not predictor.order_matters
+    assert (
+        np.corrcoef(score_rsvp_set(folder / "few.csv", predictor=path)["hit_rate"][:12], rates[:12])[0, 1]
+        > 0.9
+    )
+
+
 def test_a_predictor_without_skill_is_used_only_when_asked(folder, tmp_path):
     _, path, predictor = train(folder, "blind")
     assert predictor.verdict.startswith("No skill")
@@ -108,7 +130,7 @@ def test_a_predictor_without_skill_is_used_only_when_asked(folder, tmp_path):
     result = reorder_rsvp_set(
         folder / "few.csv", tmp_path / "new.csv", hit_rate=0.3, predictor=path, trust_predictor=True
     )
-    assert len(result.sequences) == 22
+    assert len(result.sequences) == 14
 
 
 def test_the_papers_networks_run_and_the_kept_one_reloads(folder, single_feature, tmp_path):
