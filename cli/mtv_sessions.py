@@ -63,7 +63,7 @@ def run(
 
 
 def _described(summary: "MtvSummary") -> list[str]:
-    lines = [session_state(summary.name, summary.n_remaining, "clips")]
+    lines = [session_state(summary.name, summary.n_remaining, "clip")]
     lines.append(f"{'gaze lost':>9}  {'validation':>10}  {'late':>5}  {'skipped':>7}  clip")
     for clip in summary.clips.to_dict("records"):
         error_deg = clip["validation_error_deg"]

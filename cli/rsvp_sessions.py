@@ -48,7 +48,7 @@ def _described(summary: "RsvpSummary") -> list[str]:
     timed = trials[trials["timing"].notna()]
     d_prime = "needs trials of both kinds" if summary.d_prime is None else f"{summary.d_prime:.2f}"
     lines = [
-        session_state(summary.name, summary.n_remaining, "trials"),
+        session_state(summary.name, summary.n_remaining, "trial"),
         f"Hits          {_share(summary.hits, summary.targets)}",
         f"False alarms  {_share(summary.false_alarms, summary.blanks)}",
         f"d'            {d_prime}",

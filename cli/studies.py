@@ -34,6 +34,7 @@ def terminal_confirmation() -> Callable[[str], bool] | None:
 
 def session_state(name: "SessionName", n_remaining: int, unit: str) -> str:
     """Say whose session it was, of what kind, and whether it is finished."""
+    unit += "s" * (n_remaining != 1)
     marks = "SIMULATED " * name.simulated + "PILOT " * name.pilot
     state = (
         f"stopped with {n_remaining} {unit} to go. The same command resumes it" if n_remaining else "finished"
