@@ -207,6 +207,9 @@ def _check_units(table: GazeTable, events: pd.DataFrame) -> None:
             f"{table.path}: the positions lie between 0 and 1, so they are not pixels. "
             "Multiply them by the stimulus's width and height."
         )
-    in_seconds = (on_video["onset_ms"] < on_video["video_ms"] / 500).mean() > 0.9
+    in_seconds = (on_video["onset_ms"] < on_video["video_ms"] / 500).mean() > 0.5
     if on_video["onset_ms"].nunique() >= _ROWS_TO_JUDGE_UNITS and in_seconds:
-        raise InputError(f"{table.path}: onset_ms seems to be in seconds. Multiply the times by 1000.")
+        raise InputError(
+            f"{table.path}: onset_ms seems to be in seconds, or to have points between its thousands. "
+            "Give plain milliseconds."
+        )

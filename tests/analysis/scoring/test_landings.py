@@ -90,6 +90,11 @@ def test_times_in_seconds_are_refused():
         landings_of([(step / 7, 0.1, 50, 50) for step in range(12)])
 
 
+def test_times_with_points_between_thousands_are_refused():
+    with pytest.raises(InputError, match="points between its thousands"):
+        landings_of([(ms if ms < 1000 else ms / 1000, 80, 50, 50) for ms in range(500, 2000, 100)])
+
+
 def test_positions_as_shares_are_refused():
     with pytest.raises(InputError, match="between 0 and 1, so they are not pixels"):
         landings_of([(step * 120, 100, step / 12, 0.5) for step in range(12)])
