@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -9,11 +10,24 @@ from .rsvp_sets import SEQUENCE_LENGTH, RsvpSequence
 
 TARGET_POSITIONS = range(6, 16)
 
+Difficulty = Literal["balanced", "easy", "medium", "hard"]
+
 
 def balanced_positions(count: int, rng: np.random.Generator) -> list[int]:
     """Return target positions in rounds of ten, each round holding every position once."""
     rounds = -(-count // len(TARGET_POSITIONS))
     return rng.permuted(np.tile(TARGET_POSITIONS, (rounds, 1)), axis=1).ravel()[:count].tolist()
+
+
+def targets_by_difficulty(recognisability: np.ndarray, count: int, difficulty: Difficulty) -> np.ndarray:
+    """Return the indices of `count` targets, from hard to easy; `balanced` takes the first `count`.
+
+    In this order each round of ten positions gets targets that are alike, so no position gets harder ones.
+    """
+    spare = len(recognisability) - count
+    skipped = {"balanced": 0, "hard": 0, "medium": spare // 2, "easy": spare}[difficulty]
+    candidates = recognisability[:count] if difficulty == "balanced" else recognisability
+    return np.argsort(candidates, kind="stable")[skipped : skipped + count]
 
 
 def split_decoys(distractors: Sequence[Path], n_absent: int) -> tuple[list[Path], list[Path]]:

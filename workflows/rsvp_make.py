@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from ..stimuli.picture_pool import PicturePool, default_size, safe_name
 from ..stimuli.pictures import Size, find_pictures
-from ..stimuli.rsvp_design import Deck, design_sequences, split_decoys
+from ..stimuli.rsvp_design import Deck, Difficulty, design_sequences, split_decoys
 from ..stimuli.rsvp_sets import (
     LIMIT_SEQUENCES,
     SEQUENCE_LENGTH,
@@ -24,6 +25,7 @@ from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.results import sidecar
 from ..study.tables import write_table
+from .target_choice import TargetChoice
 
 PRACTICE_TARGETS = 5
 SIDE_RANGE_PX = (32, 4096)
@@ -52,6 +54,9 @@ def make_rsvp_set(
     *,
     size_px: Size | None = None,
     seed: int = 0,
+    difficulty: Difficulty | None = None,
+    check_distractors: bool = False,
+    recognition_model: PathLike | None = None,
     overwrite: bool = False,
     workers: int | None = None,
 ) -> MadeSet:
@@ -65,11 +70,18 @@ def make_rsvp_set(
         The set's CSV file. The prepared pictures go in a folder beside it.
     size_px
         The pictures' width and height; by default 384x256, or 256x384 for a mostly upright pool.
+    difficulty
+        Spread the targets' recognisability evenly over positions (`balanced`), after choosing the `easy`,
+        `medium` or `hard` ones. This and `check_distractors` need the `recognition` extra.
+    check_distractors
+        Point out the distractors that seem to hold an animal.
+    recognition_model
+        A folder with a copy of the network, which otherwise comes from Hugging Face.
     overwrite
         Replace a different set of the same name.
     """
     output = Path(output)
-    _check_request(n_sequences, size_px)
+    _check_request(n_sequences, size_px, difficulty)
     check_set_output(output, overwrite=overwrite)
     picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
     photos = [_photos(folder, picture_folder) for folder in (targets, distractors)]
@@ -84,8 +96,13 @@ def make_rsvp_set(
         photos = [
             [group[index] for index in rng.permutation(len(group))] for group in pool.without_copies(*photos)
         ]
-        animals = pool.take(photos[0], n_present + PRACTICE_TARGETS, "Targets")
+        choice, wanted = TargetChoice(pool, recognition_model, workers), n_present + PRACTICE_TARGETS
+        animals = pool.take(
+            photos[0], wanted if difficulty in (None, "balanced") else len(photos[0]), "Targets"
+        )
         _check_enough(targets, len(animals), n_present, "targets", pool)
+        if difficulty:
+            animals = choice.choose(animals, n_present, difficulty)[:wanted]
         others = pool.take(photos[1], (n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH, "Distractors")
         _check_enough(distractors, len(others), SEQUENCE_LENGTH, "distractors", pool)
 
@@ -100,11 +117,17 @@ def make_rsvp_set(
             check_set_output(path, table, overwrite=overwrite)
 
         used = {picture for sequence in (*sequences, *practice) for picture in sequence.pictures}
+        if check_distractors:
+            choice.check_distractors(used - set(animals))
         pool.publish(used)
     if not practice:
         _remove_stale_practice(practice_path(output))
 
-    notes = [*_reuse_notes(sequences, set(fillers), n_absent - len(decoys)), *_left_out_notes(pool)]
+    notes = [
+        *_reuse_notes(sequences, set(fillers), n_absent - len(decoys)),
+        *_left_out_notes(pool),
+        *choice.notes,
+    ]
     if not practice:
         notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
     settings = {
@@ -113,6 +136,7 @@ def make_rsvp_set(
         "n": n_sequences,
         "size_px": size_px,
         "seed": seed,
+        "difficulty": difficulty,
     }
     sources = {picture.name: pool.sources[picture] for picture in sorted(used)}
     for path, table in tables.items():
@@ -121,6 +145,7 @@ def make_rsvp_set(
             "duplicates": pool.duplicates,
             "unreadable": pool.unreadable,
             "photos": sources,
+            **choice.facts,
         }
         write_table(table, path, SET_KIND, settings, **(facts if path == output else {}))
     return MadeSet(
@@ -128,7 +153,9 @@ def make_rsvp_set(
     )
 
 
-def _check_request(n_sequences: int, size_px: Size | None) -> None:
+def _check_request(n_sequences: int, size_px: Size | None, difficulty: Difficulty | None) -> None:
+    if difficulty not in (None, *get_args(Difficulty)):
+        raise InputError(f"difficulty must be one of {', '.join(get_args(Difficulty))}; not {difficulty!r}.")
     if not 2 <= n_sequences <= LIMIT_SEQUENCES:
         raise InputError(f"the number of sequences must be from 2 to {LIMIT_SEQUENCES:,}, not {n_sequences}.")
     least, greatest = SIDE_RANGE_PX

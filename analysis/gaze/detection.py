@@ -25,6 +25,7 @@ SACCADE_COLUMNS = (
 Scale = float | tuple[float, float]
 
 _FEWEST_SAMPLES = 5
+_PIECE, _OVERLAP = 100_000, 5000  # samples: this bounds memory, and lets the smoothing follow the noise
 _RESTING_MS = 40.0  # how long before and after a movement we look for where the eye rested
 _NEIGHBOURS = 4  # a wobble has no more swings than this
 
@@ -102,19 +103,30 @@ def detect_saccades(
     scale = np.broadcast_to(np.asarray(px_per_deg, float), 2)[:, None]
     if not (np.isfinite(scale) & (scale > 0)).all():
         raise InputError(f"px_per_deg must be above 0, not {px_per_deg}.")
-    position_deg = np.array([trace.x_px, trace.y_px]) / scale
-    valid = trace.valid & ~_lost_as_zeros(position_deg)
-    if valid.sum() < _FEWEST_SAMPLES or np.isnan(trace.period_ms):
-        return pd.DataFrame(columns=list(SACCADE_COLUMNS), dtype=float)
-    position_deg = position_deg.compress(valid, axis=1)
+    rows = np.flatnonzero(trace.valid & (trace.period_ms > 0))
+    found, done_ms = [np.empty((0, len(SACCADE_COLUMNS)))], -np.inf
+    for start in range(0, len(rows) - _FEWEST_SAMPLES + 1, _PIECE):
+        piece = rows[max(0, start - _OVERLAP) : start + _PIECE + _OVERLAP]
+        saccades = _detect(trace, piece, scale, settings)
+        # Two pieces may date a saccade at their seam a little differently; it must come exactly once.
+        until_ms = (
+            trace.time_ms[rows[start + _PIECE]] if start + _PIECE + _FEWEST_SAMPLES <= len(rows) else np.inf
+        )
+        found.append(saccades[(saccades[:, 0] >= done_ms) & (saccades[:, 0] < until_ms)])
+        done_ms = max([until_ms - _RESTING_MS, *found[-1][-1:, 1]])
+    return pd.DataFrame(np.concatenate(found), columns=list(SACCADE_COLUMNS))
+
+
+def _detect(trace: Trace, rows: np.ndarray, scale: np.ndarray, settings: SaccadeSettings) -> np.ndarray:
+    """Return the saccades in some valid rows of a trace: [saccade, column]."""
+    position_deg = np.array([trace.x_px[rows], trace.y_px[rows]]) / scale
     motion = eye_motion(
-        trace.time_ms[valid], position_deg, trace.period_ms, settings.smoothing_ms, settings.quiet_deg_per_s
+        trace.time_ms[rows], position_deg, trace.period_ms, settings.smoothing_ms, settings.quiet_deg_per_s
     )
     first, last, peak = _saccade_spans(motion, settings)
     start, end = _end_points(motion, first, last)
     onset_ms, offset_ms = _edge_times(motion, first, last, settings.margin_ms)
-    columns = (onset_ms, offset_ms, *start * scale, *end * scale, np.hypot(*end - start), peak)
-    return pd.DataFrame(dict(zip(SACCADE_COLUMNS, columns, strict=True)))
+    return np.column_stack([onset_ms, offset_ms, *start * scale, *end * scale, np.hypot(*end - start), peak])
 
 
 def _checked_trace(time_ms: ArrayLike, x_px: ArrayLike, y_px: ArrayLike) -> Trace:
@@ -125,14 +137,6 @@ def _checked_trace(time_ms: ArrayLike, x_px: ArrayLike, y_px: ArrayLike) -> Trac
     if not (np.isfinite(time_ms).all() and (time_ms[1:] >= time_ms[:-1]).all()):
         raise InputError("time_ms must be finite and in order. Sort the samples, and give one eye at a time.")
     return Trace("", time_ms, x_px, y_px)
-
-
-def _lost_as_zeros(position_deg: np.ndarray) -> np.ndarray:
-    """Tell which samples are the (0, 0) that SMI and others write for lost gaze: it is reached by leaps."""
-    zero = (position_deg[0] == 0) & (position_deg[1] == 0)
-    edges = np.flatnonzero(zero[1:] != zero[:-1])
-    leaps_deg = np.hypot(*position_deg[:, edges] - position_deg[:, edges + 1])
-    return zero & ((leaps_deg > 5).sum() > (leaps_deg <= 5).sum())
 
 
 def _saccade_spans(motion: Motion, settings: SaccadeSettings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -39,7 +39,7 @@ def _draw_excerpt(axes: Axes, title: str, excerpt: Excerpt | None) -> None:
     for name, values, scale, colour in zip(
         "xy", (trace.x_px, trace.y_px), excerpt.px_per_deg, (BLUE, GREEN), strict=True
     ):
-        position_deg = (values - np.nanmedian(values)) / scale
+        position_deg = np.where(trace.valid, values - np.median(values[trace.valid]), np.nan) / scale
         axes.plot(
             *(np.insert(row, pauses, np.nan) for row in (time_s, position_deg)),
             color=colour,

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+_LEAP_PX = 100
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -18,8 +20,13 @@ class Trace:
 
     @cached_property
     def valid(self) -> np.ndarray:
-        """Which samples have a position."""
-        return np.isfinite(self.x_px) & np.isfinite(self.y_px)
+        """Which samples have a position. A (0, 0) that gaze leaps to is how SMI and others write "lost"."""
+        zero = (self.x_px == 0) & (self.y_px == 0)
+        edges = np.flatnonzero(zero[1:] != zero[:-1])
+        beside = edges + zero[edges]
+        leaps_px = np.hypot(self.x_px[beside], self.y_px[beside])
+        zeros_are_lost = (leaps_px > _LEAP_PX).sum() >= (leaps_px <= _LEAP_PX).sum()
+        return np.isfinite(self.x_px) & np.isfinite(self.y_px) & ~(zero & zeros_are_lost)
 
     @cached_property
     def period_ms(self) -> float:

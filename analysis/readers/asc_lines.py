@@ -40,7 +40,8 @@ class AscLines:
 
 def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
     """Read the file in pieces, so that its text is never in memory all at once."""
-    values, widths, places, text, notes = [], [], [], [], []
+    values = bytearray()  # it grows in place, where joining pieces would need twice the memory
+    widths, places, text, notes = [], [], [], []
     first_line, counts = b"", np.array([1, 0])
     for chunk in _whole_lines(path, gzipped, notes):
         first_line = first_line or chunk[: chunk.index(b"\n")].strip()
@@ -49,20 +50,25 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
         numbers, found = np.empty((room, FIELDS)), np.empty(room, np.int8)
         others = np.empty((len(chunk) // 2 + 1, 4), np.int32)
         line_count, sample_count, other_count = _scan(data, numbers, found, others)
-        values.append(numbers[:sample_count].copy())
+        values += numbers[:sample_count].tobytes()
         widths.append(found[:sample_count].copy())
         places.append(others[:other_count, 2:] + counts)
         text += [chunk[start:stop] for start, stop in others[:other_count, :2].tolist()]
         counts += line_count, sample_count
         if len(text) > _MOST_TEXT_LINES:
             raise InputError(f"{path}: more than {_MOST_TEXT_LINES:,} lines that are not samples. Split it.")
-    if not values:
+    if not widths:
         raise InputError(f"{path}: the file has no whole line. Convert the EDF again.")
     lines = decode_text(b"\n".join([*text, b"."]), path).split("\n")[:-1]
     if len(lines) != len(text):
         raise InputError(f"{path}: the file is damaged, or not text. Convert the EDF again.")
     return AscLines(
-        np.concatenate(values).T, np.concatenate(widths), lines, np.concatenate(places), first_line, notes
+        np.frombuffer(values).reshape(-1, FIELDS).T,
+        np.concatenate(widths),
+        lines,
+        np.concatenate(places),
+        first_line,
+        notes,
     )
 
 

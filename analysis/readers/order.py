@@ -13,10 +13,10 @@ _TOLERATED_CLASHES = 5
 def in_time_order(path: Path, samples: pd.DataFrame) -> pd.DataFrame:
     """Sort samples that arrived late. Two recordings on one clock would be shuffled together: refuse them."""
     people = ["observer"] if "observer" in samples else []
-    groups = samples["time_ms"].groupby([samples[key] for key in (*people, "eye")], observed=True)
-    for _, time_ms in groups:
-        _check_one_clock(path, time_ms.to_numpy())
-    if not people and samples["time_ms"].is_monotonic_increasing:
+    for _, rows in samples.groupby("observer") if people else [("", samples)]:
+        for eye in rows["eye"].unique():
+            _check_one_clock(path, rows["time_ms"].to_numpy()[rows["eye"] == eye])
+    if not people and (np.diff(samples["time_ms"]) >= 0).all():
         return samples
     return samples.sort_values([*people, "time_ms"], kind="stable", ignore_index=True)
 

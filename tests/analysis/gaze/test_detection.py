@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from support.labelled_gaze import confusion, kappa, labelled_recordings
 from support.planted_gaze import PX_PER_DEG, planted_gaze
+from surpriselab.analysis.gaze import detection
 from surpriselab.analysis.gaze.detection import SACCADE_COLUMNS, detect_saccades
 from surpriselab.analysis.gaze.saccades import find_saccades
 from surpriselab.study.errors import InputError
@@ -59,6 +60,14 @@ def test_a_change_of_place_across_a_gap_is_no_saccade(lost_as):
     samples.loc[gap, ["x_px", "y_px"]] = 0
     found = detect(samples[~gap] if lost_as == "no rows" else samples)
     np.testing.assert_allclose(found["onset_ms"], truth["onset_ms"].drop(5), atol=4)
+
+
+@pytest.mark.parametrize("piece", [197, 203, 1000, 4999])
+def test_the_pieces_of_a_long_recording_give_each_saccade_once(piece, monkeypatch):
+    samples, truth = planted_gaze(500, seconds=10)
+    monkeypatch.setattr(detection, "_PIECE", piece)
+    monkeypatch.setattr(detection, "_OVERLAP", 300)
+    np.testing.assert_allclose(detect(samples)["onset_ms"], truth["onset_ms"], atol=4)
 
 
 def test_spikes_are_no_saccades():
