@@ -149,9 +149,10 @@ def _with_sets(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) 
             notes.append(
                 f"{unknown.nunique():,} sequences, such as {unknown.iloc[0]!r}, are in none of the sets."
             )
-        known["condition"] = known["condition"].mask(
-            known["condition"].eq("original") & trials["condition"].notna()
-        )
+        if (
+            trials.groupby(known["source"])["condition"].nunique().max() < 2
+        ):  # then it does not name orderings
+            trials["condition"] = None
         trials = trials.assign(**{name: known[name].fillna(trials[name]) for name in known.columns})
     cause = "is in none of the sets" if sets else "has no target_present"
     _refuse(
@@ -166,6 +167,7 @@ def _with_sets(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) 
             trials, position != first, "has two target positions", "Give each sequence a name of its own."
         )
     filled = trials.fillna({"source": trials["sequence"], "condition": "original"})
+    filled["condition"] = filled["condition"].str.lower()
     return filled.astype({"target_present": bool, "hit_rate": float, "rt_ms": float})
 
 
@@ -181,7 +183,14 @@ def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
         ]
         facts = {
             "source": sources,
-            "condition": [each.condition for each in one.sequences],
+            "condition": [
+                each.condition
+                if "condition" in one.table
+                else None
+                if each.source == each.name
+                else "reordered"
+                for each in one.sequences
+            ],
             "target_present": pd.array(
                 [each.target_position is not None for each in one.sequences], "boolean"
             ),

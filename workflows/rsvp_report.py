@@ -23,7 +23,7 @@ from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.parallel import parallel_map
 from ..study.progress import track
-from .hit_rates import focus_index, predicted_hit_rates, predictor_for
+from .hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
 from .rsvp_data import RsvpData, load_rsvp_data
 from .rsvp_statistics import sequence_statistics
 from .streams import picture_key
@@ -57,47 +57,47 @@ def report_rsvp(
     loaded = load_rsvp_data(
         data, sets, layout=layout, include_simulated=include_simulated, include_pilot=include_pilot
     )
-    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+    trained = predictor_for(predictor, _with_pictures(loaded, data)) if predictor else None
+    simulated = loaded.simulated or bool(trained and trained.simulated)
+    if simulated and not loaded.simulated and not include_simulated:
+        raise InputError(
+            f"{predictor}: was trained on simulated observers. To use it here, add --include-simulated."
+        )
+    sections, numbers = _analyses(loaded, trained, seed, {"workers": workers, "scheduler": scheduler})
+    settings = {
+        "data": str(data),
+        "sets": list(map(str, sets)),
+        "layout": layout and vars(layout),
+        "include_simulated": include_simulated,
+        "include_pilot": include_pilot,
+        "seed": seed,
+    }
+    report = Report("RSVP report", Path(data).resolve().name, sections, numbers, simulated)
+    return write_report(report, output, REPORT_KIND, settings | predictor_settings(predictor))
+
+
+def _analyses(
+    loaded: RsvpData, predictor: Predictor | None, seed: int, options: dict[str, Any]
+) -> tuple[list[Section], dict[str, Any]]:
     kept = usable(loaded.trials)
     targets = kept[kept["target_present"]]
     originals = answer_matrix(targets[targets["condition"] == "original"])
-    answers, scope = (
-        (originals, "original sequences") if len(originals) else (answer_matrix(targets), "sequences")
-    )
-    trained = predictor_for(predictor, _with_pictures(loaded, data)) if predictor else None
+    answers = originals if len(originals) else answer_matrix(targets)
+    scope = "original sequences" if len(originals) else "sequences"
     parts = {
         "behaviour": behaviour_part(loaded.trials, loaded.notes),
         "difficulty": difficulty_part(answers, scope, np.random.default_rng(seed)),
         "surprise": _surprise(loaded, originals, options),
-        "retest": retest_part(_with_predictions(kept, loaded, trained, options) if trained else kept),
+        "retest": retest_part(_with_predictions(kept, loaded, predictor, options) if predictor else kept),
     }
-    if trained:
-        parts["predictor"] = predictor_section(trained, retested="promises" in parts["retest"][1])
+    if predictor:
+        parts["predictor"] = predictor_section(predictor, retested="promises" in parts["retest"][1])
     numbers = {name: part[1] for name, part in parts.items()}
     sequences = list(loaded.sequences.values())
     methods = methods_text(loaded.trials, sequences, loaded.sessions, numbers, simulated=loaded.simulated)
     sections = [part[0] for part in parts.values()]
     sections += [] if loaded.picture_problem else [_viewer(loaded, kept, options)]
-    numbers = {"notes": loaded.notes, **numbers, "methods": methods}
-    report = Report(
-        "RSVP report",
-        Path(data).resolve().name,
-        [*sections, Section("Methods", [methods])],
-        numbers,
-        loaded.simulated,
-    )
-    settings = {
-        "data": str(data),
-        "sets": list(map(str, sets)),
-        "predictor": predictor and str(predictor),
-        "seed": seed,
-    }
-    settings |= {
-        "layout": layout and vars(layout),
-        "include_simulated": include_simulated,
-        "include_pilot": include_pilot,
-    }
-    return write_report(report, output, REPORT_KIND, settings)
+    return [*sections, Section("Methods", [methods])], {"notes": loaded.notes, **numbers, "methods": methods}
 
 
 def _with_pictures(loaded: RsvpData, data: PathLike) -> list[RsvpSequence]:

@@ -133,7 +133,7 @@ def _examples(answers: _Answers, inputs: Inputs) -> Examples:
         inputs=inputs,
         counts=replace(answers.counts, family=np.unique(inputs.families, return_inverse=True)[1]),
         targets=answers.counts.family,
-        is_shuffle=np.array([each.condition == "original" for each in answers.sequences]),
+        is_shuffle=answers.trials.groupby("row")["condition"].first().eq("original").to_numpy(),
         circumstances=_circumstances(answers.trials),
     )
 

@@ -15,7 +15,7 @@ from ..figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figu
 from .time_courses import LAGS_MS, mean_surprise
 
 _CLASS_COLOURS = {"easy": BLUE, "hard": RED}
-_CONDITION_COLOURS = {"made_easy": BLUE, "original": GREY, "made_hard": RED}
+_CONDITION_COLOURS = {"made_easy": BLUE, "original": GREY, "made_hard": RED} | _CLASS_COLOURS
 _MOST_NAMED = 24
 _TIME_LABEL = "Time from the target (ms)"
 

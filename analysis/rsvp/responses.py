@@ -106,7 +106,9 @@ def _read_file(path: Path, layout: ResponseFormat, subject: str | None) -> pd.Da
         raise _absent(table, "subject")
     trials = pd.DataFrame(
         {
-            "subject": table.text(names["subject"], required=True) if "subject" in names else subject,
+            "subject": table.text(names["subject"], required=True).str.normalize("NFC")
+            if "subject" in names
+            else subject,
             "sequence": table.text(names["sequence"], required=True),
             **_optional_columns(table, names, layout),
             "place": [f"{path}, row {row}" for row in table.cells.index],
@@ -172,7 +174,7 @@ def _with_builder_keys(table: Table, names: dict[str, str]) -> dict[str, str]:
 
 def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFormat) -> dict[str, pd.Series]:
     columns = {
-        role: table.text(names[role]).replace("", None)
+        role: table.text(names[role]).str.normalize("NFC").replace("", None)
         for role in ("session", "condition", "source")
         if role in names
     }

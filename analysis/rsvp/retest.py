@@ -17,7 +17,7 @@ LIMIT_CONDITIONS = 12
 CONFOUNDED = "confounded with earlier exposure"
 
 _MOST_VIEWS = 3  # any more earlier views count as this many
-_USUAL_ORDER = ("made_easy", "original", "made_hard")
+_USUAL_ORDER = ("made_easy", "easy", "original", "made_hard", "hard")
 # From the strictest comparison to the loosest: what each holds constant, besides the target.
 _COMPARISONS = {
     "within observers": ["subject", "exposure"],

@@ -81,7 +81,7 @@ class _Columns:
         inputs, self._rows = examples.inputs, rows
         self._terms, term_values, self._term_priors = _dictionary()
         orderings = measures(np.concatenate([inputs.windows[:, None], inputs.shuffled], axis=1))
-        self._measure_scaling = Scaling.of(np.vstack(orderings[rows, 1:]))
+        self._measure_scaling = Scaling.of(orderings[rows, 1:].reshape(-1, orderings.shape[-1]))
         self._property_scaling = Scaling.of(inputs.properties[rows])
         values = term_values(self._measure_scaling(orderings))
         self._shown = values[:, 0].copy()

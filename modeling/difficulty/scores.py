@@ -80,7 +80,7 @@ def held_out_scores(
     }
     reasons = {
         "correlation": "the predicted or the observed hit rates do not vary",
-        "noise_ceiling_r": "too few sequences were answered twice",
+        "noise_ceiling_r": "too few sequences were answered twice, or all have one hit rate",
         "gain_over_bayes": "the Bayes guess is no better than the naive one",
     }
     return scores | {"undefined": {name: why for name, why in reasons.items() if scores[name] is None}}

@@ -174,6 +174,17 @@ def test_training_never_replaces_its_data_and_needs_the_sets(folder, single_feat
         train_rsvp_predictor(data, folder / "other.json")
 
 
+def test_a_simulated_predictor_is_not_set_beside_people_unasked(folder, single_feature, tmp_path):
+    pd.read_csv(folder / "single feature.csv").drop(columns="simulated").to_csv(tmp_path / "people.csv")
+    with pytest.raises(InputError, match="trained on simulated observers.*--include-simulated"):
+        report_rsvp(
+            tmp_path / "people.csv",
+            tmp_path / "r.html",
+            sets=[folder / "set.csv"],
+            predictor=single_feature[1],
+        )
+
+
 def test_the_papers_own_data_gives_the_papers_counts(shared_data, tmp_path):
     found = report_rsvp(shared_data / "original_toolkit/rsvp_human_hits.csv", tmp_path / "r.html")[
         "difficulty"

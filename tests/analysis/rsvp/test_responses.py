@@ -129,3 +129,21 @@ def test_bad_tables_get_the_place_and_the_cure(load, rows, message):
 def test_a_mistyped_key_is_not_taken_to_mean_that_nobody_said_yes(load):
     with pytest.raises(InputError, match=r"answer\.keys is never lft"):
         load(BUILDER.format(1), layout=ResponseFormat(yes=["lft"]))
+
+
+@pytest.mark.parametrize(
+    ("source", "labels", "conditions"),
+    [
+        ("a", ("Original", "HARD"), ["original", "reordered"]),
+        ("b", ("Original", "HARD"), ["original", "hard"]),
+        ("b", ("present", "present"), ["original", "original"]),
+    ],
+    ids=["the set names a source", "the table names orderings", "the table means something else"],
+)
+def test_conditions_for_a_set_that_has_none(load, tmp_path, source, labels, conditions):
+    header = "sequence,source_sequence,target_position,image_01,image_02,image_03"
+    (tmp_path / "set.csv").write_text(f"{header}\na,a,2,x,cat,y\nb,{source},2,y,cat,x\n")
+    rows = "subject,sequence,response,condition\n1,a,1,{}\n2,b,0,{}\n".format(*labels)
+    loaded = load(rows, sets=[tmp_path / "set.csv"])
+    assert loaded.trials["condition"].tolist() == conditions
+    assert loaded.trials["source"].tolist() == ["a", "a"] and "no such file" in loaded.picture_problem
