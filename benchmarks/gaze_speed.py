@@ -92,7 +92,9 @@ def compare_values(files: Path, peers: str, folder: Path) -> None:
                 for trace in traces
                 for axis, ours in zip("xy", (trace.x_px, trace.y_px), strict=True)
             ]
-        same = all(np.array_equal(ours, other[np.isfinite(other)]) for ours, other in pairs)
+        # Of two samples with one stamp, as at 2,000 Hz, MNE keeps only the second.
+        rows = slice(1, None, 2) if len(pairs[0][0]) == 2 * np.isfinite(pairs[0][1]).sum() else slice(None)
+        same = all(np.array_equal(ours[rows], other[np.isfinite(other)]) for ours, other in pairs)
         counts = f"{len(pairs[0][0])} and {np.isfinite(pairs[0][1]).sum()} valid samples"
         print(f"{path.name}: {'equal to' if same else 'DIFFERS from'} MNE ({counts})")
 

@@ -9,6 +9,8 @@ from ...study.tables import read_table
 
 TRIAL_COLUMNS = ("observer", "stimulus", "start_ms", "end_ms", *Rectangle._fields)
 
+_SMALLEST_SIDE_PX = 4  # less is a fraction of the screen, or "1.920" with a point between thousands
+
 
 def read_trials(path: PathLike) -> pd.DataFrame:
     """Read a trials table. Its index is the file's row numbers."""
@@ -19,7 +21,9 @@ def read_trials(path: PathLike) -> pd.DataFrame:
     )
     table.require(trials["end_ms"] > trials["start_ms"], "end_ms", "a time after start_ms")
     for side in ("width_px", "height_px"):
-        table.require(trials[side] > 0, side, "a size above zero")
+        table.require(
+            trials[side] >= _SMALLEST_SIDE_PX, side, f"a size in pixels, at least {_SMALLEST_SIDE_PX}"
+        )
     repeated = trials.duplicated()
     if repeated.any():
         table.fail(

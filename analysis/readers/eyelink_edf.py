@@ -23,7 +23,7 @@ _SECONDS_PER_MB = 3  # twenty times what it takes: the library can loop for ever
 def read_edf(path: Path) -> Recording:
     """Read every sample, message and finished event, on the tracker's own clock."""
     import_extra("eyelinkio", extra="eyelink", feature="Reading EDF files")
-    raw, others = _unpack(path)
+    raw, others, notes = _unpack(path)
     if len(raw) and not (raw["flags"] & _GAZE).any():
         refuse_sample_type(path, "HREF" if (raw["flags"] & _HREF).any() else "PUPIL")
     texts = [bytes.fromhex(text).replace(b"\n", b" ").replace(b"\0", b"") for _, text in others["messages"]]
@@ -31,35 +31,43 @@ def read_edf(path: Path) -> Recording:
     messages = [
         (time_ms, line.strip()) for (time_ms, _), line in zip(others["messages"], lines, strict=False)
     ]
-    unended = others["recordings"][-1:] == [1]
-    notes = (
-        ["The last recording block has no end, as if cut short. Its samples were read."] if unended else []
-    )
     resolutions = raw["per_deg"][:: 1 + len(raw) // 10_000].astype(float)
     return eyelink_recording("EyeLink EDF", _samples(raw), messages, others["events"], resolutions, notes)
 
 
-def _unpack(path: Path) -> tuple[np.ndarray, dict[str, list]]:
+def _unpack(path: Path) -> tuple[np.ndarray, dict[str, list], list[str]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copyfile(path, folder / "input.edf")  # the library cannot open every name that the system can
         try:
-            subprocess.run(
+            printed = subprocess.run(
                 [sys.executable, "-P", edf_worker.__file__],
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                capture_output=True,
                 timeout=30 + _SECONDS_PER_MB * path.stat().st_size / 1e6,
                 check=True,
-            )
+            ).stdout
         except subprocess.SubprocessError as error:
             raise InputError(
                 f"{path}: SR Research's library cannot read this EDF file; it is damaged or cut short. "
                 "Fetch it from the tracker again, or recover it with edf2asc -failsafe."
             ) from error
         others = json.loads((folder / "others.json").read_bytes())
-        return np.fromfile(folder / "samples.bin", edf_worker.SAMPLE_TYPE), others
+        return np.fromfile(folder / "samples.bin", edf_worker.SAMPLE_TYPE), others, _notes(printed, others)
+
+
+def _notes(printed: bytes, others: dict[str, list]) -> list[str]:
+    notes = []
+    if b"CORRUPT" in printed:
+        notes.append(
+            "SR Research's library finds the file corrupted: some samples may be wrong. Fetch it again."
+        )
+    elif b"Missing" in printed:
+        notes.append("Some samples are missing from the file, and are given as lost.")
+    if others["recordings"][-1:] == [1]:
+        notes.append("The last recording block has no end, as if cut short. Its samples were read.")
+    return notes
 
 
 def _samples(raw: np.ndarray) -> pd.DataFrame:

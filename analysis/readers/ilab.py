@@ -60,7 +60,7 @@ def _events(time_ms: np.ndarray, x_px: np.ndarray, y_px: np.ndarray, status: np.
     edges = np.flatnonzero(np.diff(codes, prepend=-2, append=-2))
     return [
         {
-            "kind": _KINDS[codes[first]],
+            "kind": _KINDS[int(codes[first])],
             "eye": "unknown",
             "onset_ms": time_ms[first],
             "offset_ms": time_ms[last],

@@ -48,7 +48,8 @@ def read_clean_samples(path: Path, head: bytes) -> Recording | None:
     if cut := cut_line(path, ","):
         table = table.iloc[:-1]
     columns = [
-        np.array(table.get(name, np.full(len(table), np.nan)), float) for name in (*SAMPLE_COLUMNS, "pupil")
+        np.array(table.pop(name)) if name in table else np.full(len(table), np.nan)
+        for name in (*SAMPLE_COLUMNS, "pupil")
     ]
     eyes = table["eye"].map(_EYE_CODES) if "eye" in table else pd.Series(_EYE_CODES[""], table.index)
     if eyes.isna().any() or np.isnan(columns[0]).any() or any(np.isinf(column).any() for column in columns):

@@ -86,6 +86,13 @@ def test_an_edf_with_any_name_and_text_agrees_with_its_asc(files, tmp_path):
     assert during["x_px"].mean() == pytest.approx(fixation["x_px"], abs=0.2)
 
 
+def test_an_edf_with_garbage_in_it_says_so(files, tmp_path):
+    content = bytearray((files / "eyelink/freeview/freeview.edf").read_bytes())
+    content[200_000:203_000] = np.random.default_rng(0).bytes(3000)
+    (tmp_path / "garbled.edf").write_bytes(content)
+    assert "corrupted" in read_gaze(tmp_path / "garbled.edf").notes[0]
+
+
 def test_a_damaged_edf_is_refused_and_prints_nothing(files, tmp_path, capfd):
     path = shutil.copy(files / "eyelink/freeview/freeview.edf", tmp_path / "cut.edf")
     path.write_bytes(path.read_bytes()[:200])
