@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import secrets
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ import filelock
 from .errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that is valid is taken, however odd the text
 
 
 def existing_file(path: PathLike, *, limit_mb: float | None = None) -> Path:
@@ -30,7 +33,8 @@ def existing_file(path: PathLike, *, limit_mb: float | None = None) -> Path:
 
 def decode_text(data: bytes, source: PathLike) -> str:
     """Turn a text file's bytes into text: UTF-8, or what Excel and Notepad save on Windows."""
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
+    valid = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = min(valid, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if text is None:
         raise InputError(f"{source}: this is not a text file. Save it as UTF-8.")
     return str(text)

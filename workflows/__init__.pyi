@@ -15,8 +15,11 @@ from .recognition import recognise_pictures as recognise_pictures
 from .recognition import score_pictures as score_pictures
 from .rig_check import check_rig as check_rig
 from .rsvp_make import make_rsvp_set as make_rsvp_set
+from .rsvp_plan import plan_retest as plan_retest
 from .rsvp_reorder import reorder_rsvp_set as reorder_rsvp_set
+from .rsvp_report import report_rsvp as report_rsvp
 from .rsvp_run import run_rsvp_session as run_rsvp_session
 from .rsvp_score import score_rsvp_set as score_rsvp_set
 from .rsvp_show import show_rsvp_sets as show_rsvp_sets
 from .rsvp_simulate import simulate_rsvp_sessions as simulate_rsvp_sessions
+from .rsvp_train import train_rsvp_predictor as train_rsvp_predictor

@@ -51,6 +51,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
     assert table.booleans("seen").tolist() == [True, False, pd.NA]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_few_accents_among_many_codes_are_kept(read, encoding):
+    rows = "Fuë Bölî-Duçmâlö,1\n" + "set_pictures/gravel_114_8527c78a3a.png,0.0142569745\n" * 3
+    assert read(f"name,x_px\n{rows}".encode(encoding)).text("name").iloc[0] == "Fuë Bölî-Duçmâlö"
+
+
 def test_the_table_is_found_on_any_sheet_of_a_workbook(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame({"notes": ["read me"]}).to_excel(book, sheet_name="About")
