@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..experiments.mtv_design import check_same_clips, new_mtv_session, read_playlist, with_geometry
 from ..experiments.trackers.simulated import RATE_HZ, Interest, SimulatedTracker, simulate_gaze
+from ..stimuli.stimulus import open_stimulus
 from ..stimuli.video import Video
 from ..study.errors import InputError
 from ..study.files import PathLike
@@ -13,7 +14,7 @@ from ..study.mtv_records import MARGIN_MS, Viewing, clip_quality, record_viewing
 from ..study.progress import track
 from ..study.screen import Rectangle, Screen
 from ..study.sessions import Entry, Session, read_sessions, simulated_names
-from .stimulus_maps import open_stimulus, stimulus_maps
+from .stimulus_maps import stimulus_maps
 
 _SCREEN_PX = (1920, 1080)
 _REFRESH_HZ = 60.0
