@@ -33,14 +33,18 @@ def main() -> None:
         trained = train_gaze_model(videos / "fixations.csv", path, stimuli=videos / "videos", credit=CREDIT)
         if options.ship:
             shutil.copyfile(path, SHIPPED_WEIGHTS)
-    published = score_gaze(videos / "fixations.csv", videos / "videos", models=["integrated"])
+    leaky, plain = (
+        score_gaze(videos / "fixations.csv", videos / "videos", models=["integrated"], leaky=on)
+        for on in (True, False)
+    )
     photographs = score_gaze(
         stills / "fixations.csv", stills, models=["integrated", "learned", "learned_no_centre"]
     )
     for title, table in (
         (f"Video, leaving out each of {len(trained.footage)} pieces of footage", trained.scores),
         ("What each cue adds there", trained.cues),
-        ("Video, models with nothing fitted", published.table[COLUMNS]),
+        ("Video, models with nothing fitted", leaky.table[COLUMNS]),
+        ("The same without leaky integration", plain.table[COLUMNS]),
         ("Photographs, shipped weights", photographs.table[COLUMNS]),
     ):
         print(title, table.round(3).to_string(index=False), "", sep="\n")

@@ -72,6 +72,16 @@ def main() -> None:
         folder = Path(scratch)
         os.environ["SURPRISELAB_CACHE"] = str(folder / "cache")
         sources = write_sources(options.shared_data / "video_gaze" / "videos", folder / "sources")
+        measure(
+            "(compiling)",
+            1,
+            yardstick_s,
+            "saliency",
+            "--learned",
+            film(sources, 1),
+            "-o",
+            folder / "maps.npz",
+        )
         for n_frames in (30, 3000, *[108_000] * options.hour):
             path = film(sources, n_frames)
             for command in ("saliency", "surprise", *["saliency --learned"] * (n_frames <= 3000)):

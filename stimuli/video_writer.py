@@ -74,8 +74,9 @@ def splice(path: Path, pieces: Iterable[tuple[Path, int, int]], rate_hz: Fractio
                 joined = joined or file.add_stream_from_template(stream)
                 frame_ticks = round(1 / rate_hz / (stream.time_base or 1))
                 source.seek(first_frame * frame_ticks, stream=stream)
-                for packet in islice(source.demux(stream), n_frames):
-                    packet.stream = joined
-                    packet.pts = packet.dts = n_written * frame_ticks
-                    file.mux(packet)
-                    n_written += 1
+                packets = list(islice(source.demux(stream), n_frames))
+            for packet in packets:
+                packet.stream = joined
+                packet.pts = packet.dts = n_written * frame_ticks
+                file.mux(packet)
+                n_written += 1

@@ -13,9 +13,10 @@ from ..analysis.scoring.references import shuffled_negatives
 from ..modeling.learned.cues import CUES, TERMS, Memory
 from ..modeling.learned.model import GazeModel, probability_maps, without
 from ..stimuli.stimulus import Stimulus
+from ..study.cache import Arrays, cached
 from ..study.progress import track
 from .gaze_landings import GazeData
-from .stimulus_maps import cached_maps, learned_inputs
+from .stimulus_maps import cached_maps, learned_inputs, stimulus_key
 
 MEASURES = ("nss", "auc", "shuffled_auc", "bits")
 
@@ -112,7 +113,12 @@ def seen_in_training(
     """Return the stimuli that show footage to which the model was fitted. Its scores there are not held out."""
 
     def was_seen(stimulus: Stimulus) -> bool:
-        blocks = cached_maps(stimulus, "scene", workers, scheduler)
-        return sum(model.was_fitted_to(block.maps["fingerprint"]) for block in blocks) > 0
+        def search() -> Arrays:
+            blocks = cached_maps(stimulus, "scene", workers, scheduler)
+            return {"seen": np.array([model.was_fitted_to(block.maps["fingerprint"]) for block in blocks])}
+
+        return bool(
+            cached(stimulus_key(stimulus, "seen", model.fingerprints.tobytes()), search)["seen"].any()
+        )
 
     return [name for name, stimulus in data.stimuli.items() if was_seen(stimulus)]

@@ -144,6 +144,8 @@ def _staging(folder: Path, check_folder: Callable[[], None]) -> Iterator[Path]:
                 check_folder()  # another command may have finished first
                 for path in sorted(Path(staging).iterdir(), key=lambda path: path.suffix == ".json"):
                     path.replace(folder / path.name)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from error  # a name that the user knows
     finally:
         if is_new:
             with suppress(OSError):

@@ -14,11 +14,9 @@ from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.learned.scene import scene_stream
 from ..modeling.saliency_model import saliency_stream
 from ..modeling.surprise_model import surprise_stream
-from ..stimuli.stimulus import Stimulus, open_stimulus
+from ..stimuli.stimulus import Stimulus, open_stimulus  # noqa: F401
 from ..study import cache
 from ..study.errors import InputError
-
-__all__ = ["MapBlock", "Stimulus", "compute_maps", "default_preset", "open_stimulus", "stimulus_maps"]
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 
@@ -49,8 +47,9 @@ def stimulus_maps(
     """
     model = load_gaze_model() if model == "learned" else model
     if isinstance(model, GazeModel):
-        inputs = learned_inputs(stimulus, workers, scheduler)
-        return (MapBlock(block.time_ms, maps) for block, maps in with_learned(stimulus, inputs, model))
+        blocks = with_learned(stimulus, learned_inputs(stimulus, workers, scheduler), model)
+        key = stimulus_key(stimulus, "learned", model.weights.tolist())
+        return _cached(key, (MapBlock(block.time_ms, maps) for block, maps in blocks))
     if model not in ("saliency", "surprise"):
         raise InputError(f"model must be saliency, surprise or learned, not {model!r}.")
     return cached_maps(
@@ -69,9 +68,14 @@ def cached_maps(
     stimulus: Stimulus, name: str, workers: int | None, scheduler: str | None
 ) -> Iterator[MapBlock]:
     """Yield the blocks of one `map_stream` through the cache."""
-    seen = (stimulus.checksums, stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats))
-    streams = [map_stream(name, workers, scheduler)]
-    return _cached(cache.cache_key("maps", name, seen), lambda: compute_maps(stimulus, streams, workers))
+    blocks = compute_maps(stimulus, [map_stream(name, workers, scheduler)], workers)
+    return _cached(stimulus_key(stimulus, name), blocks)
+
+
+def stimulus_key(stimulus: Stimulus, *settings: object) -> str:
+    """Return the cache's key for a result that depends on what the models see, and on `settings`."""
+    seen = stimulus.checksums, stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats)
+    return cache.cache_key("maps", *settings, seen)
 
 
 def learned_inputs(stimulus: Stimulus, workers: int | None, scheduler: str | None) -> Iterator[MapBlock]:
@@ -112,7 +116,8 @@ def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream], workers: int 
             yield held
 
     def rows() -> Iterator[tuple[float, Maps]]:
-        copies = tee(new_frames(), len(streams))
+        # A tee keeps dozens of frames alive, so one model goes without.
+        copies = tee(new_frames(), len(streams)) if len(streams) > 1 else [new_frames()]
         outputs = (_frame_by_frame(stream(copy)) for stream, copy in zip(streams, copies, strict=True))
         for row in map(_merged, zip(*outputs, strict=True)):
             yield from ((time_ms, row) for time_ms in onsets.popleft())
@@ -130,8 +135,8 @@ def _frame_by_frame(blocks: Iterable[Maps]) -> Iterator[Maps]:
             yield dict(zip(block, frame, strict=True))
 
 
-def _cached(key: str, compute: Callable[[], Iterator[MapBlock]]) -> Iterator[MapBlock]:
-    """Yield blocks from the cache as far as it has them, then computed ones. An empty entry is the end."""
+def _cached(key: str, computed: Iterator[MapBlock]) -> Iterator[MapBlock]:
+    """Yield blocks from the cache as far as it has them, then the lazily computed ones. An empty entry is the end."""
     for index in count():
         arrays = cache.load(f"{key}-{index}")
         if arrays is None:
@@ -139,7 +144,7 @@ def _cached(key: str, compute: Callable[[], Iterator[MapBlock]]) -> Iterator[Map
         if not arrays:
             return
         yield MapBlock(arrays.pop("time_ms"), arrays)
-    for block in islice(compute(), index, None):
+    for block in islice(computed, index, None):
         cache.store(f"{key}-{index}", {"time_ms": block.time_ms, **block.maps})
         index += 1
         yield block
