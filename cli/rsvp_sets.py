@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from .common import Output, Scheduler, Seed, Workers, parse_size, say
+from .rsvp_pictures import RecognitionModel
 from .rsvp_results import SIMULATED_PREDICTOR, PredictorFile
 
 if TYPE_CHECKING:
@@ -28,6 +29,16 @@ def make(
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="In pixels.", show_default="384x256 or 256x384")
     ] = None,
+    difficulty: Annotated[
+        Literal["balanced", "easy", "medium", "hard"] | None,
+        typer.Option(
+            help="Balance targets' recognisability over positions, after choosing the easy, medium or hard ones."
+        ),
+    ] = None,
+    check_distractors: Annotated[
+        bool, typer.Option("--check-distractors", help="Point out distractors that seem to hold an animal.")
+    ] = False,
+    recognition_model: RecognitionModel = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     workers: Workers = None,
@@ -42,6 +53,9 @@ def make(
         n_sequences,
         output,
         size_px=size_px,
+        difficulty=difficulty,
+        check_distractors=check_distractors,
+        recognition_model=recognition_model,
         seed=seed,
         overwrite=overwrite,
         workers=workers,
