@@ -65,21 +65,18 @@ def make_mtv_clips(
     notes += _departures(plan, lengths)
     controls = dict(_named("continuous", [[Clippet(index, 0, n)] for index, n in enumerate(lengths)]))
     shuffled = dict(_named("mtv", plan))
-    with _staging(
-        folder, partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
-    ) as staging:
+    check_folder = partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
+    check_folder()
+    if _is_intact(folder):  # another encoder version would write other bytes than people watched
+        return MadeClips(folder, read_clips(folder), notes)
+    with _staging(folder, check_folder) as staging:
         paths = [staging / name for name in controls]
         origins = _render(videos, paths, plan, form, workers)
         for name, clippets in shuffled.items():
             splice(staging / name, [(paths[source], first, n) for source, first, n in clippets], rate)
-        tables, clips = [], []
-        for condition, group in (("mtv", shuffled), ("continuous", controls)):
-            for name, clippets in group.items():
-                entry = {"stimulus": name, "condition": condition}
-                tables.append(_frame_table(entry, clippets, origins, rate))
-                clips.append(entry | {"n_frames": len(tables[-1]), "sha256": checksum(staging / name)})
+        table, clips = _describe(staging, {"mtv": shuffled, "continuous": controls}, origins, rate)
         facts = {"sources": sources, "clips": clips, "notes": notes}
-        write_table(pd.concat(tables), staging / TABLE_NAME, KIND, settings, **facts)
+        write_table(table, staging / TABLE_NAME, KIND, settings, **facts)
     return MadeClips(folder, read_clips(folder), notes)
 
 
@@ -118,6 +115,8 @@ def _named(condition: str, clips: list[list[Clippet]]) -> Iterator[tuple[str, li
 
 def _check_folder(folder: Path, names: list[str], settings: dict[str, Any], sources: list[Any]) -> None:
     """Allow only the same clips to be made again: recordings refer to clips by name."""
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file. Give the name of a folder to write the clips into.")
     if is_clip_folder(folder):
         record = read_record(sidecar(folder / TABLE_NAME), KIND)
         if (record.get("settings"), record.get("sources")) != (settings, sources):
@@ -129,12 +128,18 @@ def _check_folder(folder: Path, names: list[str], settings: dict[str, Any], sour
         raise InputError(f"{folder / taken[0]}: exists, and would be overwritten. Choose another folder.")
 
 
+def _is_intact(folder: Path) -> bool:
+    try:
+        for clip in read_clips(folder).values():
+            clip.verify()
+    except InputError:
+        return False
+    return True
+
+
 @contextmanager
 def _staging(folder: Path, check_folder: Callable[[], None]) -> Iterator[Path]:
     """Yield a hidden folder whose files move into `folder` if the block succeeds, the record last."""
-    if folder.is_file():
-        raise InputError(f"{folder}: this is a file. Give the name of a folder to write the clips into.")
-    check_folder()
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -180,6 +185,19 @@ def _render(
         finally:
             abandoned.set()
         return job.result()
+
+
+def _describe(
+    folder: Path, conditions: dict[str, dict[str, list[Clippet]]], origins: list[pd.DataFrame], rate: Fraction
+) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    """Return the table of all frames, and the record's entry for each clip."""
+    tables, clips = [], []
+    for condition, group in conditions.items():
+        for name, clippets in group.items():
+            entry = {"stimulus": name, "condition": condition}
+            tables.append(_frame_table(entry, clippets, origins, rate))
+            clips.append(entry | {"n_frames": len(tables[-1]), "sha256": checksum(folder / name)})
+    return pd.concat(tables), clips
 
 
 def _frame_table(

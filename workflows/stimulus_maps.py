@@ -14,7 +14,7 @@ from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.learned.scene import scene_stream
 from ..modeling.saliency_model import saliency_stream
 from ..modeling.surprise_model import surprise_stream
-from ..stimuli.stimulus import Stimulus, open_stimulus  # noqa: F401
+from ..stimuli.stimulus import Stimulus
 from ..study import cache
 from ..study.errors import InputError
 

@@ -124,6 +124,16 @@ def test_clips_that_people_may_have_watched_are_not_replaced(sources, made):
     made.clips["mtv_01.mp4"].verify()
 
 
+def test_making_the_same_clips_again_keeps_them_or_restores_a_lost_one(sources, made, tmp_path):
+    folder = shutil.copytree(made.folder, tmp_path / "copy")
+    written_ns = (folder / "mtv_01.mp4").stat().st_mtime_ns
+    make_mtv_clips(sources, folder, seed=3, **SMALL)
+    assert (folder / "mtv_01.mp4").stat().st_mtime_ns == written_ns
+    (folder / "mtv_01.mp4").unlink()
+    make_mtv_clips(sources, folder, seed=3, **SMALL)
+    assert (folder / "mtv_01.mp4").read_bytes() == made.clips["mtv_01.mp4"].path.read_bytes()
+
+
 def test_other_files_are_not_overwritten(sources, tmp_path):
     (tmp_path / "frames.csv").write_text("mine")
     with pytest.raises(InputError, match="frames.csv: exists"):
