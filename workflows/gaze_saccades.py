@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..analysis.gaze.detection import SACCADE_COLUMNS, SaccadeSettings
+from ..analysis.gaze.detection import SaccadeSettings
 from ..analysis.gaze.quality import Quality
-from ..analysis.readers.recording import Size
+from ..analysis.readers.recording import SACCADE_COLUMNS, Size
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.results import check_output, result_file

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..analysis.gaze.quality import Quality
 from ..analysis.gaze.saccades import chosen_traces, marked_saccades, trace_saccades
+from ..analysis.gaze.traces import Trace
 from ..analysis.gaze.trials import begun_between, on_stimulus, read_trials, since_cut_ms
 from ..analysis.readers.formats import read_gaze
 from ..analysis.readers.recording import Recording, Size
@@ -71,19 +72,12 @@ def file_saccades(
             found.tables.append(saccades.assign(observer=name) if name else saccades)
             if traces:
                 found.quality.add({"observer": name or path.name}, traces, saccades, scale)
-            continue
-        own = (
-            trials[trials["observer"] == name]
-            if len(people) > 1
-            else _of_one(trials, name or path.stem, trials_path)
-        )
-        for number, trial in enumerate(track(own.to_dict("records"), "Placing saccades"), start=1):
-            names = {"observer": trial["observer"], "stimulus": trial["stimulus"], "trial": number}
-            span_ms = trial["start_ms"], trial["end_ms"]
-            during = begun_between(saccades, *span_ms)
-            found.tables.append(pd.DataFrame(names | _in_trial(during, trial, scale, describe)))
-            if traces:
-                found.quality.add(names, traces, during, scale, span_ms)
+        elif len(people) > 1:
+            _add_trials(found, trials[trials["observer"] == name], traces, saccades, scale, describe)
+        else:
+            _add_trials(
+                found, _of_one(trials, name or path.stem, trials_path), traces, saccades, scale, describe
+            )
     if trials is not None:
         _check_trials_met_gaze(path, trials_path, trials, recording, found)
     return found
@@ -133,17 +127,28 @@ def _of_one(trials: pd.DataFrame, name: str, trials_path: PathLike | None) -> pd
     return trials
 
 
-def _in_trial(
-    saccades: pd.DataFrame, trial: dict, scale: PxPerDeg, describe: Callable[[str], _Shown] | None
-) -> dict:
-    rectangle = Rectangle(*(trial[name] for name in Rectangle._fields))
-    shown = describe(trial["stimulus"]) if describe else _Shown(rectangle[2:])
-    onset_ms = saccades["onset_ms"].to_numpy() - trial["start_ms"]
-    columns: dict = on_stimulus(saccades, onset_ms, rectangle, shown.size_px, scale)
-    if shown.frames_ms is not None and shown.cuts_ms is not None:
-        columns["frame"] = np.searchsorted(shown.frames_ms, onset_ms, side="right") - 1
-        columns["since_cut_ms"] = since_cut_ms(onset_ms, shown.cuts_ms)
-    return columns
+def _add_trials(
+    found: Found,
+    trials: pd.DataFrame,
+    traces: list[Trace],
+    saccades: pd.DataFrame,
+    scale: PxPerDeg,
+    describe: Callable[[str], _Shown] | None,
+) -> None:
+    for number, trial in enumerate(track(trials.to_dict("records"), "Placing saccades"), start=1):
+        names = {"observer": trial["observer"], "stimulus": trial["stimulus"], "trial": number}
+        span_ms = trial["start_ms"], trial["end_ms"]
+        rectangle = Rectangle(*(trial[name] for name in Rectangle._fields))
+        shown = describe(trial["stimulus"]) if describe else _Shown(rectangle[2:])
+        during = begun_between(saccades, *span_ms)
+        onset_ms = during["onset_ms"].to_numpy() - trial["start_ms"]
+        columns = on_stimulus(during, onset_ms, rectangle, shown.size_px, scale)
+        if shown.frames_ms is not None and shown.cuts_ms is not None:
+            columns["frame"] = np.searchsorted(shown.frames_ms, onset_ms, side="right") - 1
+            columns["since_cut_ms"] = since_cut_ms(onset_ms, shown.cuts_ms)
+        found.tables.append(pd.DataFrame(names | columns))
+        if traces:
+            found.quality.add(names, traces, during, scale, span_ms)
 
 
 def _describer(folder: Path) -> Callable[[str], _Shown]:

@@ -33,7 +33,7 @@ def study_saccades(
         raise InputError(f"{study}: this folder is not a study (it has no study.toml). Give a gaze file.")
     found = Found()
     names = [session.name for session in read_sessions(study, "mtv")]
-    wanted = _wanted_sessions(names, observer, include_pilot, include_simulated, found.notes)
+    wanted = wanted_sessions(names, observer, include_pilot, include_simulated, found.notes)
     cuts_of = _cut_finder(stimuli, found.notes)
     for shown in track(read_shown_clips(study), "Finding saccades"):
         if shown.name in wanted:
@@ -46,7 +46,7 @@ def study_saccades(
     return found
 
 
-def _wanted_sessions(
+def wanted_sessions(
     names: list[SessionName],
     observer: str | None,
     include_pilot: bool,

@@ -8,19 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...study.errors import InputError
+from ..readers.recording import SACCADE_COLUMNS
 from .traces import Trace
 from .velocity import Motion, eye_motion
-
-SACCADE_COLUMNS = (
-    "onset_ms",
-    "offset_ms",
-    "start_x_px",
-    "start_y_px",
-    "end_x_px",
-    "end_y_px",
-    "amplitude_deg",
-    "peak_deg_per_s",
-)
 
 Scale = float | tuple[float, float]
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
-from .detection import SACCADE_COLUMNS, Scale, detect_saccades
+from ..readers.recording import SACCADE_COLUMNS
+from .detection import Scale, detect_saccades
 from .traces import Trace, eye_traces
 
 _SAME_SACCADE_MS = 50.0

@@ -12,20 +12,17 @@ from numpy.typing import ArrayLike
 from ...study.errors import InputError
 
 EYES = ("left", "right", "cyclopean", "unknown")
-EVENT_COLUMNS = (
-    "kind",
-    "eye",
+SACCADE_COLUMNS = (
     "onset_ms",
     "offset_ms",
     "start_x_px",
     "start_y_px",
     "end_x_px",
     "end_y_px",
-    "x_px",
-    "y_px",
     "amplitude_deg",
     "peak_deg_per_s",
 )
+EVENT_COLUMNS = ("kind", "eye", *SACCADE_COLUMNS, "x_px", "y_px")
 
 Size = tuple[int, int]
 Gaze = tuple[ArrayLike, ArrayLike, ArrayLike]  # one eye's x, y and pupil
