@@ -121,6 +121,8 @@ def _download() -> Path:
     level = logger.level
     logger.setLevel(logging.ERROR)  # it warns of each retry
     try:
+        # One question first: without a connection, the download would try for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(DEFAULT_MODEL, _WEIGHTS_FILE))
         return Path(hub.hf_hub_download(DEFAULT_MODEL, _WEIGHTS_FILE))
     except Exception as error:  # which classes depends on the HTTP library that this version uses
         raise InputError(
