@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..modeling.frames import Maps, TimedFrame
+from ..modeling.frames import CELL_PX, Maps, TimedFrame
 from ..modeling.learned.cues import Memory
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.learned.scene import scene_stream
@@ -22,7 +22,7 @@ MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 
 LEARNED_INPUTS = ("video", "saliency", "scene")  # saliency comes later, so the shared channel names are its
 
-_BLOCK_CELLS = 128 * 30 * 40
+_BLOCK_CELLS, _BLOCK_FRAMES = 128 * 30 * 40, 512  # the most in a block
 
 
 class MapBlock(NamedTuple):
@@ -123,7 +123,10 @@ def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream], workers: int 
             yield from ((time_ms, row) for time_ms in onsets.popleft())
 
     width_px, height_px = stimulus.model_size_px
-    remaining, block_frames = rows(), max(1, _BLOCK_CELLS // (width_px // 16 * (height_px // 16)))
+    block_frames = int(
+        np.clip(_BLOCK_CELLS // (width_px // CELL_PX * (height_px // CELL_PX)), 1, _BLOCK_FRAMES)
+    )
+    remaining = rows()
     while batch := list(islice(remaining, block_frames)):
         times_ms, frames = zip(*batch, strict=True)
         yield MapBlock(np.array(times_ms), {name: np.array([f[name] for f in frames]) for name in frames[0]})
