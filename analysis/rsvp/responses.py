@@ -75,7 +75,7 @@ def read_responses(path: PathLike, layout: ResponseFormat | None = None) -> tupl
     path, layout = Path(path), layout or ResponseFormat()
     if not path.is_dir():
         return _read_file(path, layout, subject=None), []
-    parts, notes, seen = [], [], {}
+    parts, notes, misfits, seen = [], [], [], {}
     for file in sorted(path.iterdir()):
         if file.suffix.lower() not in _TABLE_SUFFIXES or file.name.startswith((".", "~$")):
             continue
@@ -85,11 +85,14 @@ def read_responses(path: PathLike, layout: ResponseFormat | None = None) -> tupl
         try:
             parts.append(_read_file(file, layout, subject=file.stem))
         except _NoResponsesError as error:
-            notes.append(f"Left out {error}")
+            misfits.append(error)
     if not parts:
-        cause = notes[0] if notes else "Check the path."
-        raise InputError(f"{path}: neither a study nor a folder with tables of responses. {cause}")
-    return pd.concat(parts, ignore_index=True), notes
+        raise (
+            misfits[0]
+            if misfits
+            else InputError(f"{path}: neither a study nor a folder of tables. Check the path.")
+        )
+    return pd.concat(parts, ignore_index=True), notes + [f"Left out {error}" for error in misfits]
 
 
 def _read_file(path: Path, layout: ResponseFormat, subject: str | None) -> pd.DataFrame:

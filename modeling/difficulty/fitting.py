@@ -9,7 +9,7 @@ from .binomial import Counts
 from .inputs import PROPERTY_PRIORS, Inputs
 from .model import HitRateModel
 from .regression import Design, fit, log_bayes_factor
-from .terms import Scaling, Term, TermValues, measures, term_priors
+from .terms import Scaling, Term, TermValues, dense_groups, measures, term_priors
 
 SCOPES = ("base rate", "pictures", "pictures and order")
 
@@ -17,7 +17,7 @@ SCOPES = ("base rate", "pictures", "pictures and order")
 _PROPERTY, _AS_SHOWN, _PICTURES_ONLY, _ORDER_ONLY = 0.25, 0.55, 0.1, 0.1
 _RECOGNISABILITY_PRIOR = 30
 _INTERCEPT_SD, _CIRCUMSTANCE_SD = 10, 0.7
-_NEGLIGIBLE_WEIGHT = 0.002
+_NEGLIGIBLE_WEIGHT = 0.004
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,6 @@ def _dictionary() -> tuple[list[Term], TermValues, np.ndarray]:
     return terms, TermValues(terms), np.array(list(term_priors().values()))
 
 
-def _is_basic(term: Term) -> bool:
-    """Tell the terms that may all matter a little, as the paper's figures suggest."""
-    comparison, _, statistic = term.measures[0]
-    near = comparison in ("frame -1", "target", "frame +1", "masking")
-    return term.shape == "straight" and near and statistic in ("mean", "std")
-
-
 class _Columns:
     """Properties, and each term's usual value, value as shown, and their difference: [column, sequence]."""
 
@@ -99,12 +92,12 @@ class _Columns:
         controls = self._controls[:, self._rows]
         control_sd = np.array([_INTERCEPT_SD, *[_CIRCUMSTANCE_SD] * (len(controls) - 1)])
         of_properties = np.array([*PROPERTY_PRIORS.values(), _RECOGNISABILITY_PRIOR][: self._starts[0]])
-        basic = np.flatnonzero([_is_basic(term) for term in self._terms])
+        groups = dense_groups(self._terms)
 
         def design(shares: list[float], dense_start: int) -> Design:
             of_terms = np.outer(shares, self._term_priors).ravel()
             priors = np.append(_PROPERTY * of_properties / of_properties.sum(), of_terms)
-            blocks = [np.arange(self._starts[0]), dense_start + basic]
+            blocks = [np.arange(self._starts[0]), *(dense_start + group for group in groups)]
             return Design(controls, control_sd, candidates[: len(priors)], priors, blocks)
 
         return [

@@ -17,7 +17,7 @@ from .scores import SUREST
 
 _EFFECT_CHANCES = (0.7, 0.5, 0.3, 0.2, 0.1)  # that each single effect is there at all
 _EFFECT_VARIANCES = np.array([0.2, 0.5, 1.2], f32)[:, None] ** 2  # in log odds for a standard deviation
-_DENSE_VARIANCES = np.array([0, 0.01, 0.03, 0.1, 0.3, 1])  # of what a ridge block adds to the log odds
+_DENSE_VARIANCES = np.array([0, 0.03, 0.1, 0.3, 1, 3])  # of what a ridge block adds to the log odds
 _DENSE_LOG_PRIOR = np.log([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
 _ORDERING_SHARE = 0.1  # of a family's unexplained variance that differs between its orderings
 _REWEIGHTINGS, _SWEEPS = 5, 3
@@ -130,8 +130,8 @@ class _LeastSquares:
 
     def log_bayes_factor(self) -> float:
         single = (self._log_prior + self._variance * (self._adjusted @ self._target) ** 2 / 2).ravel()
-        dense = [ridge.log_odds(self._target) for ridge in self._ridges()]
-        return float(np.logaddexp.reduce(np.hstack([single, *dense])) - np.log(1 + len(dense)))
+        dense = [ridge.log_odds(self._target) - np.log(len(self._blocks)) for ridge in self._ridges()]
+        return float(np.logaddexp.reduce(np.hstack([single, *dense])) - np.log(2))
 
     def _ridges(self) -> list["_Ridge"]:
         return [_Ridge(block, self._adjusted[block], self._columns[block]) for block in self._blocks]

@@ -29,7 +29,13 @@ _COMPARISONS: dict[str, tuple[float, dict[int, float]]] = {
     "frame -1 minus target": (0.04, {-1: 1, 0: -1}),
     "frame +1 minus target": (0.04, {0: -1, 1: 1}),
     **{f"frame {lag:+}": (0.015, {lag: 1}) for lag in (-5, -4, -3, -2, 2, 3, 4, 5)},
-    "frames -5 to -2": (0.02, dict.fromkeys(range(-5, -1), 0.25)),
+    **{
+        f"frames {first:+} to {last:+}": (
+            0.012,
+            dict.fromkeys(range(first, last + 1), 1 / (last - first + 1)),
+        )
+        for first, last in ((-5, -4), (-4, -3), (-3, -2), (-2, -1), (-5, -2), (1, 2), (2, 5))
+    },
     _STRONGER: (0.08, {-1: 0.5, 0: -1, 1: 0.5}),  # plus half the flankers' difference
 }
 _FRAME_WEIGHTS = np.array(
@@ -100,6 +106,22 @@ def term_priors() -> dict[Term, float]:
     priors |= {Term(pair, "product"): _PRODUCT_PRIOR for pair in pairs}
     total = math.fsum(priors.values())
     return {term: prior / total for term, prior in priors.items()}
+
+
+def dense_groups(terms: Sequence[Term]) -> list[np.ndarray]:
+    """Return the groups of terms that may all matter a little: those near the target, and every single frame."""
+    straight = [(index, *term.measures[0]) for index, term in enumerate(terms) if term.shape == "straight"]
+    frames = [name for name, (_, weights) in _COMPARISONS.items() if len(weights) == 1]
+    return [
+        np.array(
+            [
+                index
+                for index, name, _, statistic in straight
+                if name in names and statistic in ("mean", "std")
+            ]
+        )
+        for names in (("frame -1", "target", "frame +1", "masking"), frames)
+    ]
 
 
 def measures(windows: np.ndarray) -> np.ndarray:

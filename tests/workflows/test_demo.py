@@ -6,7 +6,8 @@ from support.tutorial import run_command
 from surpriselab.study.errors import InputError
 
 
-def test_the_demo_ends_in_a_report_of_a_retest_that_keeps_its_promises(tmp_path):
+def test_the_demo_ends_in_a_report_of_a_retest_that_keeps_its_promises(tmp_path, monkeypatch):
+    monkeypatch.setattr("surpriselab.workflows.demo.run_mtv_demo", lambda *_, **__: ())  # it has its own test
     assert run_command("demo", "-o", tmp_path).strip().endswith(str(tmp_path / "report.html"))
     numbers = json.loads((tmp_path / "report.json").read_text())
     assert numbers["simulated"] and numbers["retest"]["effect_found"]

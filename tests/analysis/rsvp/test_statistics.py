@@ -160,7 +160,7 @@ def test_promises_are_kept_or_missed():
 
 def test_a_smaller_effect_needs_more_observers():
     large, small = (
-        plan_retest(hit_rates=rates, targets=60, workers=1) for rates in ((0.3, 0.7), (0.5, 0.64))
+        plan_retest(hit_rates=rates, targets=60, workers=1) for rates in ((0.3, 0.7), (0.5, 0.66))
     )
     assert large.observers < small.observers
     assert small.power["power"].iloc[-1] >= 0.8 > small.power["power"].iloc[:-1].max()
