@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.results import read_record, sidecar
-from ..study.tables import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 KIND = "MTV clips"
 TABLE_NAME = "frames.csv"
@@ -29,7 +31,7 @@ class Clip:
     size_px: tuple[int, int]
     rate_hz: float
     sha256: str
-    frames: pd.DataFrame
+    frames: "pd.DataFrame"
 
     @property
     def name(self) -> str:
@@ -105,7 +107,11 @@ def _read_clips(table_path: Path, *_checksums: str) -> dict[str, Clip]:
     return clips
 
 
-def _read_frames(path: Path) -> pd.DataFrame:
+def _read_frames(path: Path) -> "pd.DataFrame":
+    import pandas as pd  # slow to load, and most videos have no table
+
+    from ..study.tables import read_table
+
     table = read_table(path, ("stimulus", "source", "repeat", *_COUNTS, *_TIMES))
     columns = {name: table.text(name, required=True) for name in ("stimulus", "source")}
     columns |= {name: table.numbers(name, required=True).astype(int) for name in _COUNTS}

@@ -16,11 +16,9 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from ..modeling.frame_statistics import map_statistics, statistics_table
 from ..stimuli.overlay import heat_overlay
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video_writer import writing_video
-from ..study.tables import table_text
 from .stimulus_maps import MapBlock
 
 Sink = Callable[[MapBlock], None]
@@ -77,6 +75,9 @@ def overlay(path: Path, stimulus: Stimulus, name: str) -> Iterator[Sink]:
 @contextmanager
 def statistics(path: Path) -> Iterator[Sink]:
     """Write the 2009 paper's statistics: a row for each frame and map."""
+    from ..modeling.frame_statistics import map_statistics, statistics_table  # these load pandas
+    from ..study.tables import table_text
+
     times_ms: list[np.ndarray] = []
     values: dict[str, list[np.ndarray]] = defaultdict(list)
     before: dict[str, np.ndarray] = {}
