@@ -1,6 +1,7 @@
 """The `surpriselab` command: its groups, and how a failure becomes one line."""
 
 import io
+import os
 import sys
 
 import typer
@@ -61,6 +62,7 @@ app.add_typer(
 
 def main() -> None:
     """Run the command line."""
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # our workers fill the cores, and obey --workers
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name
