@@ -28,8 +28,8 @@ _SCENES = {  # a background, and what drifts across it
 _SIZE_PX = (320, 240)
 _DISC_PX = 48
 _PAN_PX = 40
-_RATE_HZ = 15
-_N_FRAMES = 75
+_RATE_HZ = 12
+_N_FRAMES = 60
 _N_OBSERVERS = 5
 
 

@@ -158,7 +158,7 @@ def cues(table: pd.DataFrame, credit: str) -> Section:
         Plot("cues", plots.cues_figure(table), "What each cue adds, with one standard error."),
         data_table("cues", table, "NSS, and log likelihood in bits a saccade, added by each cue."),
     ]
-    return Section("Learned cues", [*blocks, f"The weights' data: {credit}"] if credit else blocks)
+    return Section("Learned cues", [*blocks, credit] if credit else blocks)
 
 
 def quality(analyses: Analyses, left_out: Mapping[str, int], trials: pd.DataFrame | None) -> Section:
