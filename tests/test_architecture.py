@@ -1,0 +1,74 @@
+"""Imports go one way, heavy packages wait until needed, and the public names exist."""
+
+import ast
+import importlib
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+MAY_IMPORT = {
+    "study": set(),
+    "stimuli": {"study"},
+    "modeling": {"study", "stimuli"},
+    "analysis": {"study", "stimuli", "modeling"},
+    "experiments": {"study", "stimuli"},
+    "workflows": {"study", "stimuli", "modeling", "analysis", "experiments"},
+    "cli": {"study", "stimuli", "modeling", "analysis", "experiments", "workflows"},
+}
+
+
+def imports_in(package):
+    """Yield each file with the full name of each module that it imports, directly or as an extra."""
+    for path in (ROOT / package).rglob("*.py"):
+        here = ["surpriselab", *path.relative_to(ROOT).parts]
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((path, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = (here[: -node.level] if node.level else []) + (
+                    node.module.split(".") if node.module else []
+                )
+                yield from ((path, [*base, alias.name]) for alias in node.names)
+            elif isinstance(node, ast.Call) and ast.unparse(node.func) == "import_extra":
+                yield path, ast.unparse(node.args[0]).strip("'").split(".")
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_go_one_way(package):
+    for path, name in imports_in(package):
+        assert name[0] != "surpriselab" or name[1] in {package, *MAY_IMPORT[package]}, (path, name)
+        assert name[0] not in ("psychopy", "pylink") or package == "experiments", (path, name)
+        assert name[0] != "pickle", path
+
+
+def test_the_command_line_starts_without_the_heavy_packages():
+    code = "import sys, surpriselab.cli.main; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"numpy", "pandas", "numba", "matplotlib", "pydantic", "psychopy"} & set(loaded)
+
+
+@pytest.mark.parametrize("package", sorted(set(MAY_IMPORT) - {"cli"}))
+def test_every_public_name_exists_and_is_documented(package):
+    module = importlib.import_module(f"surpriselab.{package}")
+    page = (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")
+    assert module.__all__
+    for name in module.__all__:
+        assert getattr(module, name).__doc__
+        assert not isinstance(getattr(module, name), type(module)), f"{name} is shadowed by a module"
+        assert f"`{name}`" in page
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"][
+        "packages"
+    ]
+    folders = {
+        path.parent.relative_to(ROOT) for package in MAY_IMPORT for path in (ROOT / package).rglob("*.py")
+    }
+    assert set(listed) == {".".join(["surpriselab", *folder.parts]) for folder in folders}
