@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 _LEAP_PX = 100
+_FARTHEST_PX = 1e7  # beyond this a number stands for "missing"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Trace:
         beside = edges + zero[edges]
         leaps_px = np.hypot(self.x_px[beside], self.y_px[beside])
         zeros_are_lost = (leaps_px > _LEAP_PX).sum() >= (leaps_px <= _LEAP_PX).sum()
-        return np.isfinite(self.x_px) & np.isfinite(self.y_px) & ~(zero & zeros_are_lost)
+        return (
+            (np.abs(self.x_px) < _FARTHEST_PX) & (np.abs(self.y_px) < _FARTHEST_PX) & ~(zero & zeros_are_lost)
+        )
 
     @cached_property
     def period_ms(self) -> float:

@@ -19,6 +19,7 @@ _EVENTS = {
     ),
     "EBLINK": ("blink", ()),
 }
+_LARGEST = 1e15  # more is garbage
 _EYE_LETTERS = {"L": "left", "R": "right"}
 
 
@@ -129,11 +130,14 @@ class _Text:
 
 
 def _number(word: str) -> float:
-    return math.nan if word == "." else float(word.replace(",", "."))
+    value = math.nan if word == "." else float(word.replace(",", "."))
+    if abs(value) > _LARGEST:
+        raise ValueError(word)
+    return value
 
 
 def _time(word: str) -> float:
-    if not math.isfinite(time_ms := _number(word)):
+    if math.isnan(time_ms := _number(word)):
         raise ValueError(word)
     return time_ms
 
