@@ -1,5 +1,7 @@
 """The `surpriselab` command: its groups, and how a failure becomes one line."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -63,6 +65,7 @@ app.add_typer(
 def main() -> None:
     """Run the command line."""
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # our workers fill the cores, and obey --workers
+    atexit.register(gc.freeze)  # sweeping the libraries' objects at exit would add 0.2 s to every command
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name

@@ -1,5 +1,7 @@
 """Simulated observers of kinds that the predictor was not designed around, and small sets to show them."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -14,8 +16,9 @@ def _masking(course):
     return (course[:, 4] + course[:, 6]) / 2 - course[:, 5]
 
 
+@cache
 def cues(sequences):
-    """Return what drives the observers, for sequences that have a target."""
+    """Return what drives the observers, for a tuple of sequences that have a target."""
     around = np.array(
         [
             each["surprise"][sequence.target_position - 6 : sequence.target_position + 5]
@@ -53,13 +56,13 @@ class Population:
 
     def __init__(self, kind, originals, *, target_sd=0.8, seed=0):
         self._log_odds, self._rng = KINDS[kind], np.random.default_rng(seed)
-        reference = cues(originals)
+        reference = cues(tuple(originals))
         self._mean, self._spread = reference.mean(), reference.std()
         self._difficulty = {each.source: self._rng.normal(0, target_sd) for each in originals}
 
     def chances(self, sequences, observers=8):
         """Return [sequence, observer] chances of a hit."""
-        log_odds = self._log_odds((cues(sequences) - self._mean) / self._spread).to_numpy()
+        log_odds = self._log_odds((cues(tuple(sequences)) - self._mean) / self._spread).to_numpy()
         log_odds = 0.4 + log_odds - [self._difficulty[each.source] for each in sequences]
         return expit(log_odds[:, None] + np.linspace(-0.6, 0.6, observers))
 
