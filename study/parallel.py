@@ -1,4 +1,4 @@
-"""The one way to run work in parallel: on threads, on processes or on a Dask cluster."""
+"""The one way to run work in parallel: on threads or on a Dask cluster."""
 
 import os
 from collections import deque
@@ -32,9 +32,10 @@ def parallel_map(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    processes: bool = False,
 ) -> Iterator[Result]:
     """Yield `function(item)` in the order of `items`, drawing only a few items ahead.
+
+    Threads start at once, and our kernels, Pillow, PyAV and NumPy release the interpreter's lock.
 
     Parameters
     ----------
@@ -42,15 +43,12 @@ def parallel_map(
         How many tasks run at once; all cores by default.
     scheduler
         The address of a Dask scheduler, whose workers then do the work.
-    processes
-        Use processes, for work that holds the interpreter's lock. Threads start at once, and suit
-        our Numba kernels, Pillow, PyAV and large NumPy operations.
     """
     if scheduler is None and worker_count(workers) == 1:
         yield from map(function, items)
         return
     pending: deque[Future[Result]] = deque()
-    with _executor(workers, scheduler, processes) as (executor, slots):
+    with _executor(workers, scheduler) as (executor, slots):
         try:
             for item in items:
                 pending.append(executor.submit(function, item))
@@ -64,9 +62,7 @@ def parallel_map(
 
 
 @contextmanager
-def _executor(
-    workers: int | None, scheduler: str | None, processes: bool
-) -> Iterator[tuple[Executor, Callable[[], int]]]:
+def _executor(workers: int | None, scheduler: str | None) -> Iterator[tuple[Executor, Callable[[], int]]]:
     """Yield an executor, and a function that tells how many tasks it can run at once just now."""
     count = worker_count(workers)
     if scheduler is not None:
@@ -78,11 +74,6 @@ def _executor(
         with client:
             # A batch system adds workers as it finds room, so ask again for every task.
             yield client.get_executor(pure=False), lambda: max(1, sum(client.nthreads().values()))
-    elif processes:
-        from joblib.externals.loky import get_reusable_executor
-
-        one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-        yield get_reusable_executor(count, env=one_thread), lambda: count
     else:
         with ThreadPoolExecutor(count) as executor:
             yield executor, lambda: count
