@@ -3,25 +3,26 @@
     python benchmarks/commands.py SHARED_DATA WORK_FOLDER [--scale tiny|paper|tenfold]... [--only REGEX]
 
 Cold is with an empty cache, warm a second run; the kernels are compiled in both. A command is timed from
-start to exit, a function without its imports. A job may need an earlier job's output, which stays in the folder.
+start to exit, a function without its imports. `one-core` is the cold command, held to one core (Linux only).
+A job may need an earlier job's output, which stays in the folder.
 """
 
 import argparse
 import os
 import re
 import shutil
-import subprocess
-import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from inputs import SCALES, Scale, write_inputs
+from yardstick import ORIGINAL_Y, python_cost, yardstick_seconds
 
 from surpriselab.study import create_study
 
-MODES = ("command-cold", "command-warm", "function-cold", "function-warm")
+MODES = ("command-cold", "command-warm", "function-cold", "function-warm", "one-core")
 
+_FRAMES_IN_A_STREAM = 32  # fixation, 20 pictures, and two frames after
+_MNE_Y_PER_MB = 0.58
 _NEEDED_LATER = ("rsvp make", "rsvp simulate", "rsvp train", "mtv make", "mtv simulate")
 _CALL = """
 import time
@@ -38,6 +39,7 @@ def jobs(scale: Scale) -> dict[str, tuple[str, str]]:
     the_set, study, eyes = "../rsvp-make/set.csv", "../rsvp-simulate", "../mtv-simulate"
     predictor, clips, fixations = "../rsvp-train/p.json", "../mtv-make/clips", "../in/fixations.csv"
     return {
+        "demo": ("demo -o d", "list(run_demo('d'))"),
         "init": ("init s", "create_study('s')"),
         "rsvp make": (
             f"rsvp make --targets ../in/animals --distractors ../in/others -n {n} -o set.csv",
@@ -104,42 +106,41 @@ def jobs(scale: Scale) -> dict[str, tuple[str, str]]:
     }
 
 
+def baselines(scale: Scale, inputs: Path, yardstick_s: float) -> dict[str, str]:
+    """Return what the original, or a peer, would take on one core at its known speed, reading no files."""
+    frames = scale.videos * scale.frames_each
+    asc_mb = (inputs / "gaze.asc").stat().st_size / 1e6
+    baselines_y = {
+        "rsvp score": ("original", scale.sequences * _FRAMES_IN_A_STREAM * ORIGINAL_Y["RSVP surprise"]),
+        "saliency": ("original, one map", frames * ORIGINAL_Y["saliency"]),
+        "surprise": ("original", frames * ORIGINAL_Y["video surprise"]),
+        "gaze convert": ("MNE, reading only", asc_mb * _MNE_Y_PER_MB),
+    }
+    return {job: f"{cost_y * yardstick_s:,.1f} s ({who})" for job, (who, cost_y) in baselines_y.items()}
+
+
 def run(name: str, job: tuple[str, str], mode: str, folder: Path) -> str:
     """Run a job once, and describe what it took."""
     scratch, cache = folder / "scratch", folder / "cache"
-    for stale in (scratch, cache) if mode.endswith("cold") else (scratch,):
+    for stale in (scratch, cache) if not mode.endswith("warm") else (scratch,):
         shutil.rmtree(stale, ignore_errors=True)
     scratch.mkdir()
     if name.endswith("simulate"):
         create_study(scratch)
     line, call = job
-    if mode.startswith("command"):
-        arguments = ["-m", "surpriselab.cli", *line.split()]
-    else:
-        function = call.partition("(")[0]
-        arguments = [
-            "-c",
-            _CALL.format(package="study" if name == "init" else "workflows", name=function, call=call),
-        ]
-    start = time.perf_counter()
-    environment = os.environ | {"SURPRISELAB_CACHE": str(cache)}
-    process = subprocess.Popen(
-        [sys.executable, *arguments], cwd=scratch, env=environment, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    wall_s = time.perf_counter() - start
-    if status:
-        return "failed"
-    cores, peak_mb = (
-        (usage.ru_utime + usage.ru_stime) / wall_s,
-        usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
-    )
+    options = {"cwd": scratch, "env": os.environ | {"SURPRISELAB_CACHE": str(cache)}}
+    if mode == "one-core":
+        options["preexec_fn"] = lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     if mode.startswith("function"):
-        wall_s = float((scratch / "seconds").read_text())
+        function, package = re.findall(r"(\w+)\(", call)[-1], "study" if name == "init" else "workflows"
+        cost = python_cost("-c", _CALL.format(package=package, name=function, call=call), **options)
+        cost = cost._replace(wall_s=float((scratch / "seconds").read_text()))
+    else:
+        cost = python_cost("-m", "surpriselab.cli", *line.split(), **options)
     kept = folder / name.replace(" ", "-")
     if name in _NEEDED_LATER and not kept.exists():
         scratch.rename(kept)
-    return f"{wall_s:.2f} s, {cores:.1f} cores, {peak_mb:.0f} MB"
+    return str(cost)
 
 
 def main() -> None:
@@ -153,18 +154,21 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run the jobs whose names match")
     options = parser.parse_args()
     modes = options.mode or MODES
+    # The heavy work has a process of its own, so that our memory stays out of the peaks.
+    with ProcessPoolExecutor(1) as helper:
+        yardstick_s = helper.submit(yardstick_seconds).result()
+    print(f"Y = {1000 * yardstick_s:.0f} ms")
     for scale in options.scale or SCALES:
         folder = options.work.resolve() / scale
         if not (folder / "in" / "fixations.csv").exists():
-            # In a process of its own: Linux counts a parent's memory in its children's peaks.
-            with ProcessPoolExecutor(1) as maker:
-                maker.submit(write_inputs, options.data, folder / "in", SCALES[scale]).result()
-        print(f"\n| {scale} | {' | '.join(modes)} |\n|{' --- |' * (len(modes) + 1)}")
+            with ProcessPoolExecutor(1) as helper:
+                helper.submit(write_inputs, options.data, folder / "in", SCALES[scale]).result()
+        known = baselines(SCALES[scale], folder / "in", yardstick_s)
+        print(f"\n| {scale} | {' | '.join(modes)} | baseline |\n|{' --- |' * (len(modes) + 2)}")
         for name, job in jobs(SCALES[scale]).items():
             if re.search(options.only, name):
-                print(
-                    f"| {name} | {' | '.join(run(name, job, mode, folder) for mode in modes)} |", flush=True
-                )
+                cells = [name, *(run(name, job, mode, folder) for mode in modes), known.get(name, "")]
+                print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

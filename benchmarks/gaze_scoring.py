@@ -1,14 +1,11 @@
 """Scoring against gaze: speed, results on real people, and whether the intervals cover the truth.
 
-python benchmarks/gaze_scoring.py SHARED_DATA [speed|results|coverage|scale]...
+python benchmarks/gaze_scoring.py SHARED_DATA [speed|results|coverage]...
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -26,57 +23,14 @@ from support.scoring import lund_saccades
 _COLUMNS = ["model", "n", "doh", "doh_se", "doh_se_saccades", "auc", "shuffled_auc", "nss", "kl"]
 
 
-def timed(label: str, work: Callable[[], object]) -> None:
-    before, start = os.times(), time.perf_counter()
-    work()
-    wall_s, cpu_s = time.perf_counter() - start, sum(os.times()[:4]) - sum(before[:4])
-    print(f"{label}: {wall_s:.2f} s on the clock, {cpu_s:.2f} s of CPU")
-
-
-def command(*arguments: object) -> Callable[[], object]:
-    line = [sys.executable, "-m", "surpriselab.cli", *map(str, arguments)]
-    return lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
-
-
-def speed(shared: Path, scratch: Path) -> None:
-    table, videos = shared / "video_gaze" / "fixations.csv", shared / "video_gaze" / "videos"
+def speed(*_: Path) -> None:
+    """The metrics alone, on the job for which pysaliency's time is known."""
     generator = np.random.default_rng(0)
     maps = generator.random((1000, 30, 40), np.float32).repeat(10, axis=0)
     rows, columns = generator.integers(0, 30, (2, 10_000))
     seconds = cpu_seconds(lambda: score_maps(maps, rows, columns, negatives=maps[0]))
     print(
         f"every metric, 10,000 fixations on maps of 40x30: {seconds:.3f} s, {seconds / yardstick_seconds():.2f} Y"
-    )
-    report = command("mtv", "report", table, "--stimuli", videos, "-o", scratch / "report.html")
-    timed("mtv report, empty cache (target 90 s)", report)
-    timed("mtv report, cached", report)
-    timed(
-        "score_gaze, seven models, cached (target 2 s)", lambda: score_gaze(table, videos, models=["paper"])
-    )
-    timed("score_gaze, every model, cached", lambda: score_gaze(table, videos))
-    score = ("gaze", "score", table, "--stimuli", videos, "-o", scratch / "scores.csv")
-    timed("gaze score, seven models, cached", command(*score, "--models", "paper"))
-    timed("gaze score, every model, cached", command(*score))
-
-
-def scale(shared: Path, scratch: Path) -> None:
-    """Ten times the paper's saccades: every observer is copied ten times."""
-    import resource  # not on Windows
-
-    fixations, videos = pd.read_csv(shared / "video_gaze" / "fixations.csv"), shared / "video_gaze" / "videos"
-    copies = [fixations.assign(observer=fixations["observer"] + 100 * copy) for copy in range(10)]
-    pd.concat(copies).to_csv(scratch / "many.csv", index=False)
-    score_gaze(shared / "video_gaze" / "fixations.csv", videos)
-    timed(
-        "score_gaze, ten times the saccades",
-        lambda: score_gaze(scratch / "many.csv", videos, models=["paper"]),
-    )
-    timed(
-        "mtv report, the same",
-        command("mtv", "report", scratch / "many.csv", "--stimuli", videos, "-o", scratch / "many.html"),
-    )
-    print(
-        f"peak memory of the report: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3:.0f} MB on Linux"
     )
 
 
@@ -112,7 +66,7 @@ def coverage(*_: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, scale, results, coverage)}
+    parts = {part.__name__: part for part in (speed, results, coverage)}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SURPRISELAB_CACHE"] = folder
         for name in sys.argv[2:] or parts:

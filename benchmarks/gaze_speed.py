@@ -9,11 +9,11 @@ import gzip
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from yardstick import cpu_seconds, yardstick_seconds
+from inputs import lengthened
+from yardstick import cpu_seconds, python_cost, yardstick_seconds
 
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.analysis.gaze.traces import eye_traces
@@ -36,43 +36,12 @@ classifier = remodnav.EyegazeClassifier(px2deg=1 / 46, sampling_rate=500)
 classifier(classifier.preproc(data))
 print(time.process_time() - start)
 """
-MEASURED = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
-"""
 
 
 def run(python: str, script: str, *arguments: object) -> list[float]:
     """Run a script, and return the numbers that it prints."""
     command = [python, "-c", script, *map(str, arguments)]
     return list(map(float, subprocess.run(command, capture_output=True, check=True).stdout.split()))
-
-
-def lengthened(source: Path, copies: int, path: Path) -> Path:
-    """Write a real recording with its samples and events repeated, each copy later than the last."""
-    lines = source.read_text().splitlines()
-    first = next(index for index, line in enumerate(lines) if line[:1].isdigit())
-    end = next(index for index, line in enumerate(lines) if line.startswith("END"))
-    span_ms = 2 * sum(line[:1].isdigit() for line in lines)
-    stamps = {"SFIX": [2], "SSACC": [2], "SBLINK": [2], "EFIX": [2, 3], "ESACC": [2, 3], "EBLINK": [2, 3]}
-
-    def later(line: str, shift_ms: int) -> str:
-        if line[:1].isdigit():
-            stamp, rest = line.split("\t", 1)
-            return f"{int(stamp) + shift_ms}\t{rest}\n"
-        words = line.split()
-        for index in stamps.get(words[0], [1]):
-            words[index] = str(int(words[index]) + shift_ms)
-        return "\t".join(words) + "\n"
-
-    with path.open("w") as file:
-        file.write("\n".join(lines[:first]) + "\n")
-        for copy in range(copies):
-            file.writelines(later(line, copy * span_ms) for line in lines[first:end])
-        file.write(later(lines[end], (copies - 1) * span_ms))
-    return path
 
 
 def compare_values(files: Path, peers: str, folder: Path) -> None:
@@ -99,17 +68,13 @@ def compare_values(files: Path, peers: str, folder: Path) -> None:
         print(f"{path.name}: {'equal to' if same else 'DIFFERS from'} MNE ({counts})")
 
 
-def time_command(label: str, *arguments: object) -> None:
-    start = time.perf_counter()
-    cpu_s, peak_mb = run(
-        sys.executable, MEASURED, sys.executable, "-m", "surpriselab.cli", "gaze", *arguments
-    )
-    print(f"{label}: {time.perf_counter() - start:.1f} s, {cpu_s:.1f} s of CPU, {peak_mb:.0f} MB")
-
-
 def main(shared_data: Path, peers: str, folder: Path) -> None:
     files = shared_data / "lab_files" / "eyelink"
     small = files / "mne" / "test_eyelink.asc"
+    large = lengthened(small, 104, folder / "large.asc")
+    for command in ("convert", "saccades"):
+        cost = python_cost("-m", "surpriselab.cli", "gaze", command, large, "-o", folder / f"{command}.csv")
+        print(f"gaze {command}, {large.stat().st_size / 1e6:.0f} MB of ASC: {cost}")
     print(f"Y = {1000 * yardstick_seconds():.0f} ms")
     medium = lengthened(small, 10, folder / "medium.asc")
     size_mb = medium.stat().st_size / 1e6
@@ -123,11 +88,6 @@ def main(shared_data: Path, peers: str, folder: Path) -> None:
     ours = cpu_seconds(lambda: detect_saccades(2.0 * np.arange(10**6), x_px, y_px, 46))
     (theirs,) = run(peers, REMODNAV, folder / "gaze.npy")
     print(f"Saccades, a million samples: {ours:.3f} s; REMoDNaV {theirs:.1f} s; {theirs / ours:.0f}x")
-    for path in (small, lengthened(small, 104, folder / "large.asc")):
-        label = f"{path.stat().st_size / 1e6:.0f} MB of ASC"
-        time_command(f"convert, {label}", "convert", path, "-o", folder / "samples.csv")
-        time_command(f"saccades, {label}", "saccades", path, "-o", folder / "saccades.csv")
-        time_command("saccades, its table", "saccades", folder / "samples.csv", "-o", folder / "saccades.csv")
     compare_values(files, peers, folder)
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from yardstick import cpu_seconds, yardstick_seconds
+from yardstick import ORIGINAL_Y, cpu_seconds, yardstick_seconds
 
 from surpriselab.modeling import saliency, surprise
 from surpriselab.stimuli import open_video, read_picture
@@ -26,19 +26,17 @@ _VIDEOS = ("pan_cut_360x300", "motion_640x480")
 PATHS = {
     "RSVP surprise": (
         partial(surprise, preset="rsvp"),
-        0.371,
         ["rsvp_384x256"],
         "surprise_HIO_6stages",
         {"combined": "final", **_LEAVES},
     ),
     "video surprise": (
         partial(surprise, preset="video"),
-        3.707,
         _VIDEOS,
         "surprise_CFIOM",
         {"combined": "final", **_CHANNELS},
     ),
-    "saliency": (saliency, 0.1815, _VIDEOS, "saliency_fancy", {"integrated": "final", **_CHANNELS}),
+    "saliency": (saliency, _VIDEOS, "saliency_fancy", {"integrated": "final", **_CHANNELS}),
 }
 
 
@@ -51,7 +49,7 @@ def main(data: Path) -> None:
     film = np.stack([fitted(pixels, (640, 480)) for shot in shots for pixels, _ in shot])
     yardstick_s = yardstick_seconds()
     print(f"Y = {1000 * yardstick_s:.1f} ms")
-    for name, (model, original_y, files, config, maps) in PATHS.items():
+    for name, (model, files, config, maps) in PATHS.items():
         errors = []
         for file in files:
             stored = np.load(data / "original_toolkit" / f"{file}.npz")
@@ -63,7 +61,7 @@ def main(data: Path) -> None:
         frame_s = cpu_seconds(partial(model, frames, frame_ms=frame_ms, workers=1), repeats=7) / len(frames)
         print(
             f"{name}: {1000 * frame_s:.2f} ms = {frame_s / yardstick_s:.4f} Y a frame, "
-            f"{original_y * yardstick_s / frame_s:.1f}x the original; largest error {max(errors):.1e} of a map's peak"
+            f"{ORIGINAL_Y[name] * yardstick_s / frame_s:.1f}x the original; largest error {max(errors):.1e} of a map's peak"
         )
 
 

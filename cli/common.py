@@ -1,6 +1,7 @@
 """Options and printing that the commands share."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,17 +26,19 @@ def say(*lines: str) -> None:
 
 def progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
     """Count `items` on a bar that is shown on a terminal only, and goes when the work is done."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         yield from bar.track(items, total=total, description=label)
 
 

@@ -64,8 +64,11 @@ app.add_typer(
 
 def main() -> None:
     """Run the command line."""
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # our workers fill the cores, and obey --workers
-    atexit.register(gc.freeze)  # sweeping the libraries' objects at exit would add 0.2 s to every command
+    for threads in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(threads, "1")  # our workers fill the cores, and obey --workers
+    # Sweeping the libraries' objects as they load, and again at exit, would add 0.5 s to every command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ..analysis.scoring.intervals import Bootstrap
 from ..modeling.learned.cues import TERMS
@@ -42,6 +43,7 @@ class TrainedModel:
     notes: tuple[str, ...]
 
 
+@threadpool_limits.wrap(1)  # the folds fill the cores, and sums keep one order
 def train_gaze_model(
     source: PathLike,
     output: PathLike,
