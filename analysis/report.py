@@ -1,7 +1,6 @@
 """A report: one self-contained page, with its numbers as JSON, its tables as CSV and its figures as SVG."""
 
 import base64
-import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -9,13 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 
 from ..study.errors import InputError
 from ..study.files import PathLike, atomic_path, write_json
 from ..study.results import check_output, provenance, read_record
-from ..study.tables import table_text
+from ..study.tables import plain, table_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -121,21 +119,6 @@ def write_report(report: Report, path: PathLike, kind: str, settings: Mapping[st
         if stale.name in earlier and stale.name not in files:
             stale.unlink(missing_ok=True)
     return record
-
-
-def plain(value: Any) -> Any:
-    """Return `value` in JSON's types: a data frame as a list of rows, a missing number as None."""
-    if isinstance(value, pd.DataFrame):
-        return plain(value.to_dict("records"))
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic | pd.Series):
-        return plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, Path):
-        return value.as_posix()
-    return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
 def _folder(path: Path) -> Path:

@@ -61,7 +61,8 @@ def main(data: Path) -> None:
         frame_s = cpu_seconds(partial(model, frames, frame_ms=frame_ms, workers=1), repeats=7) / len(frames)
         print(
             f"{name}: {1000 * frame_s:.2f} ms = {frame_s / yardstick_s:.4f} Y a frame, "
-            f"{ORIGINAL_Y[name] * yardstick_s / frame_s:.1f}x the original; largest error {max(errors):.1e} of a map's peak"
+            f"{ORIGINAL_Y[name] * yardstick_s / frame_s:.1f}x the original; "
+            f"largest error {max(errors):.1e} of a map's peak"
         )
 
 

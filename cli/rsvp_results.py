@@ -148,6 +148,7 @@ def train(
     from ..modeling.difficulty.predictor import UNTESTED
     from ..workflows.rsvp_train import train_rsvp_predictor
 
+    recognisability |= recognition_model is not None
     variant = Variant(inputs, layers, target_known)
     if not network and (variant != Variant() or runs != RUNS):
         raise InputError(
@@ -159,9 +160,7 @@ def train(
         sets=sets or (),
         network=variant if network else None,
         runs=runs,
-        recognition_model=_recognition_model(recognition_model)
-        if recognisability or recognition_model
-        else None,
+        recognition_model=_recognition_model(recognition_model) if recognisability else None,
         layout=_layout(columns, yes, no),
         include_simulated=include_simulated,
         include_pilot=include_pilot,

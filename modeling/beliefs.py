@@ -105,10 +105,8 @@ def observe(
     """
     maps, stages, both = before.shape
     first_scored, uptake = len(order) - len(surprise), f32(1) - learning.forgetting
-    beliefs, rising = (
-        np.empty((stages, both), f32),
-        np.empty(both, f32),
-    )  # rising: the input of each stage in turn
+    beliefs = np.empty((stages, both), f32)
+    rising = np.empty(both, f32)  # the input of each stage in turn
     scratch, cells = np.empty((2, both // 2), f32), np.uint64(both // 2)
     # Plain indexing throughout: at these sizes, making a view costs as much as the loop over it.
     for which in range(maps):

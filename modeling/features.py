@@ -9,10 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..stimuli.pictures import CELL_PX
 from ..study.errors import InputError
 from . import filters
 from .filters import BINOMIAL_5, BINOMIAL_9, Filter, Shape, filtered
-from .frames import CELL_PX, FrameBlock, flat_pixels
+from .frames import FrameBlock, flat_pixels
 from .pixel_planes import flicker_plane, h2sv2_planes, intensity_plane, opponent_planes, tile_variance
 from .pyramid_features import carrier_waves, centre_surround, motion_energy, orientation_energy
 

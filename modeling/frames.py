@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..stimuli.pictures import CELL_PX
 from ..study.errors import InputError
 from .pixel_planes import flicker_plane, intensity_plane
 
-CELL_PX = 16
 LONGEST_SIDE_PX = 8192
 
 _BLOCK_FRAMES = 8

@@ -62,9 +62,8 @@ def _windows(maps: np.ndarray, side: int, stride: int) -> np.ndarray:
     """Return a view [picture, y, x, window y, window x, channel] of zero-padded maps."""
     pad = side // 2
     padded = np.pad(maps, ((0, 0), (pad, pad), (pad, pad), (0, 0))) if pad else maps
-    return sliding_window_view(padded, (side, side), (1, 2))[:, ::stride, ::stride].transpose(
-        0, 1, 2, 4, 5, 3
-    )  # pyright: ignore
+    windows = sliding_window_view(padded, (side, side), (1, 2))  # pyright: ignore
+    return windows[:, ::stride, ::stride].transpose(0, 1, 2, 4, 5, 3)
 
 
 def _rectified(maps: np.ndarray) -> np.ndarray:

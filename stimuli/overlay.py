@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-_CELL_PX = 16
+from .pictures import CELL_PX
+
 _STEPS_PER_CELL = 4  # colours are chosen at this grain, and interpolated from there
 
 _LEVELS = np.arange(256, dtype=np.uint8)
@@ -18,7 +19,7 @@ def heat_overlay(pixels: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """Return an RGB frame with its map over it: clear at the map's lowest, yellow at its highest."""
     shares = (cells - cells.min()) / (np.ptp(cells) or 1)
     levels = cv2.resize((255 * shares).astype(np.uint8), None, fx=_STEPS_PER_CELL, fy=_STEPS_PER_CELL)
-    height, width = (side * _CELL_PX for side in cells.shape)
+    height, width = (side * CELL_PX for side in cells.shape)
 
     def layer(colours: np.ndarray) -> np.ndarray:
         covered = cv2.resize(colours.take(levels, axis=0), (width, height))

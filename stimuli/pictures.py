@@ -16,23 +16,11 @@ from ..study.files import PathLike, atomic_path, existing_file
 
 BACKGROUND = 128  # the grey of the screen, which also shows through transparent pixels
 LIMIT_MEGAPIXELS = 160
+CELL_PX = 16  # a map has a cell for each square of this side
+MAX_WIDTH_PX = 640  # the models see anything wider scaled down to this
 PICTURE_SUFFIXES = frozenset(
-    {
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".jfif",
-        ".jp2",
-        ".jpe",
-        ".jpeg",
-        ".jpg",
-        ".pgm",
-        ".png",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    }
+    {".avif", ".bmp", ".gif", ".jp2", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+    | {".jfif", ".jpe", ".jpeg", ".jpg"}
 )
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF")
@@ -166,3 +154,11 @@ def fixation_picture(width_px: int, height_px: int) -> np.ndarray:
     y, x, reach = height_px // 2, width_px // 2, _CROSS_HALF_LENGTH_PX
     pixels[y - 1 : y + 1, x - reach : x + reach] = pixels[y - reach : y + reach, x - 1 : x + 1] = 0
     return pixels
+
+
+def limited_size(size_px: Size, max_width_px: int | None) -> Size:
+    """Return a size scaled down, in proportion, to at most `max_width_px` wide."""
+    width, height = size_px
+    if max_width_px is None or width <= max_width_px:
+        return size_px
+    return max_width_px, max(1, round(height * max_width_px / width))

@@ -12,13 +12,20 @@ from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.parallel import parallel_map, worker_count
 from .mtv_clips import clip_of
-from .pictures import PICTURE_SUFFIXES, Size, find_pictures, picture_size, read_picture
-from .video import LIMIT_SIDE_PX, Video, limited_size, open_video
+from .pictures import (
+    CELL_PX,
+    MAX_WIDTH_PX,
+    PICTURE_SUFFIXES,
+    Size,
+    find_pictures,
+    limited_size,
+    picture_size,
+    read_picture,
+)
+from .video import LIMIT_SIDE_PX, Video, open_video
 
-MAX_WIDTH_PX = 640
 PICTURE_MS = 50.0
 
-_SMALLEST_SIDE_PX = 16  # one cell of a map
 _THREADED_DECODING_PX = 10**6  # from here on decoding costs as much as a model
 
 
@@ -94,9 +101,9 @@ def open_stimulus(
         video, pictures = open_video(path), ()
         size_px = video.size_px
     width, height = limited_size(size_px, max_width_px)
-    if min(width, height) < _SMALLEST_SIDE_PX or max(width, height) > LIMIT_SIDE_PX:
+    if min(width, height) < CELL_PX or max(width, height) > LIMIT_SIDE_PX:
         raise InputError(
-            f"{path}: the models would see {width}x{height} px, but need sides of {_SMALLEST_SIDE_PX} to "
+            f"{path}: the models would see {width}x{height} px, but need sides of {CELL_PX} to "
             f"{LIMIT_SIDE_PX} px. Scale or crop it."
         )
     return Stimulus(path, size_px, (width, height), video, pictures, picture_ms)

@@ -11,7 +11,7 @@ from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoR
 
 from ..study.errors import InputError
 from ..study.files import PathLike, existing_file
-from .pictures import Size
+from .pictures import Size, limited_size
 from .video_container import opened, packet_spans_s, stores_display_times
 
 VIDEO_SUFFIXES = {
@@ -140,14 +140,6 @@ def _turn(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
         return False, False, False
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
-
-
-def limited_size(size_px: Size, max_width_px: int | None) -> Size:
-    """Return a size scaled down, in proportion, to at most `max_width_px` wide."""
-    width, height = size_px
-    if max_width_px is None or width <= max_width_px:
-        return size_px
-    return max_width_px, max(1, round(height * max_width_px / width))
 
 
 def is_video(path: PathLike) -> bool:

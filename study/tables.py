@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import math
 import re
 import zipfile
 import zlib
@@ -235,6 +236,21 @@ def table_text(table: pd.DataFrame, **csv_options: Any) -> str:
         if any(guard(value) is not value for value in table[name].unique()):
             table[name] = table[name].astype(object).map(guard)
     return table.rename(columns=guard).to_csv(index=False, lineterminator="\n", **csv_options)
+
+
+def plain(value: Any) -> Any:
+    """Return `value` in JSON's types: a data frame as a list of rows, a missing number as None."""
+    if isinstance(value, pd.DataFrame):
+        return plain(value.to_dict("records"))
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic | pd.Series):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, Path):
+        return value.as_posix()
+    return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
 def check_table_name(path: PathLike) -> PathLike:

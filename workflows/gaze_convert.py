@@ -14,7 +14,7 @@ from ..analysis.readers.sample_text import sample_text
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.results import check_output, result_file
-from ..study.tables import table_text
+from ..study.tables import plain, table_text
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def convert_gaze(path: PathLike, output: PathLike, *, screen_px: Size | None = N
     facts = {name: getattr(recording, name) for name in ("format", "screen_px", "px_per_deg", "notes")}
     facts |= {
         "simulated": recording.simulated,
-        "eyes": eyes.astype(object).where(eyes.notna(), None).to_dict("records"),
+        "eyes": plain(eyes),
     }
     files = [output]
     with ExitStack() as stack:  # all the files appear, or none

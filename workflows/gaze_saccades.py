@@ -12,7 +12,7 @@ from ..analysis.readers.recording import SACCADE_COLUMNS, Size
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.results import check_output, result_file
-from ..study.tables import write_table
+from ..study.tables import plain, write_table
 from .gaze_sources import Found, file_saccades
 
 KIND = "saccades"
@@ -94,10 +94,11 @@ def extract_saccades(
     if figure is not None:
         _write_figure(Path(figure), result, found.quality, settings)
     if output is not None:
-        quality = (
-            result.quality.round(4).astype(object).where(result.quality.notna(), None).to_dict("records")
-        )
-        facts = {"simulated": result.simulated, "notes": result.notes, "quality": quality}
+        facts = {
+            "simulated": result.simulated,
+            "notes": result.notes,
+            "quality": plain(result.quality.round(4)),
+        }
         write_table(_rounded(result.saccades), output, KIND, settings, **facts)
     return result
 

@@ -11,11 +11,12 @@ import pandas as pd
 
 from ..analysis.scoring.gaze_table import read_gaze_table
 from ..analysis.scoring.intervals import N_BOOTSTRAPS
-from ..analysis.scoring.landings import CELL_PX, Extent
+from ..analysis.scoring.landings import Extent
 from ..analysis.scoring.metrics import APERTURE_DEG, PAPER_RADIUS_CELLS, SaccadeScores, score_maps
 from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
 from ..analysis.scoring.summary import Scoreboard
 from ..modeling.learned.cues import TERMS
+from ..stimuli.pictures import CELL_PX
 from ..study.files import PathLike
 from ..study.parallel import parallel_map, worker_count
 from ..study.progress import track

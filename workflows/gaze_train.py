@@ -18,6 +18,7 @@ from ..study.files import PathLike, write_json
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from ..study.results import check_output, provenance
+from ..study.tables import plain
 from .gaze_cues import MEASURES, cue_table, saccade_batches, score_weights
 from .gaze_landings import GazeData
 from .mtv_gaze import load_mtv_gaze
@@ -97,7 +98,7 @@ def train_gaze_model(
         "weights": dict(zip(TERMS, weights.round(4), strict=True)),
         "n_saccades": len(scored),
         "footage": footage,
-        "cross_validation": {"scores": _records(scores), "cues": _records(cues)},
+        "cross_validation": {"scores": plain(scores.round(4)), "cues": plain(cues.round(4))},
         "fingerprints": {name: as_text(few(own)) for name, own in by_name.items()},
     }
     write_json(output, provenance(KIND, {"gaze": data.source.name, "seed": seed}) | record)
@@ -152,7 +153,3 @@ def _score_table(scores: dict[str, np.ndarray], bootstrap: Bootstrap) -> pd.Data
             row |= {measure: value, f"{measure}_se": se}
         rows.append(row)
     return pd.DataFrame(rows)
-
-
-def _records(table: pd.DataFrame) -> list[Any]:
-    return table.round(4).astype(object).where(table.notna(), None).to_dict("records")

@@ -22,9 +22,7 @@ HIT_RATE_TOLERANCE = 0.015
 HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
 
 _SEARCH_TOLERANCE = 0.025  # in log odds: under a point
-_EVALUATIONS = (
-    250  # enough to fill the dozen places nearest the target; more rarely brings a goal within reach
-)
+_EVALUATIONS = 250  # enough for the dozen places nearest the target; more rarely reaches a goal
 
 
 @dataclass(frozen=True)

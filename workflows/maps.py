@@ -11,7 +11,8 @@ from ..modeling.learned.cues import TERMS
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.saliency_model import SaliencySettings
 from ..modeling.surprise_model import PRESETS
-from ..stimuli.stimulus import MAX_WIDTH_PX, PICTURE_MS, Stimulus, open_stimulus
+from ..stimuli.pictures import MAX_WIDTH_PX
+from ..stimuli.stimulus import PICTURE_MS, Stimulus, open_stimulus
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.progress import track

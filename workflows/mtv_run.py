@@ -74,10 +74,8 @@ def run_mtv_session(
     if isinstance(tracker, str) and tracker not in TRACKERS:
         raise InputError(f"There is no tracker {tracker!r}. Choose one of: {', '.join(TRACKERS)}.")
     kind = TRACKERS[tracker] if isinstance(tracker, str) else tracker
-    opened, name = (
-        open_study(study, holding=[clips]),
-        SessionName(subject, session, "mtv", pilot, kind.simulated),
-    )
+    opened = open_study(study, holding=[clips])
+    name = SessionName(subject, session, "mtv", pilot, kind.simulated)
     settings, playlist, problem = opened.settings, read_playlist(clips, condition), None
     kind.check_installed()
     if not (pilot or kind.simulated or (settings.screen.width_cm and settings.screen.distance_cm)):

@@ -80,9 +80,8 @@ class _Saliency:
             if generator.random() >= share or not weights.any():
                 return None
             row, column = divmod(generator.choice(weights.size, p=weights / weights.sum()), current.shape[1])
-            return (column + generator.random()) / current.shape[1], (
-                row + generator.random()
-            ) / current.shape[0]
+            x_cells, y_cells = column + generator.random(), row + generator.random()
+            return x_cells / current.shape[1], y_cells / current.shape[0]
 
         return place
 

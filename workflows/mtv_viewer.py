@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from ..analysis.scoring.landings import CELL_PX
+from ..stimuli.pictures import CELL_PX
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video_writer import writing_video
 from ..study.cache import Arrays, cache_key, cached

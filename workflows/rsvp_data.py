@@ -149,9 +149,8 @@ def _with_sets(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) 
             notes.append(
                 f"{unknown.nunique():,} sequences, such as {unknown.iloc[0]!r}, are in none of the sets."
             )
-        if (
-            trials.groupby(known["source"])["condition"].nunique().max() < 2
-        ):  # then it does not name orderings
+        names_orderings = trials.groupby(known["source"])["condition"].nunique().max() >= 2
+        if not names_orderings:
             trials["condition"] = None
         trials = trials.assign(**{name: known[name].fillna(trials[name]) for name in known.columns})
     cause = "is in none of the sets" if sets else "has no target_present"
@@ -183,14 +182,7 @@ def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
         ]
         facts = {
             "source": sources,
-            "condition": [
-                each.condition
-                if "condition" in one.table
-                else None
-                if each.source == each.name
-                else "reordered"
-                for each in one.sequences
-            ],
+            "condition": [_condition(each, one) for each in one.sequences],
             "target_present": pd.array(
                 [each.target_position is not None for each in one.sequences], "boolean"
             ),
@@ -198,6 +190,13 @@ def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
         }
         parts.append(pd.DataFrame(facts, [each.name for each in one.sequences]))
     return pd.concat(parts)
+
+
+def _condition(sequence: RsvpSequence, rsvp_set: RsvpSet) -> str | None:
+    """Return the condition as far as the set tells it. Where it does not, the responses may."""
+    if "condition" in rsvp_set.table:
+        return sequence.condition
+    return None if sequence.source == sequence.name else "reordered"
 
 
 def _refuse(trials: pd.DataFrame, wrong: pd.Series, cause: str, cure: str = "Check the names.") -> None:

@@ -21,7 +21,7 @@ from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.tables import write_table
 from .hit_rate_goal import HIT_RATE_COLUMNS, HitRateGoal, HitRateTask
-from .hit_rates import predictor_settings
+from .hit_rates import focus_index, predictor_settings
 from .streams import map_streams, picture_keys
 
 MASKING_TOLERANCE = 0.0005
@@ -40,7 +40,7 @@ class MaskingGoal:
 
     def search(self, seed: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
         """Return the best `order` for one sequence, and the columns that describe it."""
-        focus = (sequence.focus_position or 0) - 1
+        focus = focus_index(sequence)
         masking = partial(stream.masking, index=focus)
         found = search_order(masking, len(stream), focus, self.value, tolerance=MASKING_TOLERANCE, seed=seed)
         if math.isinf(self.value):
@@ -137,9 +137,8 @@ def reorder_sequences(
     for sequence, keys, result in zip(sequences, picture_keys(sequences), found.results, strict=True):
         order = result["order"].tolist()
         # The suffix keeps apart the orderings that other seeds or settings give for the same goal.
-        suffix = hashlib.sha256(repr((sequence.name, [keys[index] for index in order])).encode()).hexdigest()[
-            :6
-        ]
+        shown = repr((sequence.name, [keys[index] for index in order]))
+        suffix = hashlib.sha256(shown.encode()).hexdigest()[:6]
         name = f"{sequence.source}_{goal.condition}_{suffix}"
         pictures = tuple(sequence.pictures[index] for index in order)
         reordered.append(replace(sequence, name=name, pictures=pictures, condition=goal.condition))

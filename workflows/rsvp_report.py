@@ -151,9 +151,8 @@ def _outcomes(trials: pd.DataFrame) -> dict[str, str]:
 
 
 def _viewer(loaded: RsvpData, trials: pd.DataFrame, options: dict[str, Any]) -> Section:
-    sequences = sorted(loaded.sequences.values(), key=lambda each: each.target_position is None)[
-        :LIMIT_SEQUENCES
-    ]
+    targets_first = sorted(loaded.sequences.values(), key=lambda each: each.target_position is None)
+    sequences = targets_first[:LIMIT_SEQUENCES]
     pictures = list(dict.fromkeys(path for sequence in sequences for path in sequence.pictures))
     side_px = thumbnail_side_px(len(pictures))
 

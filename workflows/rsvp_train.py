@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ..analysis.report import Note, Report, Section, check_report_output, plain, write_report
+from ..analysis.report import Note, Report, Section, check_report_output, write_report
 from ..analysis.rsvp.behaviour import usable
 from ..analysis.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.responses import ResponseFormat
@@ -24,6 +24,7 @@ from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.results import check_output
+from ..study.tables import plain
 from .hit_rates import focus_index, sequence_inputs
 from .rsvp_data import RsvpData, load_rsvp_data
 from .rsvp_statistics import sequence_statistics

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..modeling.frames import CELL_PX, Maps, TimedFrame
+from ..modeling.frames import Maps, TimedFrame
 from ..modeling.learned.cues import Memory
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.learned.scene import scene_stream
 from ..modeling.saliency_model import saliency_stream
 from ..modeling.surprise_model import surprise_stream
+from ..stimuli.pictures import CELL_PX
 from ..stimuli.stimulus import Stimulus
 from ..study import cache
 from ..study.errors import InputError

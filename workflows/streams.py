@@ -9,9 +9,17 @@ from pathlib import Path
 import cachetools
 import numpy as np
 
-from ..modeling.frames import CELL_PX
 from ..modeling.masking import PictureFeatures, Stream, picture_features
-from ..stimuli.pictures import Size, fitted, fixation_picture, picture_size, read_picture
+from ..stimuli.pictures import (
+    CELL_PX,
+    MAX_WIDTH_PX,
+    Size,
+    fitted,
+    fixation_picture,
+    limited_size,
+    picture_size,
+    read_picture,
+)
 from ..stimuli.rsvp_sets import RsvpSequence
 from ..study import cache
 from ..study.cache import Arrays
@@ -19,8 +27,6 @@ from ..study.errors import InputError
 from ..study.files import checksum
 from ..study.parallel import parallel_map
 from ..study.progress import track
-
-MODEL_WIDTH_PX = 640
 
 _FEATURES_IN_MEMORY_BYTES = 500 * 10**6
 
@@ -100,14 +106,9 @@ def _work_on(work: Callable[[RsvpSequence, Stream], Arrays], sequence: RsvpSeque
     return work(sequence, load_stream(sequence))
 
 
-def _model_size(size: Size) -> Size:
-    width, height = size
-    return size if width <= MODEL_WIDTH_PX else (MODEL_WIDTH_PX, round(height * MODEL_WIDTH_PX / width))
-
-
 @lru_cache(maxsize=8)
 def _fixation(size: Size) -> PictureFeatures:
-    return picture_features(fitted(fixation_picture(*size), _model_size(size)))
+    return picture_features(fitted(fixation_picture(*size), limited_size(size, MAX_WIDTH_PX)))
 
 
 @cachetools.cached(
@@ -118,9 +119,13 @@ def _fixation(size: Size) -> PictureFeatures:
 def _load_picture(path: Path) -> tuple[Size, PictureFeatures]:
     def compute() -> Arrays:
         size = picture_size(path)
-        if min(_model_size(size)) < CELL_PX:
+        seen_px = limited_size(size, MAX_WIDTH_PX)
+        if min(seen_px) < CELL_PX:
             raise InputError(f"{path}: too small to model. Pictures need at least {CELL_PX} px a side.")
-        return {"size": np.array(size), **picture_features(read_picture(path, _model_size(size)))._asdict()}
+        return {
+            "size": np.array(size),
+            **picture_features(read_picture(path, seen_px))._asdict(),
+        }
 
     arrays = cache.cached(cache.cache_key("RSVP features", picture_key(path)), compute)
     return tuple(arrays["size"].tolist()), PictureFeatures(arrays["inputs"], arrays["variance"])

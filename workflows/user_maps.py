@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.scoring.landings import CELL_PX
-from ..stimuli.pictures import PICTURE_SUFFIXES, find_pictures, read_picture
+from ..stimuli.pictures import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video import VIDEO_SUFFIXES, open_video
 from ..study.cache import cache_key, cached

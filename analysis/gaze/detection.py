@@ -171,9 +171,8 @@ def _movements(
             step, previous = seed, peak
             while 0 <= step + way < len(taken) and not taken[step + way]:
                 along = across * velocity[0, step + way] + down * velocity[1, step + way]
-                if along < floor + settings.edge_share * peak or previous < min(
-                    along, settings.dip_share * peak
-                ):
+                past_a_dip = previous < min(along, settings.dip_share * peak)
+                if along < floor + settings.edge_share * peak or past_a_dip:
                     break
                 step, previous = step + way, along
                 taken[step] = True

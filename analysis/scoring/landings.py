@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...stimuli.pictures import CELL_PX
 from ...study.errors import InputError
 from .gaze_table import GazeTable
 
-CELL_PX = 16
 LONGEST_GAP_MS = 100  # a longer gap between fixations holds a blink or lost gaze, not just a saccade
 
 REASONS = {

@@ -11,9 +11,8 @@ from scipy.special import expit, logit, logsumexp
 
 from .scores import SUREST
 
-_FLATTENING = (
-    0.346  # averaging a logistic curve over normal noise of variance v divides its slope by sqrt(1 + 0.346 v)
-)
+# Averaging a logistic curve over normal noise of variance v divides its slope by sqrt(1 + 0.346 v).
+_FLATTENING = 0.346
 _SPREADS = np.arange(0, 4.01, 0.125)
 _NODES = np.linspace(-4, 4, 41)
 _LOG_WEIGHTS = -(_NODES**2) / 2 - logsumexp(-(_NODES**2) / 2)
@@ -64,9 +63,7 @@ def _log_joint(log_odds: np.ndarray, counts: Counts, spread: float) -> np.ndarra
 
 def evidence(log_odds: np.ndarray, counts: Counts) -> tuple[float, float]:
     """Return the log likelihood of predictions, and the spread of the families around them that gives it."""
-    likelihoods = np.array([logsumexp(_log_joint(log_odds, counts, each), axis=1) for each in _SPREADS]).sum(
-        axis=1
-    )
+    likelihoods = np.array([logsumexp(_log_joint(log_odds, counts, each), axis=1).sum() for each in _SPREADS])
     # Single answers say nothing of the spread; this faint pull then settles on one like the paper's data.
     best = int(np.argmax(likelihoods - 0.5 * (_SPREADS - 1.5) ** 2))
     return float(likelihoods[best]), float(_SPREADS[best])

@@ -56,9 +56,8 @@ def fit(design: Design, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
             design, counts, controls @ design.controls + parts.sum(axis=0) @ design.candidates
         )
         if len(centre):
-            problem.improve(
-                parts, with_blocks=step > 0
-            )  # single effects first, or a ridge would spread them out
+            # Single effects first, or a ridge would spread them out.
+            problem.improve(parts, with_blocks=step > 0)
         controls = problem.control_weights(parts.sum(axis=0))
     weights = parts.sum(axis=0, dtype=float)
     return np.append(controls[0] - weights @ centre, controls[1:]), weights

@@ -64,7 +64,6 @@ def _loss_and_step(
         flat = terms.reshape(-1, len(weights))
         loss += float(share @ (top + np.log(total))[:, 0])
         gradient += share @ expected
-        curvature += (flat * (chances * share[:, None]).reshape(-1, 1)).T @ flat - (
-            expected.T * share
-        ) @ expected
+        weighted = flat * (chances * share[:, None]).reshape(-1, 1)
+        curvature += weighted.T @ flat - (expected.T * share) @ expected
     return float(loss), -np.linalg.solve(curvature, gradient)

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 from numpy import float32 as f32
 
+from ...stimuli.pictures import CELL_PX
 from ...study.parallel import parallel_map
-from ..frames import CELL_PX, Maps, TimedFrame, checked_frame
+from ..frames import Maps, TimedFrame, checked_frame
 from .faces import face_map
 from .footage import fingerprint
 
