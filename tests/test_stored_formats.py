@@ -1,0 +1,75 @@
+"""What an earlier release stored still opens, whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.fake_display import FakeDisplay
+from surpriselab import workflows
+from surpriselab.modeling import load_gaze_model
+from surpriselab.stimuli import read_clips
+from surpriselab.study import InputError, open_study, read_rsvp_trials, read_shown_clips
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("fixtures") / "format_1", tmp_path / "stored")
+
+
+def test_every_trial_and_sample_is_read(stored):
+    assert open_study(stored / "study").settings.screen.width_cm == 40
+    trials = read_rsvp_trials(stored / "study").groupby("subject")
+    assert trials.size().to_dict() == {"01": 16, "sim01": 24, "sim02": 24}
+    totals = trials[["response", "practice", "interrupted", "late_frames", "response_ms"]].sum()
+    assert totals.loc["01"].tolist() == pytest.approx([8, 2, 1, 3, 16533.334])
+    viewings = {clip.clip: clip.viewing for clip in read_shown_clips(stored / "study")}
+    assert {name: len(each.frames) for name, each in viewings.items()} == {
+        "mtv_01.mp4": 100,
+        "mtv_02.mp4": 104,
+    }
+    assert viewings["mtv_01.mp4"].samples["x_px"].sum() == pytest.approx(825907.85)
+    assert len(read_clips(stored / "study" / "clips")) == 4
+
+
+def test_the_study_is_analysed_with_its_pictures_and_clips(stored):
+    numbers = workflows.report_rsvp(stored / "study", stored / "report.html")
+    assert numbers["behaviour"]["trials"] == 14
+    assert "easy_sequences" in numbers["surprise"]
+    saccades = workflows.extract_saccades(stored / "study").saccades
+    assert len(saccades) > 10
+    assert saccades["since_cut_ms"].notna().all()
+
+
+def test_the_unfinished_session_resumes(stored):
+    study = stored / "study"
+    summary = workflows.run_rsvp_session([study / "set.csv"], "01", study=study, display=FakeDisplay().opener)
+    assert (summary.n_remaining, len(summary.trials), summary.trials["sequence"].nunique()) == (0, 26, 26)
+
+
+@pytest.mark.parametrize(
+    ("name", "hit_rates"),
+    [
+        ("predictor.json", [0.6856, 0.9511, 0.9511, 0.2751, 0.1606, 0.9382]),
+        ("network.json", [0.98, 0.9559, 0.8817, 0.3865, 0.2515, 0.98]),
+    ],
+)
+def test_a_predictor_predicts_what_it_did(stored, name, hit_rates):
+    scores = workflows.score_rsvp_set(stored / "study" / "set.csv", predictor=stored / name)
+    assert scores["hit_rate"].dropna().head(6).tolist() == pytest.approx(hit_rates, abs=0.002)
+
+
+def test_a_gaze_model_keeps_its_weights(stored):
+    assert load_gaze_model(stored / "gaze_model.json").weights[[0, 7, -1]].tolist() == [
+        -0.0295,
+        0.5461,
+        0.2428,
+    ]
+
+
+def test_a_file_from_a_later_release_is_refused_by_name(stored):
+    path = stored / "predictor.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
+    with pytest.raises(InputError, match="predictor.json: written by a later surpriselab"):
+        workflows.score_rsvp_set(stored / "study" / "set.csv", predictor=path)
