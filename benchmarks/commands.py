@@ -75,8 +75,8 @@ def jobs(scale: Scale) -> dict[str, tuple[str, str]]:
         ),
         "saliency": ("saliency ../in/film.mp4 -o m.npz", "write_saliency('../in/film.mp4', 'm.npz')"),
         "saliency --learned": (
-            "saliency ../in/videos/0.mp4 --learned -o m.npz",
-            "write_saliency('../in/videos/0.mp4', 'm.npz', learned=True)",
+            "saliency ../in/excerpt.mp4 --learned -o m.npz",
+            "write_saliency('../in/excerpt.mp4', 'm.npz', learned=True)",
         ),
         "surprise": ("surprise ../in/film.mp4 -o m.npz", "write_surprise('../in/film.mp4', 'm.npz')"),
         "mtv cuts": ("mtv cuts ../in/film.mp4 -o c.csv", "list_cuts('../in/film.mp4', 'c.csv')"),

@@ -43,7 +43,7 @@ SCALES = {
 
 
 def write_inputs(data: Path, folder: Path, scale: Scale) -> None:
-    """Fill a folder with animals/, others/, videos/, film.mp4, gaze.asc, fixations.csv and stimuli/."""
+    """Fill a folder with animals/, others/, videos/, film.mp4, excerpt.mp4, gaze.asc, fixations.csv, stimuli/."""
     photos = data / "animal_photos"
     _write_crops(photos / "animal", folder / "animals", scale.sequences // 2 + 5)
     _write_crops(photos / "no_animal", folder / "others", scale.distractors)
@@ -103,6 +103,7 @@ def _write_videos(source: Path, folder: Path, scale: Scale) -> None:
         )
         film += pieces
     splice(folder / "film.mp4", film, _RATE_HZ)
+    splice(folder / "excerpt.mp4", film[: max(1, len(film) // 15)], _RATE_HZ)
 
 
 def lengthened(source: Path, copies: int, path: Path) -> Path:

@@ -1,5 +1,6 @@
 """`mtv cuts`: when each shot of a film starts."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..stimuli.mtv_clips import clip_of
 from ..stimuli.video import find_videos, open_video
 from ..study.cache import Arrays, cache_key, cached
 from ..study.files import PathLike, checksum, existing_file
-from ..study.parallel import parallel_map
+from ..study.parallel import parallel_map, worker_count
 from ..study.progress import track
 from ..study.results import check_output
 from ..study.tables import write_table
@@ -28,7 +29,8 @@ def list_cuts(
     if output is not None:
         check_output(output, _KIND)
     paths = find_videos(source) if Path(source).is_dir() else [existing_file(source)]
-    found = track(parallel_map(_found_cuts, paths, workers=workers), "Finding cuts", len(paths))
+    search = partial(_found_cuts, threads=max(1, worker_count(workers) // len(paths)))
+    found = track(parallel_map(search, paths, workers=workers), "Finding cuts", len(paths))
     tables = [pd.DataFrame({"stimulus": path.name} | cuts) for path, cuts in zip(paths, found, strict=True)]
     table = pd.concat(tables, ignore_index=True)
     if output is not None:
@@ -47,11 +49,11 @@ def cut_times_ms(video_path: PathLike) -> np.ndarray:
     return _found_cuts(existing_file(video_path))["time_ms"]
 
 
-def _found_cuts(path: Path) -> Arrays:
+def _found_cuts(path: Path, threads: int = 1) -> Arrays:
     def search() -> Arrays:
         video = open_video(path)
         convert = video.converter(THUMBNAIL_PX)
-        cuts = find_cuts((convert(frame), time_ms) for frame, time_ms in video.decode())
+        cuts = find_cuts((convert(frame), time_ms) for frame, time_ms in video.decode(threads))
         return {name: cuts[name].to_numpy() for name in ("frame", "time_ms")}
 
     return cached(cache_key(_KIND, checksum(path)), search)

@@ -169,8 +169,7 @@ def _describer(folder: Path) -> Callable[[str], _Shown]:
         stimulus = open_stimulus(path)
         if not stimulus.is_video:
             return _Shown(stimulus.size_px)
-        frames_ms = np.array([time_ms for _, time_ms in open_video(path).decode()])
-        return _Shown(stimulus.size_px, frames_ms, cut_times_ms(path))
+        return _Shown(stimulus.size_px, open_video(path).onsets_ms(), cut_times_ms(path))
 
     return describe
 

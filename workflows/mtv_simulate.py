@@ -11,6 +11,7 @@ from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.folder import open_study
 from ..study.mtv_records import MARGIN_MS, Viewing, clip_quality, record_viewing
+from ..study.parallel import parallel_map
 from ..study.progress import track
 from ..study.screen import Rectangle, Screen
 from ..study.sessions import Entry, Session, read_sessions, simulated_names
@@ -54,9 +55,10 @@ def simulate_mtv_sessions(
         ]
         sittings = [record.begin_sitting(tracker=SimulatedTracker.name) for record in records]
         generators = [name.generator(seed).spawn(1)[0] for name in names]
-        for clip, video in track(playlist.videos.items(), "Simulating gaze"):
+        onsets_ms = parallel_map(Video.onsets_ms, playlist.videos.values(), workers=workers)
+        clips_shown = track(playlist.videos.items(), "Simulating gaze")
+        for (clip, video), video_ms in zip(clips_shown, onsets_ms, strict=True):
             saliency = _Saliency(video, workers) if saliency_share else None
-            video_ms = np.array([time_ms for _, time_ms in video.decode()])
             for record, sitting, generator in zip(records, sittings, generators, strict=True):
                 interest = saliency and saliency.interest(saliency_share, generator)
                 _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)

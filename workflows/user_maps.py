@@ -105,7 +105,7 @@ def _onsets_ms(stimulus: Stimulus) -> np.ndarray:
     if video is None:
         return np.zeros(1)
     key = cache_key("frame onsets", stimulus.checksums)
-    return cached(key, lambda: {"time_ms": np.array([time_ms for _, time_ms in video.decode()])})["time_ms"]
+    return cached(key, lambda: {"time_ms": video.onsets_ms()})["time_ms"]
 
 
 def _read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
