@@ -3,12 +3,14 @@
 Usage: python benchmarks/rsvp_predictor.py SHARED_DATA WORK_FOLDER [accuracy] [nulls] [speed]
 """
 
+import itertools
 import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageOps
 from yardstick import yardstick_seconds
 
@@ -59,31 +61,36 @@ class Bench:
         )
 
 
-def accuracy(bench: Bench) -> None:
+def accuracy(bench: Bench, studies: int = 3) -> None:
     """Held-out log loss against the paper's network, and the true hit rates of reordered sequences."""
-    held_out = bench.targets[-HELD_OUT:]
     for kind in list(KINDS)[:4]:
-        people = Population(kind, bench.targets)
-        truth = people.chances(held_out).mean(axis=1)
-        trained = [bench.train(people, 500, network=Variant(), runs=2), bench.train(people, 250)]
-        rates = [
-            np.full(HELD_OUT, truth.mean()),
-            *(predicted_hit_rates(held_out, each)["hit_rate"] for each in trained),
-        ]
-        base, network, default = (log_loss(np.asarray(each), truth, np.ones(HELD_OUT)) for each in rates)
+        losses, outcomes = zip(*(one_study(bench, kind, seed) for seed in range(studies)), strict=True)
+        base, network, default = np.mean(losses, axis=0)
         print(f"{kind}: log loss base {base:.3f}, network on 500 {network:.3f}, default on 250 {default:.3f}")
-        for goal in (0.3, 0.5, 0.7):
-            result = bench.reorder(bench.targets[:REORDERED] + held_out[:REORDERED], goal)
-            reached = ~result.outcomes["out_of_reach"].to_numpy()
-            true_rates, seen = (
-                people.chances(result.sequences).mean(axis=1),
-                np.arange(2 * REORDERED) < REORDERED,
-            )
+        for goal, rows in pd.concat(itertools.chain(*outcomes)).groupby("goal"):
+            reached = rows[~rows["out_of_reach"]]
+            each = ", ".join(f"{rate:.1%}" for rate in reached.groupby("seed")["true_rate"].mean())
             print(
-                f"  asked {goal:.0%}: {reached.sum()} of {len(reached)} reached, "
-                f"true mean {true_rates[reached].mean():.1%} "
-                f"(trained on {true_rates[reached & seen].mean():.1%}, new {true_rates[reached & ~seen].mean():.1%})"
+                f"  asked {goal:.0%}: {len(reached)} of {len(rows)} reached, "
+                f"true mean {reached['true_rate'].mean():.1%} (by study {each})"
             )
+
+
+def one_study(bench: Bench, kind: str, seed: int) -> tuple[list[float], list[pd.DataFrame]]:
+    """Train on new observers and target difficulties, then reorder both trained and unseen sequences."""
+    people, held_out = Population(kind, bench.targets, seed=seed), bench.targets[-HELD_OUT:]
+    truth = people.chances(held_out).mean(axis=1)
+    trained = [bench.train(people, 500, network=Variant(), runs=2), bench.train(people, 250)]
+    rates = [np.full(HELD_OUT, truth.mean())]
+    rates += [predicted_hit_rates(held_out, each)["hit_rate"].to_numpy() for each in trained]
+    outcomes = []
+    for goal in (0.3, 0.5, 0.7) if trained[1].has_skill else ():
+        result = bench.reorder(bench.targets[:REORDERED] + held_out[:REORDERED], goal)
+        true_rate = people.chances(result.sequences).mean(axis=1)
+        outcomes.append(result.outcomes.assign(goal=goal, seed=seed, true_rate=true_rate))
+    if not outcomes:
+        print(f"{kind}, study {seed}: no skill, so nothing is reordered")
+    return [log_loss(each, truth, np.ones(HELD_OUT)) for each in rates], outcomes
 
 
 def nulls(bench: Bench, studies: int = 200, trainings: int = 20) -> None:
