@@ -2,10 +2,19 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+
+_OTHER_MARK = {",": ".", ".": ","}
+
+
+class Marks(NamedTuple):
+    """How to read a comma or point that could mark decimals or thousands. One that is in neither is refused."""
+
+    decimal: str
+    thousands: str = ""
 
 
 class NotANumberError(ValueError):
@@ -16,27 +25,41 @@ class NotANumberError(ValueError):
         self.row = row
 
 
-def parse_numbers(cells: pd.Series, missing: Collection[str], *, comma_is_decimal: bool) -> pd.Series:
+def evident_marks(cells: pd.Series) -> Marks | None:
+    """Return the marks that some cells leave no doubt of, as `0,5` and `1.234.567` do, unless they disagree."""
+    evident = [
+        Marks(mark, other)
+        for mark, other in _OTHER_MARK.items()
+        if (cells.str.fullmatch(_written_with(mark)) & ~cells.str.fullmatch(_in_doubt(mark + other))).any()
+    ]
+    return evident[0] if len(evident) == 1 else None
+
+
+def parse_numbers(cells: pd.Series, missing: Collection[str], table_marks: Marks) -> pd.Series:
     """Convert a column of text to floats, with NaN for the (lower-case) words in `missing`.
 
-    The column as a whole tells whether its commas and points are decimal marks or group thousands. Where
-    it cannot, `1.234` has a decimal point, and `1,234` is refused unless `comma_is_decimal`.
+    The column as a whole tells whether its commas and points mark decimals or thousands. Where it cannot,
+    as when it holds only the likes of `1.234`, `table_marks` decide.
     """
     with suppress(ValueError):
-        return _floats(cells)
+        values = _floats(cells)
+        if "." in table_marks.decimal or "." not in "".join(cells):
+            return values
     cells = cells.mask(cells.str.lower().isin(list(missing)), "")
     plain = cells.str.replace("\u2212", "-").str.replace(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", regex=True)
-    grouped = {mark: _grouped_by(plain, mark) for mark in ",."}
-    decimal = {mark: (plain.str.contains(mark, regex=False) & ~grouped[mark]).any() for mark in ",."}
-    if grouped[","].any() and decimal[","] == decimal["."] and not comma_is_decimal:
-        row: Any = grouped[","].idxmax()
+    marks = evident_marks(plain) or table_marks
+    unknown = "".join(set(_OTHER_MARK) - set(marks.decimal + marks.thousands))
+    if unknown and (doubtful := plain.str.fullmatch(_in_doubt(unknown))).any():
+        row: Any = doubtful.idxmax()
+        name = "comma" if unknown == "," else "point"
         raise NotANumberError(
             row,
-            f"{cells.loc[row]!r}, whose comma could mark decimals or thousands. Write decimals with a point.",
+            f"{cells.loc[row]!r}, whose {name} could mark decimals or thousands. "
+            f"Write decimals with {marks.decimal!r}, and nothing between thousands.",
         )
-    for mark, other in (",.", ".,"):
-        if decimal[other] and not decimal[mark]:
-            plain = plain.mask(grouped[mark], plain.str.replace(mark, "", regex=False))
+    if marks.thousands:
+        grouped = plain.str.fullmatch(_written_with(marks.decimal))
+        plain = plain.mask(grouped, plain.str.replace(marks.thousands, "", regex=False))
     plain = plain.str.replace(",", ".", regex=False)
     try:
         return _floats(plain)
@@ -45,9 +68,14 @@ def parse_numbers(cells: pd.Series, missing: Collection[str], *, comma_is_decima
         raise NotANumberError(row, f"{cells.loc[row][:60]!r}; expected a number.") from None
 
 
-def _grouped_by(cells: pd.Series, mark: str) -> pd.Series:
-    """Tell which cells can be read with `mark` between thousands."""
-    return cells.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:(?![{mark}])[.,]\d*)?")
+def _written_with(decimal: str) -> str:
+    """Return the pattern of a number with this decimal mark, the other mark between its thousands, or both."""
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER_MARK[decimal]}]\d{{3}})+"
+    return rf"[+-]?(?:{grouped}(?:[{decimal}]\d*)?|\d*[{decimal}]\d+(?:[eE][+-]?\d+)?)"
+
+
+def _in_doubt(marks: str) -> str:
+    return rf"[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}"
 
 
 def _floats(cells: pd.Series) -> pd.Series:

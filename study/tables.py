@@ -18,7 +18,7 @@ import pandas as pd
 
 from .errors import InputError
 from .files import PathLike, decode_text, existing_file
-from .numbers import NotANumberError, parse_numbers
+from .numbers import Marks, NotANumberError, evident_marks, parse_numbers
 from .results import result_file
 
 LIMIT_MB = 2000
@@ -26,6 +26,7 @@ MISSING = ("", "n/a", "na", "nan", "none", "null", "#n/a", ".", "-")
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
+_ROWS_FOR_MARKS = 500
 _BOOLEANS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),
@@ -50,6 +51,7 @@ class Table:
     cells: pd.DataFrame
     separator: str
     headings: Mapping[str, str]  # each column's name as the file spells it
+    marks: Marks  # for a column that does not show its own
 
     def __contains__(self, column: str) -> bool:
         return column_key(column) in self.cells.columns
@@ -80,7 +82,7 @@ class Table:
     def numbers(self, column: str, *, required: bool = False) -> pd.Series:
         """Return a column as floats, NaN where missing. Decimal commas are understood."""
         try:
-            values = parse_numbers(self.text(column), MISSING, comma_is_decimal=self.separator == ";")
+            values = parse_numbers(self.text(column), MISSING, self.marks)
         except NotANumberError as error:
             self.fail(error.row, f"{column} is {error}")
         self.require((values.abs() < np.inf) | (values.isna() & (not required)), column, "a number")
@@ -130,7 +132,10 @@ def read_table(
         if key in wanted and key in columns and not columns[key].equals(cells[index]):
             raise InputError(f"{path}: two different columns are named '{key}'. Rename or delete one.")
         columns.setdefault(key, cells[index])
-    return Table(path, pd.DataFrame(columns), separator, {keys[index]: headings[index] for index in loaded})
+    first_cells = pd.Series(cells.head(_ROWS_FOR_MARKS).to_numpy().ravel(), dtype=object).drop_duplicates()
+    marks = evident_marks(first_cells) or Marks("," if separator == ";" else ".")
+    spelled = {keys[index]: headings[index] for index in loaded}
+    return Table(path, pd.DataFrame(columns), separator, spelled, marks)
 
 
 def _sheets(path: Path) -> list[str]:

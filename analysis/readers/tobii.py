@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
+from ...study.numbers import Marks
 from ...study.tables import Table
 from .columns import column_like
 from .recording import (
@@ -33,7 +34,7 @@ _PIXELS = "(dacspx|adcspx|px)?"
 
 def read_tobii(table: Table) -> Recording:
     """Read both eyes where the export has them, else their average."""
-    table = replace(table, separator=";")  # Tobii never groups thousands, so any comma marks decimals
+    table = replace(table, marks=Marks(decimal=",."))  # Tobii never groups thousands
     recordings = column_like(table, "recordingname")
     if recordings and table.text(recordings).nunique() > 1:
         raise InputError(f"{table.path}: holds several recordings. Export one file for each recording.")

@@ -67,6 +67,7 @@ def distribution_figure(distribution: pd.DataFrame) -> Figure:
     axes.bar(rates, distribution["sequences"], 0.85 / (len(rates) - 1), color=colours)
     axes.plot(rates, distribution["if_independent"], "o-", color=INK, label="if observers were independent")
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set(xlabel="Observers who found the target", ylabel="Sequences", xticks=np.linspace(0, 1, 5))
     figure.legend(loc="outside upper center")
     return figure

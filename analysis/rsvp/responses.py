@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -161,7 +161,7 @@ def _trial_rows(table: Table, names: Mapping[str, str]) -> Table:
         for key in cells
         if key in answers or str(key).endswith((".keys", ".rt"))
     }
-    return Table(table.path, cells.assign(**unwrapped), table.separator, table.headings)
+    return replace(table, cells=cells.assign(**unwrapped))
 
 
 def _with_builder_keys(table: Table, names: dict[str, str]) -> dict[str, str]:

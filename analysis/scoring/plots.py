@@ -126,6 +126,8 @@ def _lines(axis: Axes, table: pd.DataFrame, x: pd.Series) -> None:
     styles = _line_styles(list(table["model"].unique()))
     step = np.diff(x.unique()).min()
     axis.axhline(0, color=GREY, linewidth=0.8)
+    if table["n"].max() < FEWEST_TO_PLOT:
+        axis.text(0.5, 0.8, "too few saccades", color=GREY, ha="center", transform=axis.transAxes)
     for index, (name, style) in enumerate(styles.items()):
         rows = table[table["model"] == name]
         doh = rows["doh"].where(rows["n"] >= FEWEST_TO_PLOT)

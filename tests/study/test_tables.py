@@ -111,3 +111,27 @@ def test_any_bytes_give_numbers_or_a_clear_error(read, noise, header):
     for name in ("table.csv", "table.xlsx", "table.gz"):
         with suppress(InputError):
             assert read(header + noise, name=name).numbers("x_px").dtype == float
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a;b\n10.000;0,5\n10.002;1\n", [10000, 10002]),
+        ("a\tb\n10,000\t0.5\n10,002\t1\n", [10000, 10002]),
+        ("a;b\n10.000;0.5\n10.002;1\n", [10, 10.002]),
+        ("a\tb\n10,000\t0,5\n10,002\t1\n", [10, 10.002]),
+        ("a;b\n1.234.567;1\n1.234;1\n", [1234567, 1234]),
+        ("a;b\n1.25;0,5\n1.234;1\n", [1.25, 1.234]),
+    ],
+)
+def test_a_column_in_doubt_follows_the_rest_of_the_table(tmp_path, text, expected):
+    (tmp_path / "table.csv").write_text(text)
+    assert read_table(tmp_path / "table.csv", ["a"]).numbers("a").tolist() == expected
+
+
+def test_points_that_could_be_thousands_are_refused_between_semicolons(tmp_path):
+    (tmp_path / "table.csv").write_text("a;b\n12;1\n10.002;1\n")
+    with pytest.raises(
+        InputError, match="row 3: a is '10.002', whose point could mark decimals or thousands"
+    ):
+        read_table(tmp_path / "table.csv", ["a"]).numbers("a")
