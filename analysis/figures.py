@@ -16,6 +16,8 @@ BLUE, RED, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F0
 GREY, INK = "#8A919A", "#22272E"
 COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
 
+_CONDITION_COLOURS = {"original": INK, "made_easy": BLUE, "easy": BLUE, "made_hard": RED, "hard": RED}
+
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
@@ -47,6 +49,12 @@ def styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG's viewer has its own fonts
         yield
+
+
+def condition_colours(conditions: list[str]) -> list[str]:
+    """Return a colour for each RSVP condition: easy ones are always blue, and hard ones red."""
+    spare, others = (GREEN, PURPLE, SKY, ORANGE, GREY), sorted(set(conditions) - _CONDITION_COLOURS.keys())
+    return [_CONDITION_COLOURS.get(name) or spare[others.index(name) % len(spare)] for name in conditions]
 
 
 def new_figure(

@@ -9,10 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ..modeling.masking import FRAME_MS
-from .figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figure, styled
+from .figures import GREEN, GREY, condition_colours, new_figure, styled
 
-_CONDITION_COLOURS = {"original": INK, "made_easy": BLUE, "made_hard": RED}
-_OTHER_COLOURS = (GREEN, PURPLE, ORANGE, SKY)
 _WIDTH_IN = 14
 
 
@@ -29,10 +27,6 @@ class ShownOrdering:
     has_target: bool
 
 
-def _colour(condition: str, index: int) -> str:
-    return _CONDITION_COLOURS.get(condition, _OTHER_COLOURS[index % len(_OTHER_COLOURS)])
-
-
 @styled()
 def orderings_figure(orderings: Sequence[ShownOrdering]) -> Figure:
     """Draw each ordering's film strip over its surprise maps, and their time courses below."""
@@ -47,9 +41,9 @@ def orderings_figure(orderings: Sequence[ShownOrdering]) -> Figure:
         height_ratios=[strip_in] * len(orderings) + [2.8],
     )
     course, peak = axes[-1], max(float(ordering.maps.max()) for ordering in orderings)
-    for index, ordering in enumerate(orderings):
-        colour = _colour(ordering.condition, index)
-        _draw_strip(axes[index], ordering, peak, colour)
+    colours = condition_colours([ordering.condition for ordering in orderings])
+    for strip, ordering, colour in zip(axes, orderings, colours, strict=False):
+        _draw_strip(strip, ordering, peak, colour)
         means = ordering.maps.mean(axis=(1, 2))
         course.plot(range(1, len(means) + 1), means, "o-", color=colour, label=ordering.condition)
     first = orderings[0]
@@ -92,14 +86,12 @@ def _draw_strip(axes: Axes, ordering: ShownOrdering, peak: float, colour: str) -
 def average_course_figure(courses: Mapping[str, np.ndarray]) -> Figure:
     """Draw each condition's mean surprise around the target, from [sequence, frame] arrays centred on it."""
     figure, (axes,) = new_figure(1, 1, width_in=7, height_in=4)
-    for index, (condition, means) in enumerate(courses.items()):
+    for (condition, means), colour in zip(courses.items(), condition_colours(list(courses)), strict=True):
         times_ms = FRAME_MS * (np.arange(means.shape[1]) - means.shape[1] // 2)
         present = np.ma.masked_invalid(means)
         error = present.std(axis=0) / np.sqrt(np.maximum(present.count(axis=0) - 1, 1))
         label = f"{condition} ({len(means)} sequences)"
-        axes.errorbar(
-            times_ms, present.mean(axis=0), error, fmt="o-", color=_colour(condition, index), label=label
-        )
+        axes.errorbar(times_ms, present.mean(axis=0), error, fmt="o-", color=colour, label=label)
         axes.set_xticks(times_ms)
     axes.axvline(0, color=GREY, lw=1, zorder=0)
     axes.set(xlabel="Time from the target (ms)", ylabel="Mean combined surprise, with its standard error")

@@ -53,7 +53,7 @@ def _described(summary: "RsvpSummary") -> list[str]:
         f"False alarms  {_share(summary.false_alarms, summary.blanks)}",
         f"d'            {d_prime}",
         f"Late frames   {timed['late_frames'].sum()}, in {(timed['late_frames'] > 0).sum()} of {len(timed)} "
-        f"streams",
+        "streams, counting practice",
         f"Bad timing    {_share(int((~timed['timing_ok']).sum()), len(timed))}, which analyses leave out",
     ]
     if trials["interrupted"].any():

@@ -61,7 +61,7 @@ def make(
         workers=workers,
     )
     say(
-        f"{len(made.sequences)} sequences, {n_sequences // 2} with a target: {made.path}",
+        f"{len(made.sequences)} sequences, {n_sequences // 2} with a target from {targets}: {made.path}",
         f"Their pictures, {made.size_px[0]}x{made.size_px[1]} px: {output.with_name(made.picture_folder.name)}",
         *([f"A practice set: {made.practice_path}"] if made.practice_path else []),
         *made.notes,
@@ -95,7 +95,7 @@ def score(
             *[SIMULATED_PREDICTOR] * bool(scores["predictor_simulated"].any()),
             f"Predicted hit rates run from {scores['hit_rate'].min():.0%} to {scores['hit_rate'].max():.0%}."
             if scores["predictor_has_skill"].all()
-            else "No skill: this predictor does not beat the base rate, so its hit rates tell you nothing.",
+            else "No skill: this predictor does not reliably beat the base rate, so its hit rates tell you nothing.",
         )
 
 
@@ -164,13 +164,14 @@ def _promises(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool
             "The predictor found no effect of order, so it promises no change: every order is kept.",
         ]
     if len(outcomes):
+        before, after = outcomes[["hit_rate_before", "hit_rate"]].mean()
         lines.append(
-            f"Of {len(outcomes)} with a target, {(~outcomes['out_of_reach']).sum()} reach the goal. The mean predicted "
-            f"hit rate went from {outcomes['hit_rate_before'].mean():.0%} to {outcomes['hit_rate'].mean():.0%}."
+            f"The goal is met for {(~outcomes['out_of_reach']).sum()} of the {len(outcomes)} with a target. "
+            f"Their mean predicted hit rate went from {before:.0%} to {after:.0%}."
         )
     return [
         *lines,
-        *["Held-out data did not support its order part."] * (not predictor.order_matters),
+        *["Held-out data did not confirm that order matters."] * (not predictor.order_matters),
         UNTESTED,
     ]
 

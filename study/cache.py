@@ -1,8 +1,9 @@
 """A cache of arrays on disk: keyed by content and settings, bounded, and safe to delete."""
 
 import hashlib
+import io
 import os
-import zipfile
+import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,10 +14,11 @@ import platformdirs
 from .files import atomic_path
 from .results import software_versions
 
-LIMIT_BYTES = 4 * 10**9
+LIMIT_BYTES = 8 * 10**9  # the features of 45,000 pictures, or every map of 40 minutes of video
 
 Arrays = dict[str, np.ndarray]
 
+_CHECK_BYTES = 4
 _bytes_until_pruning = 0
 
 
@@ -32,24 +34,30 @@ def cache_key(*parts: object) -> str:
 
 def load(key: str) -> Arrays | None:
     """Return the arrays stored under `key`, or None if they are absent or damaged."""
-    path = cache_folder() / f"{key}.npz"
+    path = cache_folder() / key
     try:
-        with path.open("rb") as file, np.load(file) as archive:
-            arrays = dict(archive)
-    except (OSError, ValueError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
+        content = path.read_bytes()
+    except OSError:
+        return None
+    if len(content) <= _CHECK_BYTES or _check(memoryview(content)[:-_CHECK_BYTES]) != content[-_CHECK_BYTES:]:
         return None
     with suppress(OSError):
         os.utime(path)
-    return arrays
+    record = np.load(io.BytesIO(content))
+    return {name: record[name] for name in record.dtype.names}
 
 
 def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
     """Store arrays under `key`. A full or read-only disk only costs time."""
     global _bytes_until_pruning
+    # One record, as .npy, loads twice as fast as an .npz of its fields.
+    layout = np.dtype([(name, array.dtype, array.shape) for name, array in arrays.items()], align=True)
+    content = io.BytesIO()
+    np.save(content, np.array(tuple(arrays.values()), layout), allow_pickle=False)
+    content.write(_check(content.getvalue()))
     with suppress(OSError):
-        with atomic_path(cache_folder() / f"{key}.npz", sync=False) as partial:
-            np.savez(partial, allow_pickle=False, **arrays)
-        _bytes_until_pruning -= sum(array.nbytes for array in arrays.values())
+        with atomic_path(cache_folder() / key, sync=False) as partial:
+            _bytes_until_pruning -= partial.write_bytes(content.getbuffer())
         if _bytes_until_pruning < 0:
             _bytes_until_pruning = LIMIT_BYTES // 20
             _prune()
@@ -62,6 +70,10 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
         arrays = compute()
         store(key, arrays)
     return arrays
+
+
+def _check(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECK_BYTES)
 
 
 def _prune() -> None:

@@ -226,7 +226,7 @@ def _trimmed(column: pd.Series) -> np.ndarray:
 
 def _listed(names: Iterable[str]) -> str:
     shown = [repr(name[:40]) for name in names if name]
-    return ", ".join(shown[:25]) + (", ..." if len(shown) > 25 else "")
+    return ", ".join(shown[:25]) + (f" and {len(shown) - 25} more" if len(shown) > 25 else "")
 
 
 def table_text(table: pd.DataFrame, **csv_options: Any) -> str:

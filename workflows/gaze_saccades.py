@@ -17,6 +17,7 @@ from .gaze_sources import Found, file_saccades
 
 KIND = "saccades"
 
+_NOISY_DEG = 0.5
 _FIGURE_KIND = "gaze quality figure"
 _FIGURE_FORMATS = ("png", "svg", "pdf")
 
@@ -83,6 +84,11 @@ def extract_saccades(
         )
     else:
         found = file_saccades(Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px)
+    if n_noisy := sum(row["noise_deg"] > _NOISY_DEG for row in found.quality.rows):
+        found.notes.append(
+            f"Gaze jumps by over {_NOISY_DEG} deg a sample in {n_noisy} of {len(found.quality.rows)} recordings "
+            "or trials, so small saccades are missed there. Check --px-per-deg, and look at --figure."
+        )
     result = Saccades(_table(found), pd.DataFrame(found.quality.rows), tuple(found.notes), found.simulated)
     settings = {"source": Path(source).name, "trials": trials and Path(trials).name, "px_per_deg": px_per_deg}
     settings |= {

@@ -106,7 +106,7 @@ def _reordering_model(predictor: Predictor, path: PathLike, trust: bool) -> HitR
         )
     if not predictor.has_skill and not trust:
         raise InputError(
-            f"{path}: this predictor has no skill: it does not beat the base rate on held-out data. "
+            f"{path}: this predictor has no skill: it does not reliably beat the base rate on held-out data. "
             "Train it on more data, use --to or --masking, or add --trust-predictor to use it anyway."
         )
     return predictor.model

@@ -38,16 +38,21 @@ _MAP_LEVELS = 15
 
 def choose_viewed(data: GazeData, cuts_ms: Mapping[str, np.ndarray], names: Sequence[str]) -> list[str]:
     """Return the stimuli asked for, or else as many as fit in a page, those with cuts first."""
-    for name in names:
-        if name not in data.stimuli:
-            raise InputError(
-                f"{data.source}: no gaze on {name!r} to view. It has {', '.join(data.stimuli)[:300]}."
-            )
     if names:
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys(_stimulus_called(name, data) for name in names))
     ranked = sorted(data.stimuli, key=lambda name: len(cuts_ms.get(name, ())) == 0)[:_MOST_STIMULI]
     total_ms = np.cumsum([_shown_ms(data.stimuli[name]) for name in ranked])
     return ranked[: np.searchsorted(total_ms, _TOTAL_MS, side="right")]
+
+
+def _stimulus_called(name: str, data: GazeData) -> str:
+    """As in a table, the suffix and the letter case do not matter."""
+    fitting = [own for own in data.stimuli if name.casefold() in (own.casefold(), Path(own).stem.casefold())]
+    if name not in fitting and len(fitting) != 1:
+        raise InputError(
+            f"{data.source}: no gaze on {name!r} to view. It has {', '.join(data.stimuli)[:300]}."
+        )
+    return name if name in fitting else fitting[0]
 
 
 def viewer_data(

@@ -83,6 +83,8 @@ def make_rsvp_set(
     output = Path(output)
     _check_request(n_sequences, size_px, difficulty)
     check_set_output(output, overwrite=overwrite)
+    if Path(targets).resolve() == Path(distractors).resolve():
+        raise InputError(f"{targets}: given as both --targets and --distractors. Give two folders.")
     picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
     photos = [_photos(folder, picture_folder) for folder in (targets, distractors)]
     n_present, n_absent = n_sequences // 2, n_sequences - n_sequences // 2
@@ -113,7 +115,7 @@ def make_rsvp_set(
         tables = {output: set_table(sequences, output)}
         if practice:
             tables = {practice_path(output): set_table(practice, output), **tables}
-        for path, table in tables.items():
+        for path, table in reversed(tables.items()):  # the set itself first
             check_set_output(path, table, overwrite=overwrite)
 
         used = {picture for sequence in (*sequences, *practice) for picture in sequence.pictures}
@@ -211,7 +213,7 @@ def _reuse_notes(sequences: Sequence[RsvpSequence], fillers: set[Path], n_shared
 
 def _left_out_notes(pool: PicturePool) -> list[str]:
     def note(what: str, items: list[str]) -> str:
-        more = ", ..." if len(items) > _NAMED_IN_A_NOTE else ""
+        more = " and others" if len(items) > _NAMED_IN_A_NOTE else ""
         return f"Left out {len(items)} {what}: {', '.join(items[:_NAMED_IN_A_NOTE])}{more}."
 
     groups = {

@@ -45,8 +45,8 @@ def session_to_resume(
 
 
 def _progress(session: Session) -> str:
-    name, begun = session.name, len(session.shown())
-    total = len(session.plan["trials"])
+    name, n_practice = session.name, sum(trial.get("practice", False) for trial in session.plan["trials"])
+    begun, total = max(0, len(session.shown()) - n_practice), len(session.plan["trials"]) - n_practice
     return f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
 
 

@@ -44,6 +44,8 @@ def _draw_excerpt(axes: Axes, title: str, excerpt: Excerpt | None) -> None:
             *(np.insert(row, pauses, np.nan) for row in (time_s, position_deg)),
             color=colour,
             lw=1,
+            marker=".",  # a sample between two lost ones has no line
+            markersize=1,
             label=name,
         )
         limit_deg = max(limit_deg, min(30, 1.1 * np.nanmax(np.abs(position_deg))))

@@ -47,7 +47,9 @@ def read_asc(path: Path, gzipped: bool) -> Recording:
     notes = lines.notes + text.notes(lines.values.shape[1] - sum(len(time_ms) for time_ms, _ in parts))
     resolutions = np.reshape(text.resolutions, (-1, 2))
     events = [] if "EVENTS" in text.off_screen else text.events
-    return eyelink_recording("EyeLink ASC", sample_table(parts), text.messages, events, resolutions, notes)
+    samples = sample_table(parts)
+    del lines, parts  # as large again as the samples
+    return eyelink_recording("EyeLink ASC", samples, text.messages, events, resolutions, notes)
 
 
 class _Text:

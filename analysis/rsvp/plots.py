@@ -11,11 +11,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...modeling.difficulty.scores import PAPER_OBSERVERS, confusion_matrix
 from ...modeling.masking import FEATURES
-from ..figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figure, styled
+from ..figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, condition_colours, new_figure, styled
 from .time_courses import LAGS_MS, mean_surprise
 
 _CLASS_COLOURS = {"easy": BLUE, "hard": RED}
-_CONDITION_COLOURS = {"made_easy": BLUE, "original": GREY, "made_hard": RED} | _CLASS_COLOURS
 _MOST_NAMED = 24
 _TIME_LABEL = "Time from the target (ms)"
 
@@ -122,12 +121,6 @@ def features_figure(comparison: pd.DataFrame, label: str) -> Figure:
     return figure
 
 
-def _condition_colours(conditions: list[str]) -> list[str]:
-    spare = (GREEN, ORANGE, PURPLE, SKY, INK)
-    others = sorted(set(conditions) - _CONDITION_COLOURS.keys())
-    return [_CONDITION_COLOURS.get(name) or spare[others.index(name) % len(spare)] for name in conditions]
-
-
 @styled()
 def retest_figure(conditions: pd.DataFrame, targets: pd.DataFrame) -> Figure:
     """Draw each condition's hit rate with its interval, over those of the single observers."""
@@ -136,7 +129,7 @@ def retest_figure(conditions: pd.DataFrame, targets: pd.DataFrame) -> Figure:
     each = targets.pivot_table("response", "condition", "subject").reindex(names)
     axes.plot(places, each.to_numpy(dtype=float), ".-", color=GREY, alpha=0.35, linewidth=0.8)
     rows = conditions[["hit_rate", "low", "high"]].to_numpy(dtype=float)
-    for place, (rate, low, high), colour in zip(places, rows, _condition_colours(names), strict=True):
+    for place, (rate, low, high), colour in zip(places, rows, condition_colours(names), strict=True):
         axes.plot([place, place], [low, high], color=colour, linewidth=3)
         axes.plot(place, rate, "o", color=colour, markersize=9, markeredgecolor="white")
     axes.set_xticks(places, map(_short, names), rotation=30 if len(names) > 5 else 0)
@@ -163,7 +156,7 @@ def promise_figure(promised: pd.DataFrame, conditions: list[str]) -> Figure:
     sequences = promised.groupby(["condition", "sequence"]).agg(
         predicted=("hit_rate", "mean"), observed=("response", "mean")
     )
-    for name, colour in zip(conditions, _condition_colours(conditions), strict=True):
+    for name, colour in zip(conditions, condition_colours(conditions), strict=True):
         _draw_calibration(axes, sequences.loc[[name]], colour, _short(name).lstrip("_"))
     figure.legend(loc="outside right upper")
     return figure

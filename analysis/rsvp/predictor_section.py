@@ -26,8 +26,8 @@ def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
         "Base rate's log loss": shown("base_rate_log_loss", ".3f"),
         "Correlation": shown("correlation", ".2f"),
         "Noise ceiling": shown("noise_ceiling_r", ".2f"),
-        "Paper's score": shown("paper_score", ".1%"),
-        "Gain over Bayes (Eq 10)": shown("gain_over_bayes", ".2f"),
+        "Score by the paper's Eq 7": shown("paper_score", ".1%"),
+        "Gain over the mean guess (Eq 10)": shown("gain_over_bayes", ".2f"),
     }
 
 

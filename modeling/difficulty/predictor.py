@@ -57,6 +57,11 @@ class Predictor:
     @property
     def verdict(self) -> str:
         """What it can do, in a sentence."""
+        if not self.has_skill and self.validation["log_loss"] < self.validation["base_rate_log_loss"]:
+            return (
+                "No skill shown: the predictor is ahead of the base rate on held-out targets, "
+                "but with so few it could be luck. Train it on more targets."
+            )
         if not self.has_skill:
             return "No skill: the predictor does not beat the base rate on held-out targets."
         if isinstance(self.model, Network):

@@ -20,7 +20,7 @@ BAYES_FACTOR = 3  # among thousands of terms, one can fit every fold by luck
 
 _BASE, _PICTURES, _WHOLE = range(len(SCOPES))
 _TRUSTED_SDS = 3
-_SEQUENCES_IN_MEMORY = 10_000  # over all the folds being fitted at once
+_SEQUENCES_IN_MEMORY = 5000  # over all the folds being fitted at once
 
 Model = TypeVar("Model")
 

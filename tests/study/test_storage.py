@@ -57,7 +57,7 @@ def test_a_record_from_a_later_release_is_refused(tmp_path):
 )
 def test_a_damaged_cache_entry_is_computed_again(own_cache, damage):
     cache.store("key", {"values": np.zeros(1000)})
-    entry = own_cache / "key.npz"
+    entry = own_cache / "key"
     entry.write_bytes(damage(entry.read_bytes()))
     assert cache.cached("key", lambda: {"values": np.ones(2)})["values"].tolist() == [1, 1]
     assert cache.load("key")["values"].tolist() == [1, 1]
@@ -73,7 +73,7 @@ def test_the_cache_is_bounded_and_drops_the_oldest(own_cache, monkeypatch):
     monkeypatch.setattr(cache, "_bytes_until_pruning", 0)
     for number in range(30):
         cache.store(str(number), {"values": np.zeros(1000)})
-        os.utime(own_cache / f"{number}.npz", (number, number))
+        os.utime(own_cache / str(number), (number, number))
     assert sum(path.stat().st_size for path in own_cache.iterdir()) <= 100_000
     assert cache.load("0") is None
     assert cache.load("29") is not None

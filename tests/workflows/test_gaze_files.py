@@ -139,3 +139,8 @@ def test_a_table_of_several_people_is_matched_to_their_trials(tmp_path):
 def test_bad_trials_are_refused(planted, rows, message):
     with pytest.raises(InputError, match=message):
         with_trials(planted[0], rows)
+
+
+def test_gaze_too_noisy_for_small_saccades_is_pointed_out(planted):
+    assert not extract_saccades(planted[0], px_per_deg=PX_PER_DEG).notes
+    assert "small saccades are missed" in extract_saccades(planted[0], px_per_deg=PX_PER_DEG / 100).notes[0]

@@ -18,6 +18,7 @@ from surpriselab.workflows.gaze_saccades import extract_saccades
 from surpriselab.workflows.gaze_score import score_gaze
 from surpriselab.workflows.mtv_gaze import load_mtv_gaze
 from surpriselab.workflows.mtv_report import report_mtv
+from surpriselab.workflows.mtv_viewer import choose_viewed
 
 MARKUP = "<img src=x onerror=alert(1)>&'$"
 
@@ -147,3 +148,10 @@ def test_a_table_without_its_stimuli_gets_one_line(cli, tmp_path):
         and result.stderr == f"Error: {table}: a table needs its videos. Give their folder with --stimuli.\n"
     )
     assert list(tmp_path.iterdir()) == [table]
+
+
+def test_a_stimulus_to_view_is_named_as_in_a_table(demo):
+    gaze = load(demo / "mtv_study")
+    assert choose_viewed(gaze.data, gaze.cuts_ms, ["MTV_02", "mtv_01.mp4"]) == ["mtv_02.mp4", "mtv_01.mp4"]
+    with pytest.raises(InputError, match="no gaze on 'mtv' to view"):
+        choose_viewed(gaze.data, gaze.cuts_ms, ["mtv"])

@@ -217,3 +217,10 @@ def test_the_picture_of_a_sequence_sets_it_beside_its_easy_and_hard_orderings(sm
     titles = [axes.get_title("left").split(":")[0] for axes in figure.axes[:3]]
     assert titles == ["original", "made_easy", "made_hard"]
     assert Image.open(small.with_name("one.png")).width > 1000
+
+
+def test_slips_in_making_a_set_name_their_cause(photos, made):
+    with pytest.raises(InputError, match="given as both --targets and --distractors"):
+        make_rsvp_set(photos[0], photos[0], 4, made.path.with_name("other.csv"))
+    with pytest.raises(InputError, match="set.csv: holds a different set"):
+        make_rsvp_set(*photos, 4, made.path, size_px=SIZE_PX)
