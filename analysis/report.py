@@ -165,9 +165,9 @@ def _page(report: Report, record: Mapping[str, Any], files: Mapping[str, bytes])
 
 
 def _shown(table: DataTable) -> DataTable:
-    """Return what the page shows of a table: its first rows, less any column of empty notes."""
+    """Return what the page shows of a table: its first rows, less any empty column."""
     rows = table.rows.head(_ROWS_ON_PAGE)
-    return replace(table, rows=rows.loc[:, (rows.astype(str) != "").any() | rows.empty])
+    return replace(table, rows=rows.loc[:, (rows.notna() & (rows.astype(str) != "")).any() | rows.empty])
 
 
 def _columns(table: DataTable) -> list[tuple[str, bool]]:
