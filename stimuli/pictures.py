@@ -91,7 +91,7 @@ def read_picture(path: PathLike, size: Size | None = None) -> np.ndarray:
     """Return a picture as uint8 sRGB, [y, x, 3]; with `size`, scaled to cover it and cropped at the centre."""
     with _opened(path) as stored:
         if size:
-            stored.draft(None, (2 * max(size),) * 2)  # a large JPEG decodes far faster at a fraction
+            stored.draft(None, (2 * max(size), 2 * max(size)))  # a large JPEG decodes faster at a fraction
         ImageOps.exif_transpose(stored, in_place=True)
         pixels = np.asarray(_srgb(stored))
     return fitted(pixels, size) if size else pixels

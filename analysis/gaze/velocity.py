@@ -40,7 +40,7 @@ def eye_motion(
         velocity -= [_running_median(axis, _PURSUIT_WINDOW_MS / period_ms) for axis in velocity]
         speed = _length(velocity)
         noise = _running_median(speed, _NOISE_WINDOW_MS / period_ms)
-        excess = np.median(noise[:: 1 + len(noise) // 1000]) / quiet_deg_per_s
+        excess = float(np.median(noise[:: 1 + len(noise) // 1000])) / quiet_deg_per_s
         if excess <= 1 or reach_ms >= _WIDEST_REACH_MS:
             return Motion(time_ms, position_deg, velocity, speed, noise, broken, period_ms, reach_ms)
         # White noise in a slope falls as the window's width to the power 1.5.

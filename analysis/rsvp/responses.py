@@ -176,7 +176,7 @@ def _with_builder_keys(table: Table, names: dict[str, str]) -> dict[str, str]:
 
 
 def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFormat) -> dict[str, pd.Series]:
-    columns = {
+    columns: dict[str, pd.Series] = {
         role: table.text(names[role]).str.normalize("NFC").replace("", None)
         for role in ("session", "condition", "source")
         if role in names
@@ -190,7 +190,7 @@ def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFo
     if "target_present" in names:
         columns["target_present"] = _target_present(table, names["target_present"], layout)
     elif "target_position" in names:
-        columns["target_present"] = (table.numbers(names["target_position"]) > 0).astype("boolean")
+        columns["target_present"] = (columns["target_position"] > 0).astype("boolean")
     if "rt" in names:
         rt = table.numbers(names["rt"])
         rt = rt.where(rt > 0)

@@ -63,7 +63,8 @@ def _log_joint(log_odds: np.ndarray, counts: Counts, spread: float) -> np.ndarra
 
 def evidence(log_odds: np.ndarray, counts: Counts) -> tuple[float, float]:
     """Return the log likelihood of predictions, and the spread of the families around them that gives it."""
-    likelihoods = np.array([logsumexp(_log_joint(log_odds, counts, each), axis=1).sum() for each in _SPREADS])
+    by_family = [logsumexp(_log_joint(log_odds, counts, each), axis=1) for each in _SPREADS.tolist()]
+    likelihoods = np.array(by_family).sum(axis=1)
     # Single answers say nothing of the spread; this faint pull then settles on one like the paper's data.
     best = int(np.argmax(likelihoods - 0.5 * (_SPREADS - 1.5) ** 2))
     return float(likelihoods[best]), float(_SPREADS[best])
