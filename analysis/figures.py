@@ -16,7 +16,8 @@ BLUE, RED, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F0
 GREY, INK = "#8A919A", "#22272E"
 COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
 
-_CONDITION_COLOURS = {"original": INK, "made_easy": BLUE, "easy": BLUE, "made_hard": RED, "hard": RED}
+CLASS_COLOURS = {"easy": BLUE, "hard": RED}
+_CONDITION_COLOURS = {"original": INK, "made_easy": BLUE, "made_hard": RED} | CLASS_COLOURS
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,

@@ -1,7 +1,6 @@
 """Options and printing that the commands share."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,10 +24,7 @@ def say(*lines: str) -> None:
 
 
 def progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
-    """Count `items` on a bar that is shown on a terminal only, and goes when the work is done."""
-    if not sys.stderr.isatty():
-        yield from items
-        return
+    """Count `items` on a terminal's bar, which goes when the work is done."""
     from rich import progress
     from rich.console import Console
 

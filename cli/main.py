@@ -66,14 +66,14 @@ def main() -> None:
     """Run the command line."""
     for threads in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(threads, "1")  # our workers fill the cores, and obey --workers
-    # Sweeping the libraries' objects as they load, and again at exit, would add 0.5 s to every command.
+    # Sweeping the libraries' objects as they load, and again at exit, would slow every command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name
     try:
-        with showing_progress(progress_bar):
+        with showing_progress(progress_bar if sys.stderr.isatty() else None):
             app(prog_name="surpriselab")
     except SurpriselabError as error:
         _fail(str(error))

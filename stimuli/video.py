@@ -68,9 +68,9 @@ class Video:
                     yield frame, time_ms
                 previous_ms = time_ms
 
-    def onsets_ms(self, threads: int = 1) -> np.ndarray:
+    def onsets_ms(self) -> np.ndarray:
         """Return each frame's `time_ms`. Only decoding tells which frames a file really gives."""
-        return np.array([time_ms for _, time_ms in self.decode(threads)])
+        return np.array([time_ms for _, time_ms in self.decode()])
 
     def converter(self, size_px: Size, *, accurate: bool = False) -> Callable[[av.VideoFrame], np.ndarray]:
         """Return a function from a decoded frame to upright RGB pixels of `size_px`, for one thread.

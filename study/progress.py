@@ -12,8 +12,8 @@ _display: ContextVar[Display | None] = ContextVar("progress_display", default=No
 
 
 @contextmanager
-def showing_progress(display: Display) -> Iterator[None]:
-    """Pass long loops through `display(items, label, total)` inside this block."""
+def showing_progress(display: Display | None) -> Iterator[None]:
+    """Pass long loops through `display(items, label, total)`, if there is one, inside this block."""
     token = _display.set(display)
     try:
         yield

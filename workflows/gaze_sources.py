@@ -155,7 +155,7 @@ def _describer(folder: Path) -> Callable[[str], _Shown]:
     """Return a function that looks a stimulus up in a folder, once for each name."""
     from ..stimuli.pictures import PICTURE_SUFFIXES
     from ..stimuli.stimulus import open_stimulus
-    from ..stimuli.video import VIDEO_SUFFIXES, open_video
+    from ..stimuli.video import VIDEO_SUFFIXES
     from .cuts import cut_times_ms
     from .gaze_landings import file_finder
 
@@ -167,9 +167,9 @@ def _describer(folder: Path) -> Callable[[str], _Shown]:
         if path is None:
             raise InputError(f"{folder}: has no picture or video named {name!r}. Check --stimuli.")
         stimulus = open_stimulus(path)
-        if not stimulus.is_video:
+        if stimulus.video is None:
             return _Shown(stimulus.size_px)
-        return _Shown(stimulus.size_px, open_video(path).onsets_ms(), cut_times_ms(path))
+        return _Shown(stimulus.size_px, stimulus.video.onsets_ms(), cut_times_ms(path))
 
     return describe
 

@@ -1,5 +1,7 @@
 """Record a simulated eye in a study, with no window, through the code that records people."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -55,10 +57,9 @@ def simulate_mtv_sessions(
         ]
         sittings = [record.begin_sitting(tracker=SimulatedTracker.name) for record in records]
         generators = [name.generator(seed).spawn(1)[0] for name in names]
-        onsets_ms = parallel_map(Video.onsets_ms, playlist.videos.values(), workers=workers)
+        timed = _onsets_and_saliency(playlist.videos.values(), saliency_share, workers)
         clips_shown = track(playlist.videos.items(), "Simulating gaze")
-        for (clip, video), video_ms in zip(clips_shown, onsets_ms, strict=True):
-            saliency = _Saliency(video, workers) if saliency_share else None
+        for (clip, video), (video_ms, saliency) in zip(clips_shown, timed, strict=True):
             for record, sitting, generator in zip(records, sittings, generators, strict=True):
                 interest = saliency and saliency.interest(saliency_share, generator)
                 _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)
@@ -73,11 +74,11 @@ class _Saliency:
         times_ms, maps = zip(
             *((block.time_ms, np.array(block.maps["integrated"])) for block in blocks), strict=True
         )
-        self._time_ms, self._maps = np.concatenate(times_ms), np.concatenate(maps)
+        self.time_ms, self._maps = np.concatenate(times_ms), np.concatenate(maps)
 
     def interest(self, share: float, generator: np.random.Generator) -> Interest:
         def place(time_ms: float) -> tuple[float, float] | None:
-            current = self._maps[max(0, np.searchsorted(self._time_ms, time_ms, side="right") - 1)]
+            current = self._maps[max(0, np.searchsorted(self.time_ms, time_ms, side="right") - 1)]
             weights = current.astype(float).ravel() ** _SHARPNESS
             if generator.random() >= share or not weights.any():
                 return None
@@ -86,6 +87,15 @@ class _Saliency:
             return x_cells / current.shape[1], y_cells / current.shape[0]
 
         return place
+
+
+def _onsets_and_saliency(
+    videos: Iterable[Video], saliency_share: float, workers: int | None
+) -> Iterator[tuple[np.ndarray, _Saliency | None]]:
+    """Yield each video's frame onsets, and its saliency if the eye heeds it. The maps bring the onsets along."""
+    if not saliency_share:
+        return ((onsets_ms, None) for onsets_ms in parallel_map(Video.onsets_ms, videos, workers=workers))
+    return ((each.time_ms, each) for each in (_Saliency(video, workers) for video in videos))
 
 
 def _watch(

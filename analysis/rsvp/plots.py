@@ -11,10 +11,21 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...modeling.difficulty.scores import PAPER_OBSERVERS, confusion_matrix
 from ...modeling.masking import FEATURES
-from ..figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, condition_colours, new_figure, styled
+from ..figures import (
+    BLUE,
+    CLASS_COLOURS,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    RED,
+    condition_colours,
+    new_figure,
+    styled,
+)
 from .time_courses import LAGS_MS, mean_surprise
 
-_CLASS_COLOURS = {"easy": BLUE, "hard": RED}
 _MOST_NAMED = 24
 _TIME_LABEL = "Time from the target (ms)"
 
@@ -74,7 +85,7 @@ def distribution_figure(distribution: pd.DataFrame) -> Figure:
 
 def _draw_classes(axes: Axes, table: pd.DataFrame) -> None:
     axes.axvline(0, color="#dfe3e8", linewidth=1)
-    for name, colour in _CLASS_COLOURS.items():
+    for name, colour in CLASS_COLOURS.items():
         mean, margin = table[name], table[f"{name}_margin"]
         axes.fill_between(
             table["time_ms"], mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0
@@ -87,7 +98,7 @@ def gain_figure(classes: Mapping[str, np.ndarray], gain: pd.DataFrame) -> Figure
     """Draw Fig 3: the sequence of each class with the median masking, and the classes' average gain."""
     figure, (examples, average) = new_figure(1, 2)
     middle = len(LAGS_MS) // 2
-    for name, colour in _CLASS_COLOURS.items():
+    for name, colour in CLASS_COLOURS.items():
         courses = mean_surprise(classes[name])
         masking = courses[:, [middle - 1, middle + 1]].mean(axis=1) - courses[:, middle]
         examples.plot(LAGS_MS, courses[np.argsort(masking)[len(masking) // 2]], ".-", color=colour)
