@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from ..study.kernels import compiled
+
 # Enough freedom to vectorise, but no reordering of sums and no approximate division.
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
     "fastmath": {"contract", "nnan", "ninf", "nsz"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -19,13 +18,13 @@ _OPTIONS: dict[str, Any] = {
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function once per installation, to run without the interpreter's lock."""
-    return numba.njit(**_OPTIONS)(function)
+    """Compile a function once, to run without the interpreter's lock."""
+    return compiled(**_OPTIONS)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a scalar function into the loops that call it, so that they vectorise."""
-    return numba.njit(forceinline=True, **_OPTIONS)(function)
+    return compiled(forceinline=True, **_OPTIONS)(function)
 
 
 def tile_product(height: int, vectors: int, lanes: int) -> Any:

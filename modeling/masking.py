@@ -9,7 +9,7 @@ from ..stimuli.pictures import fixation_picture
 from ..study.errors import InputError
 from .frame_statistics import map_statistics
 from .frames import Maps, frame_blocks
-from .surprise_model import PRESETS, Observer, block_inputs
+from .surprise_model import PRESETS, Observer, SurpriseSettings, block_inputs
 
 FRAME_MS = 50
 FRAMES_BEFORE = 10  # 500 ms of the fixation screen
@@ -33,9 +33,9 @@ class PictureFeatures(NamedTuple):
     variance: np.ndarray  # [y, x]
 
 
-def picture_features(pixels: np.ndarray) -> PictureFeatures:
+def picture_features(pixels: np.ndarray, settings: SurpriseSettings = PRESETS["rsvp"]) -> PictureFeatures:
     """Return the features of one uint8 RGB picture."""
-    inputs, variance = block_inputs(PRESETS["rsvp"], next(frame_blocks([(pixels, 0)], with_flicker=False)))
+    inputs, variance = block_inputs(settings, next(frame_blocks([(pixels, 0)], with_flicker=False)))
     return PictureFeatures(inputs[0], variance[0])
 
 
@@ -44,22 +44,32 @@ class Stream:
 
     An `order` lists the pictures' indices as shown. Frames count from 0 at the first picture: frame -1 is
     the last of the fixation screen, and `FRAMES_AFTER` more of that screen follow the last picture.
+    `settings` must be those with which the pictures' features were computed.
     """
 
-    def __init__(self, pictures: Sequence[PictureFeatures], fixation: PictureFeatures) -> None:
+    def __init__(
+        self,
+        pictures: Sequence[PictureFeatures],
+        fixation: PictureFeatures,
+        settings: SurpriseSettings = PRESETS["rsvp"],
+    ) -> None:
         if any(picture.variance.shape != fixation.variance.shape for picture in pictures):
             raise InputError("the pictures of a sequence must all have one size.")
         self.pictures = tuple(pictures)
         self._fixation = fixation
         self._inputs = np.stack([picture.inputs for picture in (*pictures, fixation)])
-        self._observer = Observer(PRESETS["rsvp"], fixation.variance.shape)
+        self._observer = Observer(settings, fixation.variance.shape)
         self._observer.watch(self._inputs, np.full(FRAMES_BEFORE - 1, len(pictures)), 0)
 
     @classmethod
-    def from_pixels(cls, pictures: Sequence[np.ndarray]) -> "Stream":
+    def from_pixels(
+        cls, pictures: Sequence[np.ndarray], settings: SurpriseSettings = PRESETS["rsvp"]
+    ) -> "Stream":
         """Return the stream of uint8 RGB pictures of one size."""
-        features = [picture_features(pixels) for pixels in pictures]
-        return cls(features, picture_features(fixation_picture(*pictures[0].shape[1::-1])))
+        features = [picture_features(pixels, settings) for pixels in pictures]
+        return cls(
+            features, picture_features(fixation_picture(*pictures[0].shape[1::-1]), settings), settings
+        )
 
     def __len__(self) -> int:
         return len(self.pictures)

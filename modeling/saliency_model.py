@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+from frozendict import frozendict
 
 from ..study.errors import InputError
 from ..study.parallel import parallel_map
@@ -33,6 +34,8 @@ class SaliencySettings:
     normalisation: Literal["fancy", "maxnorm"] = "fancy"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "channels", tuple(self.channels))
+        object.__setattr__(self, "weights", frozendict(self.weights))
         self.front_end.leaf_weights(self.weights)
         if self.normalisation not in ("fancy", "maxnorm"):
             raise InputError(f"normalisation must be fancy or maxnorm, not {self.normalisation!r}.")
@@ -40,7 +43,7 @@ class SaliencySettings:
     @property
     def front_end(self) -> FrontEnd:
         """The features that this model works on."""
-        return FrontEnd(tuple(self.channels), orientation_gain=10, motion_root=False)
+        return FrontEnd(self.channels, orientation_gain=10, motion_root=False)
 
 
 def saliency(

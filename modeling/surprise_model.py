@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
+from frozendict import frozendict
 from numpy import float32 as f32
 
 from ..study.errors import InputError
@@ -63,6 +64,8 @@ class SurpriseSettings:
     per_feature: bool = True
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "channels", tuple(self.channels))
+        object.__setattr__(self, "weights", frozendict(self.weights))
         self.front_end.leaf_weights(self.weights)
         for name, (least, greatest) in _RANGES.items():
             if not least <= getattr(self, name) <= greatest:
@@ -73,15 +76,15 @@ class SurpriseSettings:
     @property
     def front_end(self) -> FrontEnd:
         """The features that this model works on."""
-        return FrontEnd(tuple(self.channels), orientation_gain=20, motion_root=True)
+        return FrontEnd(self.channels, orientation_gain=20, motion_root=True)
 
 
-PRESETS = {
-    "rsvp": SurpriseSettings(),
-    "video": SurpriseSettings(
+PRESETS: Mapping[str, SurpriseSettings] = frozendict(
+    rsvp=SurpriseSettings(),
+    video=SurpriseSettings(
         channels=("intensity", "color", "orientation", "flicker", "motion"), stages=5, per_feature=False
     ),
-}
+)
 
 
 def surprise(

@@ -1,23 +1,28 @@
-"""A cache of arrays on disk: keyed by content and settings, bounded, and safe to delete."""
+"""A cache of arrays on disk: keyed by content, settings and code, bounded, and safe to delete."""
 
 import hashlib
+import importlib.metadata
 import io
 import os
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
-from .files import atomic_path
+from .files import PathLike, atomic_path
 from .results import software_versions
+from .snapshot import Snapshot
+from .source_code import code_checksum
 
 LIMIT_BYTES = 8 * 10**9  # the features of 45,000 pictures, or every map of 40 minutes of video
 
 Arrays = dict[str, np.ndarray]
 
+# Taken as the code loads, since an upgrade may replace its files while a notebook is open.
+_SOFTWARE = repr((code_checksum(), software_versions(), importlib.metadata.version("scikit-image")))
 _CHECK_BYTES = 4
 _bytes_until_pruning = 0
 
@@ -29,7 +34,7 @@ def cache_folder() -> Path:
 
 def cache_key(*parts: object) -> str:
     """Return the key for a result. `parts` are checksums and settings whose repr says all about them."""
-    return hashlib.sha256(repr((software_versions()["surpriselab"], parts)).encode()).hexdigest()[:40]
+    return hashlib.sha256(repr((_SOFTWARE, parts)).encode()).hexdigest()[:40]
 
 
 def load(key: str) -> Arrays | None:
@@ -63,11 +68,14 @@ def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
             _prune()
 
 
-def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
-    """Return the arrays under `key`, computing and storing them if need be."""
+def cached(compute: Callable[[], Arrays], files: Iterable[PathLike], *settings: object) -> Arrays:
+    """Return what `compute` gives, which must depend only on the content of `files` and on `settings`."""
+    snapshot = Snapshot(files)
+    key = cache_key(snapshot.checksums, *settings)
     arrays = load(key)
     if arrays is None:
         arrays = compute()
+        snapshot.check()
         store(key, arrays)
     return arrays
 

@@ -1,19 +1,24 @@
 """The one way to run work in parallel: on threads or on a Dask cluster."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import TypeVar
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
 
-from .errors import InputError, import_extra
+from .errors import InputError, SurpriselabError, import_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _TASKS_PER_WORKER = 3  # queued ahead: enough to hide uneven tasks, few enough to bound memory
 _CONNECT_TIMEOUT_S = 10
+_PATIENCE_S = 2
+
+_log = logging.getLogger(__name__)
 
 
 def worker_count(workers: int | None = None) -> int:
@@ -47,33 +52,66 @@ def parallel_map(
     if scheduler is None and worker_count(workers) == 1:
         yield from map(function, items)
         return
-    pending: deque[Future[Result]] = deque()
-    with _executor(workers, scheduler) as (executor, slots):
-        try:
-            for item in items:
-                pending.append(executor.submit(function, item))
-                if len(pending) >= _TASKS_PER_WORKER * slots():
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
-
-
-@contextmanager
-def _executor(workers: int | None, scheduler: str | None) -> Iterator[tuple[Executor, Callable[[], int]]]:
-    """Yield an executor, and a function that tells how many tasks it can run at once just now."""
-    count = worker_count(workers)
     if scheduler is not None:
-        distributed = import_extra("distributed", extra="cluster", feature="--scheduler")
+        yield from _on_cluster(function, items, scheduler)
+        return
+    count = worker_count(workers)
+    with ThreadPoolExecutor(count) as executor:
+        yield from _in_order(partial(executor.submit, function), items, lambda: count, Future.result)
+
+
+def _in_order(
+    submit: Callable[[Item], Any],
+    items: Iterable[Item],
+    count_workers: Callable[[], int],
+    wait_for: Callable[[Any], Result],
+) -> Iterator[Result]:
+    pending: deque[Any] = deque()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) >= _TASKS_PER_WORKER * count_workers():
+                yield wait_for(pending.popleft())
+        while pending:
+            yield wait_for(pending.popleft())
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _on_cluster(function: Callable[[Item], Result], items: Iterable[Item], address: str) -> Iterator[Result]:
+    distributed = import_extra("distributed", extra="cluster", feature="--scheduler")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler answers there. Check the address.") from error
+
+    def count_workers() -> int:
+        return sum(client.nthreads().values())  # a batch system adds workers as it finds room
+
+    def wait_for(future: Any) -> Result:
+        has_warned = False
+        while not future.done():
+            with suppress(TimeoutError):
+                return future.result(timeout=_PATIENCE_S)
+            if not has_warned and not count_workers():
+                _log.warning("%s: the Dask scheduler has no workers. Waiting for one; Ctrl-C stops.", address)
+                has_warned = True
+        return future.result()
+
+    cure = "Give the command again: the work that was finished is in the cache."
+    with client:
         try:
-            client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{scheduler}: no Dask scheduler answers there. Check the address.") from error
-        with client:
-            # A batch system adds workers as it finds room, so ask again for every task.
-            yield client.get_executor(pure=False), lambda: max(1, sum(client.nthreads().values()))
-    else:
-        with ThreadPoolExecutor(count) as executor:
-            yield executor, lambda: count
+            submit = partial(client.submit, function, pure=False)
+            yield from _in_order(submit, items, lambda: max(1, count_workers()), wait_for)
+        except distributed.KilledWorker as error:
+            raise SurpriselabError(
+                f"{address}: Dask's workers keep dying. Give them more memory. {cure}"
+            ) from error
+        except Exception as error:
+            lost = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+            if not lost and client.status == "running":
+                raise  # the task's own error
+            raise SurpriselabError(
+                f"{address}: the Dask scheduler has stopped. Restart it. {cure}"
+            ) from error

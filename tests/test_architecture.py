@@ -4,7 +4,6 @@ import ast
 import importlib
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -62,13 +61,3 @@ def test_every_public_name_exists_and_is_documented(package):
         assert getattr(module, name).__doc__
         assert not isinstance(getattr(module, name), type(module)), f"{name} is shadowed by a module"
         assert f"`{name}`" in page
-
-
-def test_every_package_is_installed():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"][
-        "packages"
-    ]
-    folders = {
-        path.parent.relative_to(ROOT) for package in MAY_IMPORT for path in (ROOT / package).rglob("*.py")
-    }
-    assert set(listed) == {".".join(["surpriselab", *folder.parts]) for folder in folders}

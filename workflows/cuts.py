@@ -9,8 +9,8 @@ import pandas as pd
 from ..stimuli.cuts import THUMBNAIL_PX, find_cuts
 from ..stimuli.mtv_clips import clip_of
 from ..stimuli.video import find_videos, open_video
-from ..study.cache import Arrays, cache_key, cached
-from ..study.files import PathLike, checksum, existing_file
+from ..study.cache import Arrays, cached
+from ..study.files import PathLike, existing_file
 from ..study.parallel import parallel_map, worker_count
 from ..study.progress import track
 from ..study.results import check_output
@@ -56,4 +56,4 @@ def _found_cuts(path: Path, threads: int = 1) -> Arrays:
         cuts = find_cuts((convert(frame), time_ms) for frame, time_ms in video.decode(threads))
         return {name: cuts[name].to_numpy() for name in ("frame", "time_ms")}
 
-    return cached(cache_key(_KIND, checksum(path)), search)
+    return cached(search, [path], _KIND)

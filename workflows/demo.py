@@ -1,16 +1,18 @@
 """`demo`: the whole loop on bundled photos, with simulated observers and no download."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..stimuli.demo_photos import write_demo_photos
 from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, set_table
 from ..study.errors import InputError
-from ..study.files import PathLike, write_json
+from ..study.files import PathLike, read_json, write_json
 from ..study.folder import create_study, is_study
 from ..study.observers import ObserverModel
 from ..study.results import provenance
 from ..study.sessions import read_sessions
+from ..study.source_code import code_checksum
 from ..study.tables import write_table
 from .demo_mtv import run_mtv_demo
 from .rsvp_make import make_rsvp_set
@@ -34,7 +36,10 @@ def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
     marker = folder / "demo.json"
     if folder.exists() and any(folder.iterdir()) and not marker.exists():
         raise InputError(f"{folder}: is not empty. Give the demo a new folder with -o.")
-    write_json(marker, provenance("demo", {}))
+    record = provenance("demo", {}) | {"code": code_checksum()}
+    if marker.exists() and read_json(marker) != record:
+        yield f"What another version's demo made is now in {_set_aside(folder)}"
+    write_json(marker, record)
 
     animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 180)
     yield f"Crops of open photos: {folder / 'photos'}"
@@ -47,6 +52,17 @@ def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
     )
     yield from run_mtv_demo(folder, workers=workers)
     yield from _loop(folder, made.path, workers)
+
+
+def _set_aside(folder: Path) -> Path:
+    """Move what a folder holds into a new subfolder. Another version may make other sets under the same names."""
+    names = (folder / f"earlier-{number}" for number in itertools.count(1))
+    earlier = next(path for path in names if not path.exists())
+    contents = [path for path in folder.iterdir() if not path.name.startswith("earlier-")]
+    earlier.mkdir()
+    for path in contents:
+        path.rename(earlier / path.name)
+    return earlier
 
 
 def _easy_and_hard(folder: Path, sample: Sequence[RsvpSequence], workers: int | None) -> Iterator[str]:

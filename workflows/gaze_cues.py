@@ -16,7 +16,7 @@ from ..stimuli.stimulus import Stimulus
 from ..study.cache import Arrays, cached
 from ..study.progress import track
 from .gaze_landings import GazeData
-from .stimulus_maps import cached_maps, learned_inputs, stimulus_key
+from .stimulus_maps import cached_maps, files_of, learned_inputs, viewing_settings
 
 MEASURES = ("nss", "auc", "shuffled_auc", "bits")
 
@@ -117,8 +117,7 @@ def seen_in_training(
             blocks = cached_maps(stimulus, "scene", workers, scheduler)
             return {"seen": np.array([model.was_fitted_to(block.maps["fingerprint"]) for block in blocks])}
 
-        return bool(
-            cached(stimulus_key(stimulus, "seen", model.fingerprints.tobytes()), search)["seen"].any()
-        )
+        settings = "seen", viewing_settings(stimulus), model.fingerprints.tobytes()
+        return bool(cached(search, files_of(stimulus), *settings)["seen"].any())
 
     return [name for name, stimulus in data.stimuli.items() if was_seen(stimulus)]

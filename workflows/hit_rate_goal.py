@@ -14,9 +14,9 @@ from ..modeling.search import search_order
 from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.cache import Arrays
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum
+from ..study.files import PathLike, existing_file
+from ..study.snapshot import Snapshot, current_checksum
 from .hit_rates import family_key, focus_index, predictor_for, sequence_inputs
-from .streams import picture_key
 
 HIT_RATE_TOLERANCE = 0.015
 HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
@@ -47,7 +47,7 @@ class HitRateGoal:
             lambda order: float(self.model.order_score(window(stream, order, focus, first, last))),
             len(stream),
             focus,
-            self.needed[family_key([picture_key(path) for path in sequence.pictures], focus)],
+            self.needed[family_key([current_checksum(path) for path in sequence.pictures], focus)],
             tolerance=_SEARCH_TOLERANCE,
             frames_after=last,
             evaluations=_EVALUATIONS,
@@ -75,7 +75,9 @@ class HitRateTask:
     ) -> None:
         if not 0 < hit_rate < 1:
             raise InputError(f"--hit-rate must lie between 0 and 1, such as 0.4 for 40%; not {hit_rate:g}.")
+        snapshot = Snapshot([existing_file(predictor_path)])
         self.predictor = predictor_for(predictor_path, sequences, trust=trust)
+        snapshot.check()
         self._model = model = _reordering_model(self.predictor, predictor_path, trust)
         self._inputs = lambda these: sequence_inputs(
             these, self.predictor.recognition_model, workers=workers, scheduler=scheduler
@@ -85,7 +87,7 @@ class HitRateTask:
         needed = dict(
             zip(inputs.families.tolist(), model.order_needed(inputs, hit_rate).tolist(), strict=True)
         )
-        self.goal = HitRateGoal(hit_rate, checksum(predictor_path), trust, replace(model, offsets={}), needed)
+        self.goal = HitRateGoal(hit_rate, snapshot.checksums[0], trust, replace(model, offsets={}), needed)
 
     def promises(self, reordered: Sequence[RsvpSequence]) -> pd.DataFrame:
         """Return `HIT_RATE_COLUMNS` and `out_of_reach`. A sequence without a target has no hit rate."""

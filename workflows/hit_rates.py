@@ -17,8 +17,9 @@ from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.cache import Arrays
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
+from ..study.snapshot import current_checksum
 from .rsvp_statistics import sequence_statistics
-from .streams import map_streams, picture_key
+from .streams import map_streams
 
 
 def focus_index(sequence: RsvpSequence) -> int:
@@ -34,7 +35,7 @@ def family_key(keys: Sequence[str], focus: int) -> str:
 
 def stream_inputs(sequence: RsvpSequence, stream: Stream) -> Arrays:
     """Compute one sequence's row of `Inputs`."""
-    focus, keys = focus_index(sequence), [picture_key(path) for path in sequence.pictures]
+    focus, keys = focus_index(sequence), [current_checksum(path) for path in sequence.pictures]
     family = family_key(keys, focus)
     return {
         "windows": window(stream, range(len(stream)), focus),

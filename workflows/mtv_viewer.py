@@ -18,12 +18,13 @@ from PIL import Image
 from ..stimuli.pictures import CELL_PX
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video_writer import writing_video
-from ..study.cache import Arrays, cache_key, cached
+from ..study.cache import Arrays, cached
 from ..study.errors import InputError
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from .gaze_landings import GazeData
 from .gaze_models import GazeModels
+from .stimulus_maps import files_of
 
 LONGEST_MS = 30_000
 
@@ -105,8 +106,7 @@ def _small_video(stimulus: Stimulus) -> bytes:
                         last_slot = slot
             return {"mp4": np.fromfile(path, np.uint8)}
 
-    key = cache_key("viewer", stimulus.checksums, width, height, _RATE_HZ, _CRF, LONGEST_MS)
-    return cached(key, encode)["mp4"].tobytes()
+    return cached(encode, files_of(stimulus), "viewer", width, height)["mp4"].tobytes()
 
 
 def _map_strips(models: GazeModels, name: str, shown_ms: float) -> dict[str, str]:

@@ -18,7 +18,7 @@ from ..analysis.rsvp.viewer import LIMIT_SEQUENCES, thumbnail, thumbnail_side_px
 from ..modeling.difficulty.inputs import around_target
 from ..modeling.difficulty.predictor import Predictor
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study.cache import Arrays, cache_key, cached
+from ..study.cache import Arrays, cached
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.parallel import parallel_map
@@ -26,7 +26,6 @@ from ..study.progress import track
 from .hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
 from .rsvp_data import RsvpData, load_rsvp_data
 from .rsvp_statistics import sequence_statistics
-from .streams import picture_key
 
 REPORT_KIND = "RSVP report"
 
@@ -160,7 +159,7 @@ def _viewer(loaded: RsvpData, trials: pd.DataFrame, options: dict[str, Any]) -> 
         def compute() -> Arrays:
             return {"jpeg": np.frombuffer(thumbnail(path, side_px), np.uint8)}
 
-        return cached(cache_key("thumbnail", picture_key(path), side_px), compute)["jpeg"].tobytes()
+        return cached(compute, [path], "thumbnail", side_px)["jpeg"].tobytes()
 
     thumbnails = track(parallel_map(small, pictures, workers=options["workers"]), "Thumbnails", len(pictures))
     blocks: list[Block] = [

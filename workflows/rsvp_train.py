@@ -24,11 +24,11 @@ from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.results import check_output
+from ..study.snapshot import current_checksum
 from ..study.tables import plain
 from .hit_rates import focus_index, sequence_inputs
 from .rsvp_data import RsvpData, load_rsvp_data
 from .rsvp_statistics import sequence_statistics
-from .streams import picture_key
 
 TRAINING_KIND = "RSVP training report"
 LEAST_TARGETS = 10
@@ -118,7 +118,7 @@ def _answers(loaded: RsvpData, data: PathLike) -> _Answers:
     trials = trials[trials["target_present"] & trials["sequence"].isin(list(loaded.sequences))]
     rows, names = pd.factorize(trials["sequence"], sort=True)
     sequences = [loaded.sequences[name] for name in names]
-    keys = [picture_key(each.pictures[focus_index(each)]) for each in sequences]
+    keys = [current_checksum(each.pictures[focus_index(each)]) for each in sequences]
     distinct, targets = np.unique(keys, return_inverse=True)
     if len(distinct) < LEAST_TARGETS:
         raise InputError(

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count, islice, tee
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,12 @@ from ..modeling.learned.cues import Memory
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.learned.scene import scene_stream
 from ..modeling.saliency_model import saliency_stream
-from ..modeling.surprise_model import surprise_stream
+from ..modeling.surprise_model import PRESETS, surprise_stream
 from ..stimuli.pictures import CELL_PX
 from ..stimuli.stimulus import Stimulus
 from ..study import cache
 from ..study.errors import InputError
+from ..study.snapshot import Snapshot
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 
@@ -49,8 +51,8 @@ def stimulus_maps(
     model = load_gaze_model() if model == "learned" else model
     if isinstance(model, GazeModel):
         blocks = with_learned(stimulus, learned_inputs(stimulus, workers, scheduler), model)
-        key = stimulus_key(stimulus, "learned", model.weights.tolist())
-        return _cached(key, (MapBlock(block.time_ms, maps) for block, maps in blocks))
+        computed = (MapBlock(block.time_ms, maps) for block, maps in blocks)
+        return _cached(computed, stimulus, "learned", model.weights.tolist())
     if model not in ("saliency", "surprise"):
         raise InputError(f"model must be saliency, surprise or learned, not {model!r}.")
     return cached_maps(
@@ -70,13 +72,17 @@ def cached_maps(
 ) -> Iterator[MapBlock]:
     """Yield the blocks of one `map_stream` through the cache."""
     blocks = compute_maps(stimulus, [map_stream(name, workers, scheduler)], workers)
-    return _cached(stimulus_key(stimulus, name), blocks)
+    return _cached(blocks, stimulus, name, PRESETS.get(name))
 
 
-def stimulus_key(stimulus: Stimulus, *settings: object) -> str:
-    """Return the cache's key for a result that depends on what the models see, and on `settings`."""
-    seen = stimulus.checksums, stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats)
-    return cache.cache_key("maps", *settings, seen)
+def files_of(stimulus: Stimulus) -> Sequence[Path]:
+    """Return the files from which a stimulus's frames come."""
+    return stimulus.pictures or [stimulus.path]
+
+
+def viewing_settings(stimulus: Stimulus) -> object:
+    """Return all that decides what the models see, besides the content of the stimulus's files."""
+    return stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats)
 
 
 def learned_inputs(stimulus: Stimulus, workers: int | None, scheduler: str | None) -> Iterator[MapBlock]:
@@ -139,8 +145,10 @@ def _frame_by_frame(blocks: Iterable[Maps]) -> Iterator[Maps]:
             yield dict(zip(block, frame, strict=True))
 
 
-def _cached(key: str, computed: Iterator[MapBlock]) -> Iterator[MapBlock]:
+def _cached(computed: Iterator[MapBlock], stimulus: Stimulus, *settings: object) -> Iterator[MapBlock]:
     """Yield blocks from the cache as far as it has them, then the lazily computed ones. An empty entry is the end."""
+    snapshot = Snapshot(files_of(stimulus))
+    key = cache.cache_key("maps", snapshot.checksums, viewing_settings(stimulus), *settings)
     for index in count():
         arrays = cache.load(f"{key}-{index}")
         if arrays is None:
@@ -149,7 +157,9 @@ def _cached(key: str, computed: Iterator[MapBlock]) -> Iterator[MapBlock]:
             return
         yield MapBlock(arrays.pop("time_ms"), arrays)
     for block in islice(computed, index, None):
+        snapshot.check()
         cache.store(f"{key}-{index}", {"time_ms": block.time_ms, **block.maps})
         index += 1
         yield block
+    snapshot.check()
     cache.store(f"{key}-{index}", {})

@@ -10,6 +10,7 @@ import cachetools
 import numpy as np
 
 from ..modeling.masking import PictureFeatures, Stream, picture_features
+from ..modeling.surprise_model import PRESETS, SurpriseSettings
 from ..stimuli.pictures import (
     CELL_PX,
     MAX_WIDTH_PX,
@@ -24,9 +25,9 @@ from ..stimuli.rsvp_sets import RsvpSequence
 from ..study import cache
 from ..study.cache import Arrays
 from ..study.errors import InputError
-from ..study.files import checksum
 from ..study.parallel import parallel_map
 from ..study.progress import track
+from ..study.snapshot import Snapshot, current_checksum
 
 _FEATURES_IN_MEMORY_BYTES = 500 * 10**6
 
@@ -43,28 +44,18 @@ class SequenceResults:
         return np.array([result[name] for result in self.results])
 
 
-def picture_key(path: Path) -> str:
-    """Return the checksum of a picture's file, which is read again only if it has changed."""
-    status = path.stat()
-    return _checksum(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@lru_cache(maxsize=300_000)
-def _checksum(path: Path, *_: int) -> str:
-    return checksum(path)
-
-
 def picture_keys(sequences: Sequence[RsvpSequence]) -> list[tuple[str, ...]]:
     """Return the checksums of each sequence's pictures, in order."""
     keys = {
-        path: picture_key(path) for path in {path for sequence in sequences for path in sequence.pictures}
+        path: current_checksum(path)
+        for path in {path for sequence in sequences for path in sequence.pictures}
     }
     return [tuple(keys[path] for path in sequence.pictures) for sequence in sequences]
 
 
-def load_stream(sequence: RsvpSequence) -> Stream:
+def load_stream(sequence: RsvpSequence, settings: SurpriseSettings = PRESETS["rsvp"]) -> Stream:
     """Return a sequence as the model sees it."""
-    loaded = [_load_picture(path) for path in sequence.pictures]
+    loaded = [_load_picture(path, current_checksum(path), settings) for path in sequence.pictures]
     size = loaded[0][0]
     for path, (other, _) in zip(sequence.pictures, loaded, strict=True):
         if other != size:
@@ -72,7 +63,7 @@ def load_stream(sequence: RsvpSequence) -> Stream:
                 f"{path}: is {other[0]}x{other[1]} px, but sequence {sequence.name!r} starts with "
                 f"{size[0]}x{size[1]}. Give its pictures one size, as `rsvp make` does."
             )
-    return Stream([features for _, features in loaded], _fixation(size))
+    return Stream([features for _, features in loaded], _fixation(size, settings), settings)
 
 
 def map_streams(
@@ -81,51 +72,63 @@ def map_streams(
     label: str,
     key: object,
     *,
+    settings: SurpriseSettings = PRESETS["rsvp"],
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> SequenceResults:
     """Run `work(sequence, stream)` on each sequence, storing each result as it comes, so that a run resumes.
 
-    `key` says all that the result depends on besides the pictures and the focus position.
+    `key` says all that the result depends on besides the model's settings, the pictures and their positions.
     """
+    jobs = list(zip(sequences, picture_keys(sequences), strict=True))
+    common = cache.cache_key(key, settings)
     keys = [
-        cache.cache_key(key, pictures, sequence.focus_position)
-        for sequence, pictures in zip(sequences, picture_keys(sequences), strict=True)
+        cache.cache_key(common, checksums, sequence.target_position, sequence.decoy_position)
+        for sequence, checksums in jobs
     ]
     results = {key: arrays for key in set(keys) if (arrays := cache.load(key)) is not None}
     n_resumed = sum(key in results for key in keys)
-    missing = {key: sequence for key, sequence in zip(keys, sequences, strict=True) if key not in results}
-    computed = parallel_map(partial(_work_on, work), missing.values(), workers=workers, scheduler=scheduler)
+    missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
+    computed = parallel_map(
+        partial(_work_on, work, settings), missing.values(), workers=workers, scheduler=scheduler
+    )
     for arrays, result_key in zip(track(computed, label, len(missing)), missing, strict=True):
         cache.store(result_key, arrays)
         results[result_key] = arrays
     return SequenceResults([results[key] for key in keys], n_resumed)
 
 
-def _work_on(work: Callable[[RsvpSequence, Stream], Arrays], sequence: RsvpSequence) -> Arrays:
-    return work(sequence, load_stream(sequence))
+def _work_on(
+    work: Callable[[RsvpSequence, Stream], Arrays],
+    settings: SurpriseSettings,
+    job: tuple[RsvpSequence, tuple[str, ...]],
+) -> Arrays:
+    sequence, checksums = job
+    snapshot = Snapshot(sequence.pictures, checksums)
+    result = work(sequence, load_stream(sequence, settings))
+    snapshot.check()
+    return result
 
 
 @lru_cache(maxsize=8)
-def _fixation(size: Size) -> PictureFeatures:
-    return picture_features(fitted(fixation_picture(*size), limited_size(size, MAX_WIDTH_PX)))
+def _fixation(size: Size, settings: SurpriseSettings) -> PictureFeatures:
+    return picture_features(fitted(fixation_picture(*size), limited_size(size, MAX_WIDTH_PX)), settings)
 
 
 @cachetools.cached(
     cachetools.LRUCache(_FEATURES_IN_MEMORY_BYTES, lambda loaded: loaded[1].inputs.nbytes),
-    key=picture_key,
+    key=lambda path, checksum, settings: (checksum, settings),
     lock=threading.Lock(),
 )
-def _load_picture(path: Path) -> tuple[Size, PictureFeatures]:
+def _load_picture(path: Path, checksum: str, settings: SurpriseSettings) -> tuple[Size, PictureFeatures]:
     def compute() -> Arrays:
         size = picture_size(path)
         seen_px = limited_size(size, MAX_WIDTH_PX)
         if min(seen_px) < CELL_PX:
             raise InputError(f"{path}: too small to model. Pictures need at least {CELL_PX} px a side.")
-        return {
-            "size": np.array(size),
-            **picture_features(read_picture(path, seen_px))._asdict(),
-        }
+        return {"size": np.array(size), **picture_features(read_picture(path, seen_px), settings)._asdict()}
 
-    arrays = cache.cached(cache.cache_key("RSVP features", picture_key(path)), compute)
+    snapshot = Snapshot([path], [checksum])
+    arrays = cache.cached(compute, [path], "RSVP features", settings)
+    snapshot.check()
     return tuple(arrays["size"].tolist()), PictureFeatures(arrays["inputs"], arrays["variance"])

@@ -11,7 +11,7 @@ import numpy as np
 from ..stimuli.pictures import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video import VIDEO_SUFFIXES, open_video
-from ..study.cache import cache_key, cached
+from ..study.cache import cached
 from ..study.errors import InputError
 from .gaze_landings import file_finder
 from .stimulus_maps import MapBlock
@@ -104,8 +104,7 @@ def _onsets_ms(stimulus: Stimulus) -> np.ndarray:
     video = stimulus.video
     if video is None:
         return np.zeros(1)
-    key = cache_key("frame onsets", stimulus.checksums)
-    return cached(key, lambda: {"time_ms": video.onsets_ms()})["time_ms"]
+    return cached(lambda: {"time_ms": video.onsets_ms()}, [video.path], "frame onsets")["time_ms"]
 
 
 def _read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray | None]:

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...study.errors import InputError
+from ...study.kernels import compiled
 from ..readers.recording import SACCADE_COLUMNS
 from .traces import Trace
 from .velocity import Motion, eye_motion
@@ -145,7 +145,7 @@ def _saccade_spans(motion: Motion, settings: SaccadeSettings) -> tuple[np.ndarra
     return first[keep], last[keep], motion.speed[top[keep]]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _movements(
     velocity: np.ndarray,
     speed: np.ndarray,

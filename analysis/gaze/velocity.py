@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
+
+from ...study.kernels import compiled
 
 _FASTEST_DEG_PER_S = 1500.0  # no eye is this fast, so such a step is the tracker's
 _PURSUIT_WINDOW_MS = 240.0
@@ -69,7 +70,7 @@ def _running_median(values: np.ndarray, window: float) -> np.ndarray:
     return np.interp(np.arange(len(values), dtype=float), starts + (window - 1) / 2, medians)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _slopes(time_ms: np.ndarray, position: np.ndarray, broken: np.ndarray, reach_ms: float) -> np.ndarray:
     """Fit a weighted line around each step, on the true time stamps and never across a break."""
     velocity = np.zeros((2, len(broken)))

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from ...study.errors import InputError
+from ...study.kernels import compiled
 
 N_BINS = 10
 BIN_MIDDLES = (np.arange(N_BINS) + 0.5) / N_BINS
@@ -144,7 +144,7 @@ def _check(
         raise InputError("radius_cells must be a number, 0 or more.")
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _score(
     maps: np.ndarray,
     chosen: np.ndarray,
@@ -191,7 +191,7 @@ def _score(
         values[2, i], values[3, i] = (value - mean) / deviation if span > 0 else 0.0, span
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _extremes(cells: np.ndarray) -> tuple[float, float]:
     low = high = cells[0]
     for i in range(len(cells)):
@@ -199,7 +199,7 @@ def _extremes(cells: np.ndarray) -> tuple[float, float]:
     return np.float64(low), np.float64(high)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def _moments(cells: np.ndarray) -> tuple[float, float]:
     origin, total, squares = np.float64(cells[0]), 0.0, 0.0  # counted from a cell, so that nothing cancels
     for i in range(len(cells)):
@@ -209,7 +209,7 @@ def _moments(cells: np.ndarray) -> tuple[float, float]:
     return origin + mean, np.sqrt(squares / len(cells) - mean**2)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def _below(cells: np.ndarray, weights: np.ndarray, value: float) -> tuple[np.floating, np.floating]:
     """Return the number and the weight of the cells below `value`. Ties count half."""
     count = weight = np.float32(0)
@@ -220,13 +220,13 @@ def _below(cells: np.ndarray, weights: np.ndarray, value: float) -> tuple[np.flo
     return count / 2, weight / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _bin(row: np.ndarray, floor: float, extent: float, bins: np.ndarray) -> None:
     for x in range(len(row)):
         bins[x] = min(np.int32((row[x] - floor) * N_BINS / extent), np.int32(N_BINS - 1))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _slide_aperture(
     binned: np.ndarray, half_widths: np.ndarray, stride: int, widened: np.ndarray, peaks: np.ndarray
 ) -> None:
@@ -244,13 +244,13 @@ def _slide_aperture(
         _raise_to(peaks, widened[margin + offset * stride :])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _raise_to(target: np.ndarray, other: np.ndarray) -> None:
     for i in range(len(target)):
         target[i] = max(target[i], other[i])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count(values: np.ndarray, wanted: np.uint8) -> np.int32:
     count = np.int32(0)
     for i in range(len(values)):

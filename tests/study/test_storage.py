@@ -56,16 +56,16 @@ def test_a_record_from_a_later_release_is_refused(tmp_path):
     ],
 )
 def test_a_damaged_cache_entry_is_computed_again(own_cache, damage):
-    cache.store("key", {"values": np.zeros(1000)})
-    entry = own_cache / "key"
+    cache.cached(lambda: {"values": np.zeros(1000)}, [], "settings")
+    (entry,) = own_cache.iterdir()
     entry.write_bytes(damage(entry.read_bytes()))
-    assert cache.cached("key", lambda: {"values": np.ones(2)})["values"].tolist() == [1, 1]
-    assert cache.load("key")["values"].tolist() == [1, 1]
+    assert cache.cached(lambda: {"values": np.ones(2)}, [], "settings")["values"].tolist() == [1, 1]
+    assert cache.load(entry.name)["values"].tolist() == [1, 1]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(own_cache):
     own_cache.write_text("a file where the folder should be")
-    assert cache.cached("key", lambda: {"values": np.ones(1)})["values"].tolist() == [1]
+    assert cache.cached(lambda: {"values": np.ones(1)}, [])["values"].tolist() == [1]
 
 
 def test_the_cache_is_bounded_and_drops_the_oldest(own_cache, monkeypatch):

@@ -2,6 +2,9 @@
 
 import importlib.util
 import os
+import subprocess
+import sys
+import time
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +13,7 @@ import pytest
 from support.needs import need
 from surpriselab.stimuli.demo_photos import bundled_photo, write_demo_photos
 from surpriselab.stimuli.video_writer import writing_video
-from surpriselab.study import InputError, cache
+from surpriselab.study import InputError, SurpriselabError, cache
 from surpriselab.study.parallel import parallel_map
 from surpriselab.workflows import (
     make_rsvp_set,
@@ -21,8 +24,7 @@ from surpriselab.workflows import (
 )
 
 
-@pytest.fixture(scope="module")
-def cluster():
+def local_cluster(n_workers):
     need(importlib.util.find_spec("distributed"), "the cluster extra")
     import distributed
 
@@ -32,7 +34,12 @@ def cluster():
         "dashboard_address": "127.0.0.1:0",
         "worker_dashboard_address": "127.0.0.1:0",
     }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, scheduler_port=0, **options) as local:
+    return distributed.LocalCluster(n_workers=n_workers, threads_per_worker=1, scheduler_port=0, **options)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(2) as local:
         yield local
 
 
@@ -89,3 +96,53 @@ def test_a_killed_worker_loses_nothing(cluster, rsvp_set, tmp_path, no_cache, mo
 def test_an_address_that_is_none_gets_one_line(cluster, rsvp_set, no_cache):
     with pytest.raises(InputError, match="no Dask scheduler answers there"):
         score_rsvp_set(rsvp_set, scheduler="tcp://127.0.0.1:no-port")
+
+
+def test_a_scheduler_without_workers_says_so_and_then_uses_the_first(rsvp_set, tmp_path):
+    with local_cluster(0) as empty:
+        command = [
+            sys.executable,
+            "-m",
+            "surpriselab.cli",
+            "rsvp",
+            "score",
+            rsvp_set,
+            "-o",
+            tmp_path / "s.csv",
+        ]
+        environment = os.environ | {"SURPRISELAB_CACHE": str(tmp_path)}
+        with subprocess.Popen(
+            [*command, "--scheduler", empty.scheduler_address],
+            stderr=subprocess.PIPE,
+            text=True,
+            env=environment,
+        ) as scoring:
+            assert "the Dask scheduler has no workers. Waiting for one" in scoring.stderr.readline()
+            empty.scale(1)
+            assert scoring.wait() == 0
+
+
+@pytest.mark.parametrize("how", ["kill", "terminate"])
+def test_a_scheduler_that_dies_gets_one_line(cluster, tmp_path, how):
+    import distributed
+
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    file = ["--scheduler-file", tmp_path / "scheduler.json"]
+    dask = [sys.executable, "-m", "dask"]
+    scheduler = subprocess.Popen([*dask, "scheduler", "--port", "0", *local, *file])
+    worker = subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *local, *file])
+    try:
+        with distributed.Client(scheduler_file=str(file[1]), set_as_default=False) as client:
+            address = client.scheduler.address
+        with pytest.raises(SurpriselabError, match="the Dask scheduler has stopped"):
+            for _ in parallel_map(time.sleep, [0.2] * 50, scheduler=address):
+                getattr(scheduler, how)()
+    finally:
+        for process in (scheduler, worker):
+            process.kill()
+            process.wait()
+
+
+def test_an_error_in_a_task_comes_back_as_it_is(cluster):
+    with pytest.raises(ZeroDivisionError):
+        list(parallel_map(lambda number: 1 / number, [1, 0], scheduler=cluster.scheduler_address))
