@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..study.errors import InputError
 from ..study.files import PathLike, atomic_path, write_json
+from ..study.partials import remove_abandoned
 from ..study.results import check_output, provenance, read_record
 from ..study.tables import plain, table_text
 
@@ -80,13 +81,17 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """A page's content. `numbers` may hold arrays and data frames; they become the JSON file."""
+    """A page's content. `numbers` may hold arrays and data frames; they become the JSON file.
+
+    `other_tables` are written as CSV files, but are not on the page.
+    """
 
     title: str
     subtitle: str
     sections: Sequence[Section]
     numbers: Mapping[str, Any]
     simulated: bool = False
+    other_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
 def check_report_output(path: PathLike, kind: str) -> Path:
@@ -110,8 +115,12 @@ def write_report(report: Report, path: PathLike, kind: str, settings: Mapping[st
     )
     page = _page(report, record, files)
     earlier = read_record(record_path, kind).get("files", []) if _has_content(record_path) else []
+    for place in (path.parent, folder):
+        remove_abandoned(place)
     with ExitStack() as written:  # nothing takes its place until everything is on the disk
-        written.enter_context(atomic_path(path)).write_text(page, encoding="utf-8", newline="\n")
+        written.enter_context(atomic_path(path)).write_text(
+            page, encoding="utf-8", errors="backslashreplace", newline="\n"
+        )
         for name, content in files.items():
             written.enter_context(atomic_path(folder / name, sync=False)).write_bytes(content)
         write_json(record_path, record)
@@ -131,7 +140,8 @@ def _has_content(path: Path) -> bool:
 
 def _exported_files(report: Report) -> dict[str, bytes]:
     files = {}
-    for block in (block for section in report.sections for block in section.blocks):
+    blocks = [block for section in report.sections for block in section.blocks]
+    for block in (*blocks, *(DataTable(name, rows, "") for name, rows in report.other_tables.items())):
         if isinstance(block, DataTable):
             marked = report.simulated and "simulated" not in block.rows
             rows = block.rows.assign(simulated=True) if marked else block.rows

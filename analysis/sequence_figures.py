@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ..modeling.masking import FRAME_MS
 from .figures import GREEN, GREY, condition_colours, new_figure, styled
 
 _WIDTH_IN = 14
@@ -28,7 +27,7 @@ class ShownOrdering:
 
 
 @styled()
-def orderings_figure(orderings: Sequence[ShownOrdering]) -> Figure:
+def orderings_figure(orderings: Sequence[ShownOrdering], picture_ms: float) -> Figure:
     """Draw each ordering's film strip over its surprise maps, and their time courses below."""
     length, height, width = orderings[0].pictures.shape[:3]
     strip_in = 2 * (_WIDTH_IN - 0.8) / length * height / width + 0.35
@@ -52,7 +51,9 @@ def orderings_figure(orderings: Sequence[ShownOrdering]) -> Figure:
         first.focus_position - 0.5, first.focus_position + 0.5, color=GREY, alpha=0.2, lw=0, label=role
     )
     course.set(
-        xlabel=f"Position ({FRAME_MS} ms each)", ylabel="Mean combined surprise", xticks=range(1, length + 1)
+        xlabel=f"Position ({picture_ms:.4g} ms each)",
+        ylabel="Mean combined surprise",
+        xticks=range(1, length + 1),
     )
     course.set_xlim(0.5, length + 0.5)
     course.legend(loc="upper center", bbox_to_anchor=(0.5, 1.12), ncols=len(orderings) + 1)
@@ -83,16 +84,16 @@ def _draw_strip(axes: Axes, ordering: ShownOrdering, peak: float, colour: str) -
 
 
 @styled()
-def average_course_figure(courses: Mapping[str, np.ndarray]) -> Figure:
+def average_course_figure(courses: Mapping[str, np.ndarray], picture_ms: float) -> Figure:
     """Draw each condition's mean surprise around the target, from [sequence, frame] arrays centred on it."""
     figure, (axes,) = new_figure(1, 1, width_in=7, height_in=4)
     for (condition, means), colour in zip(courses.items(), condition_colours(list(courses)), strict=True):
-        times_ms = FRAME_MS * (np.arange(means.shape[1]) - means.shape[1] // 2)
+        times_ms = picture_ms * (np.arange(means.shape[1]) - means.shape[1] // 2)
         present = np.ma.masked_invalid(means)
         error = present.std(axis=0) / np.sqrt(np.maximum(present.count(axis=0) - 1, 1))
         label = f"{condition} ({len(means)} sequences)"
         axes.errorbar(times_ms, present.mean(axis=0), error, fmt="o-", color=colour, label=label)
-        axes.set_xticks(times_ms)
+        axes.set_xticks(times_ms.round())
     axes.axvline(0, color=GREY, lw=1, zorder=0)
     axes.set(xlabel="Time from the target (ms)", ylabel="Mean combined surprise, with its standard error")
     axes.legend()

@@ -19,6 +19,7 @@ from . import (
     mtv_clips,
     mtv_results,
     mtv_sessions,
+    participants,
     rsvp_pictures,
     rsvp_results,
     rsvp_sessions,
@@ -60,6 +61,7 @@ app.add_typer(
     _group("Gaze files, saccades and model scores.", gaze_files.app, gaze_scores.app, gaze_training.app),
     name="gaze",
 )
+app.add_typer(_group("Correct an ID, or withdraw a participant.", participants.app), name="participant")
 
 
 def main() -> None:

@@ -70,8 +70,9 @@ def _described(summary: "MtvSummary") -> list[str]:
         validation = "none" if math.isnan(error_deg) else f"{error_deg:.2f} deg"
         frames = f"{clip['late_frames']:5.0f}  {clip['skipped_frames']:7.0f}"
         quality = f"{clip['gaze_lost']:9.1%}  {validation:>10}  {frames}"
-        lines.append(f"{'cut short' if clip['interrupted'] else quality:37}  {clip['clip']}")
-    return [*lines, f"Saved in {summary.folder}"]
+        mark = " (cut short)" if clip["interrupted"] else ""
+        lines.append(f"{'no gaze' if math.isnan(clip['gaze_lost']) else quality:37}  {clip['clip']}{mark}")
+    return [*lines, *(f"Note: {note}" for note in summary.notes), f"Saved in {summary.folder}"]
 
 
 @app.command()

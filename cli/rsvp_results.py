@@ -37,6 +37,13 @@ IncludeSimulated = Annotated[
     bool, typer.Option("--include-simulated", help="Mix simulated observers with people.")
 ]
 IncludePilot = Annotated[bool, typer.Option("--include-pilot", help="Also analyse pilot sessions.")]
+RateHz = Annotated[
+    float | None,
+    typer.Option(
+        help="Pictures a second: which sessions of a study to analyse, or a table's rate.",
+        show_default="the study's commonest, or 20",
+    ),
+]
 PredictorFile = Annotated[
     Path | None, typer.Option("--predictor", metavar="P", help="A predictor from `rsvp train`.")
 ]
@@ -49,11 +56,12 @@ SIMULATED_PREDICTOR = (
 def _layout(columns: list[str] | None, yes: list[str] | None, no: list[str] | None) -> "ResponseFormat":
     from ..analysis.rsvp.responses import ResponseFormat
 
-    pairs = [text.partition("=") for text in columns or ()]
-    for ours, _, yours in pairs:
+    names: dict[str, list[str]] = {}
+    for ours, _, yours in (text.partition("=") for text in columns or ()):
         if not yours:
             raise InputError(f"--column {ours}: write it as OURS=YOURS, such as response=key_resp.keys.")
-    return ResponseFormat({ours.strip(): yours for ours, _, yours in pairs}, yes or (), no or ())
+        names.setdefault(ours.strip(), []).append(yours)
+    return ResponseFormat(names, yes or (), no or ())
 
 
 @app.command()
@@ -67,6 +75,7 @@ def report(
     no: No = None,
     include_simulated: IncludeSimulated = False,
     include_pilot: IncludePilot = False,
+    rate_hz: RateHz = None,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -82,6 +91,7 @@ def report(
         layout=_layout(columns, yes, no),
         include_simulated=include_simulated,
         include_pilot=include_pilot,
+        rate_hz=rate_hz,
         seed=seed,
         workers=workers,
         scheduler=scheduler,
@@ -90,11 +100,11 @@ def report(
 
 
 def _findings(numbers: dict[str, Any]) -> list[str]:
-    behaviour, classes = numbers["behaviour"], numbers["difficulty"]
+    behaviour, classes, account = numbers["behaviour"], numbers["difficulty"], numbers["account"]
     rates = {"hits": behaviour["hit_rate"], "false alarms": behaviour["false_alarm_rate"]}
     lines = [
         f"{'SIMULATED. ' * numbers['simulated']}Observers: {behaviour['observers']}. "
-        f"Trials: {behaviour['trials']:,}, of which {behaviour['left_out']:,} left out"
+        f"Trials: {account['on_disk']:,}, of which {account['analysed']:,} analysed"
         + "".join(f"; {name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
         + ".",
         classes.get("reason")
@@ -138,6 +148,7 @@ def train(
     no: No = None,
     include_simulated: IncludeSimulated = False,
     include_pilot: IncludePilot = False,
+    rate_hz: RateHz = None,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -164,6 +175,7 @@ def train(
         layout=_layout(columns, yes, no),
         include_simulated=include_simulated,
         include_pilot=include_pilot,
+        rate_hz=rate_hz,
         seed=seed,
         workers=workers,
         scheduler=scheduler,

@@ -11,7 +11,7 @@ from ..study.errors import SurpriselabError
 from .common import say
 
 if TYPE_CHECKING:
-    from ..study.sessions import SessionName
+    from ..study.session_names import SessionName
 
 app = typer.Typer()
 

@@ -9,8 +9,10 @@ from ..stimuli.video import Video, find_videos, open_video
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.folder import Study
+from ..study.locations import recorded_location
 from ..study.screen import Rectangle, Screen
-from ..study.sessions import Session, SessionName, create_session
+from ..study.session_names import SessionName
+from ..study.sessions import Session, create_session
 from ..study.settings import MtvSettings
 
 PAPER_WIDTH_DEG = 28
@@ -81,7 +83,7 @@ def new_mtv_session(
         study,
         name,
         [trials[index] for index in order],
-        clips_folder=study.locations(playlist.folder),
+        clips_folder=[recorded_location(playlist.folder, study.root)],
         screen=asdict(screen),
         refresh_hz=refresh_hz,
         **facts,
@@ -89,12 +91,19 @@ def new_mtv_session(
 
 
 def check_same_clips(playlist: Playlist, name: SessionName, sessions: list[Session]) -> None:
-    """Refuse clips that differ from those this session began with, or that others saw under their names."""
-    for session in sessions:
-        own = session.name == name
-        for trial in session.plan["trials"] if own or name.is_pooled_with(session.name) else ():
-            if playlist.checksums.get(trial["clip"], None if own else trial["sha256"]) != trial["sha256"]:
-                raise InputError(
-                    f"{playlist.folder / trial['clip']}: not among the clips given, or changed, since "
-                    f"{session.name} began. Give the clips as they were, or use another study for new ones."
-                )
+    """Refuse clips that differ from those this session began with, or that are new under a name that others saw."""
+    own = [session for session in sessions if session.name == name]
+    earlier = [
+        (session, trial)
+        for session in own or [session for session in sessions if name.is_pooled_with(session.name)]
+        for trial in session.plan["trials"]
+        if own or trial["clip"] in playlist.checksums
+    ]
+    # In a merged study a name can stand for two clips, and either may go on being shown.
+    known = {(trial["clip"], trial["sha256"]) for _, trial in earlier}
+    for session, trial in earlier:
+        if (trial["clip"], playlist.checksums.get(trial["clip"])) not in known:
+            raise InputError(
+                f"{playlist.folder / trial['clip']}: not among the clips given, or changed, since "
+                f"{session.name} began. Give the clips as they were, or use another study for new ones."
+            )

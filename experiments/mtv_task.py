@@ -2,18 +2,17 @@
 
 import gc
 from contextlib import closing
+from functools import partial
 
-import numpy as np
-
-from ..study.mtv_records import MARGIN_MS, Viewing, record_viewing
+from ..study.record_formats import Entry
 from ..study.screen import Rectangle
-from ..study.sessions import Entry, Session
+from ..study.sessions import Session
+from ..study.viewings import MARGIN_MS
+from .clip_recorder import ClipRecorder
 from .display import Console
 from .mtv_design import Playlist
-from .playback import Decoder, Player
-from .trackers.tracker import Calibration, Tracker, TrackerError
-
-_CLOCK_READINGS = 9
+from .playback import Decoder, Player, ShownFrame
+from .trackers.tracker import Calibration, Tracker
 
 
 class MtvTask:
@@ -27,7 +26,7 @@ class MtvTask:
 
     def run(self, sitting: Entry) -> None:
         """Show the remaining clips, or raise `EscapePressed` or `TrackerError`."""
-        trials, begun = self._session.plan["trials"], len(self._session.shown())
+        trials, begun = self._session.plan["trials"], self._session.history().n_begun
         every = self._settings.break_every
         self._calibration = self._tracker.calibrate()
         for done in range(begun, len(trials)):
@@ -50,26 +49,14 @@ class MtvTask:
                 "calibration": self._calibration.report,
                 "sample_rate_hz": self._tracker.sample_rate_hz,
             }
-            completed = False
-            try:
-                clocks = [self._both_clocks()]
+            with closing(ClipRecorder(self._tracker, self._session, sitting, start)) as recorder:
+                recorder.read_clocks()
                 self._margin()  # a tracker that fails at once costs no clip
-                self._session.append(start)
+                recorder.begin()
                 self._player.blank()
-                shown, end_s = self._player.play(video, decoder, texture, self._after_flip)
-                self._tracker.frame_shown(None, end_s)
+                end_s = self._player.play(video, decoder, texture, partial(self._after_flip, recorder))
+                recorder.after_last_flip(end_s)
                 self._margin()
-                clocks.append(self._both_clocks())
-                completed = True
-            finally:
-                samples = self._tracker.stop(completed=completed)
-        if samples.empty:
-            raise TrackerError(f"The {self._tracker.name} sent no samples during a clip. Check its settings.")
-        # Between a reading on either side, the two clocks' offset and drift both drop out.
-        display_s, tracker_ms = np.transpose(clocks)
-        on_tracker = np.interp([*shown["flip_s"], end_s], display_s, tracker_ms).round(3)
-        shown = shown.assign(flip_s=on_tracker[:-1]).rename(columns={"flip_s": "flip_ms"})
-        record_viewing(self._session, start | {"sitting": sitting}, Viewing(shown, on_tracker[-1], samples))
 
     def _get_ready(self, number: int) -> None:
         """Wait for the participant and a passed drift check, calibrating again whenever asked to."""
@@ -88,15 +75,6 @@ class MtvTask:
             self._tracker.poll()
         self._tracker.poll()
 
-    def _after_flip(self, frame: int | None, flip_s: float) -> None:
-        if frame is not None:
-            self._tracker.frame_shown(frame, flip_s)
-        self._tracker.poll()
+    def _after_flip(self, recorder: ClipRecorder, frame: ShownFrame | None, flip_s: float) -> None:
+        recorder.after_flip(frame, flip_s)
         self._console.pressed()
-
-    def _both_clocks(self) -> tuple[float, float]:
-        """Return one instant on the display's clock and the tracker's, from the quickest of some readings."""
-        now_s, now_ms = self._display.now_s, self._tracker.now_ms
-        readings = [(now_s(), now_ms(), now_s()) for _ in range(_CLOCK_READINGS)]
-        before_s, tracker_ms, after_s = min(readings, key=lambda reading: reading[2] - reading[0])
-        return (before_s + after_s) / 2, tracker_ms

@@ -12,7 +12,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..stimuli.video import Size, Video
 from ..study.screen import Rectangle
@@ -29,6 +28,15 @@ class Frame(NamedTuple):
     number: int
     time_ms: float
     pixels: np.ndarray
+
+
+class ShownFrame(NamedTuple):
+    """A frame that reached the screen: its number and time in the video, its flip, and how late that was."""
+
+    frame: int
+    video_ms: float
+    flip_s: float
+    late_refreshes: int
 
 
 def frame_rate_hz(video: Video) -> float:
@@ -97,19 +105,16 @@ class Player:
         video: Video,
         decoder: Decoder,
         texture: Picture,
-        after_flip: Callable[[int | None, float], None],
-    ) -> tuple[pd.DataFrame, float]:
+        after_flip: Callable[[ShownFrame | None, float], None],
+    ) -> float:
         """Show a clip, calling `after_flip` with each flip's new frame, if it has one, and its time.
 
-        Returns
-        -------
-        A row for each frame shown (`frame`, `video_ms`, `flip_s`, `late_refreshes`), and the time of the flip
-        that took the last one away.
+        Returns the time of the flip that took the last frame away.
         """
         rig, rate_hz = self._rig, frame_rate_hz(video)
         # Where the rates all but agree (30 and 59.94), frames stay even, and the clip runs 0.1% slow.
         step_ms = 1000 / (rate_hz * rig.refreshes_each(rate_hz) if rig.gives(rate_hz) else rig.refresh_hz)
-        rows, upcoming, refresh, previous_s = [], decoder.take(), 0, None
+        on_screen, upcoming, refresh, previous_s = 0, decoder.take(), 0, None
         with no_garbage_collection():
             while upcoming is not None or refresh < round(video.duration_ms / step_ms):
                 due = None
@@ -119,17 +124,17 @@ class Player:
                         break  # waiting for frames only to skip them would freeze the picture
                 if due is not None:
                     texture.load(due.pixels)
+                    on_screen = due.number
                 texture.draw()
                 if self._patches:
-                    self._patches[1 - (due.number if due else rows[-1][0]) % 2].draw()
+                    self._patches[1 - on_screen % 2].draw()
                 flip_s = self._display.flip()
                 if previous_s is not None:
                     refresh += round((flip_s - previous_s) * rig.refresh_hz) - 1
-                if due is not None:
-                    rows.append(
-                        (due.number, due.time_ms, flip_s, max(0, refresh - round(due.time_ms / step_ms)))
-                    )
-                after_flip(due.number if due else None, flip_s)
+                if due is None:
+                    after_flip(None, flip_s)
+                else:
+                    late = max(0, refresh - round(due.time_ms / step_ms))
+                    after_flip(ShownFrame(due.number, due.time_ms, flip_s, late), flip_s)
                 refresh, previous_s = refresh + 1, flip_s
-            end_s = self.blank()
-        return pd.DataFrame(rows, columns=["frame", "video_ms", "flip_s", "late_refreshes"]), end_s
+            return self.blank()

@@ -199,7 +199,7 @@ def check_disk(folder: Path) -> Finding:
     """Judge whether a session's records have room."""
     free_mb = shutil.disk_usage(folder).free / 1e6
     if free_mb < _FREE_LIMIT_MB:
-        return Finding("disk", "fail", f"Only {free_mb:.0f} MB are free in {folder}. Make room there.")
+        return Finding("disk", "fail", f"Only {free_mb:.0f} MB are free where the study is. Make room there.")
     return Finding("disk", "ok", f"{free_mb / 1000:.1f} GB free.")
 
 

@@ -11,8 +11,11 @@ from ..stimuli.rsvp_sets import RsvpSequence, RsvpSet, practice_path, read_set, 
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.folder import Study
+from ..study.locations import recorded_location, shareable_path
+from ..study.record_formats import Entry
 from ..study.rsvp_records import fingerprint, picture_checksums
-from ..study.sessions import Entry, Session, SessionName, create_session
+from ..study.session_names import SessionName
+from ..study.sessions import Session, create_session
 
 
 @dataclass(frozen=True)
@@ -101,13 +104,16 @@ class Planner:
         for session in sessions:
             self._note(session)
         self._index = {path: index for index, path in enumerate(material.checksums)}
+        self._described = {name: facts for one in material.sets for name, facts in one.described().items()}
         self._facts = {
             "digest": material.digest,
             "sets": [
-                {"locations": study.locations(s.path), "sha256": checksum(s.path)} for s in material.sets
+                {"locations": [recorded_location(one.path, study.root)], "sha256": checksum(one.path)}
+                for one in material.sets
             ],
+            "columns": list(dict.fromkeys(heading for one in material.sets for heading in one.extra_columns)),
             "pictures": [
-                {"path": study.relative(path), "sha256": sha256}
+                {"path": shareable_path(path, study.root), "sha256": sha256}
                 for path, sha256 in material.checksums.items()
             ],
         }
@@ -122,7 +128,7 @@ class Planner:
         earlier = own_sessions(self._sessions, name)
         visit = 1 + sum(session.name.pilot == name.pilot for session in earlier)
         seen = [
-            trial["sequence"] for session in earlier for trial in session.shown() if not trial["practice"]
+            trial["sequence"] for session in earlier for trial in _begun(session) if not trial["practice"]
         ]
         chosen = self._counterbalanced(seen, (name.pilot, name.simulated, visit))
         generator = name.generator(self._study.settings.seed)
@@ -169,7 +175,7 @@ class Planner:
             "item": self._material.item(sequence),
             "fingerprint": fingerprint(sequence, self._material.checksums),
             "pictures": [self._index[path] for path in sequence.pictures],
-        }
+        } | ({} if practice else self._described[sequence.name])
 
 
 def own_sessions(sessions: Iterable[Session], name: SessionName) -> list[Session]:
@@ -181,21 +187,31 @@ def own_sessions(sessions: Iterable[Session], name: SessionName) -> list[Session
 
 def exposures(sessions: Iterable[Session], name: SessionName) -> Counter[str]:
     """Count how often this person has been shown each `Material.item`."""
-    return Counter(trial["item"] for session in own_sessions(sessions, name) for trial in session.shown())
+    return Counter(trial["item"] for session in own_sessions(sessions, name) for trial in _begun(session))
 
 
-def check_same_material(material: Material, name: SessionName, sessions: Iterable[Session]) -> None:
-    """Refuse material that differs from what this session began with, or that others saw under its names."""
-    by_name = {sequence.name: sequence for sequence in material.sequences}
-    for session in sessions:
-        if session.name != name and not name.is_pooled_with(session.name):
-            continue
-        for trial in session.plan["trials"]:
-            current = material.fingerprints.get(trial["sequence"], trial["fingerprint"])
-            if current != trial["fingerprint"] and not trial["practice"]:
-                raise InputError(_change(material, by_name[trial["sequence"]], session, trial))
-        if session.name == name:
-            _check_resumable(material, session)
+def _begun(session: Session) -> list[Entry]:
+    """Return the plan of each trial that the person saw, whether or not its answer survived."""
+    return session.plan["trials"][: session.history().n_begun]
+
+
+def check_same_material(material: Material, name: SessionName, sessions: Sequence[Session]) -> None:
+    """Refuse material that differs from what this session began with, or that is new under a name that others saw."""
+    own = [session for session in sessions if session.name == name]
+    earlier = [
+        (session, trial)
+        for session in own or [session for session in sessions if name.is_pooled_with(session.name)]
+        for trial in session.plan["trials"]
+        if not trial["practice"] and trial["sequence"] in material.fingerprints
+    ]
+    # In a merged study a name can stand for two sequences, and either may go on being shown.
+    known = {(trial["sequence"], trial["fingerprint"]) for _, trial in earlier}
+    for session, trial in earlier:
+        if (trial["sequence"], material.fingerprints[trial["sequence"]]) not in known:
+            sequence = next(one for one in material.sequences if one.name == trial["sequence"])
+            raise InputError(_change(material, sequence, session, trial))
+    for session in own:
+        _check_resumable(material, session)
 
 
 def _check_resumable(material: Material, session: Session) -> None:
@@ -205,7 +221,7 @@ def _check_resumable(material: Material, session: Session) -> None:
             f"{material.sets[0].path}: {session.name} began with other sets ({began}), or they have changed. "
             "Give those as they were, or start another --session."
         )
-    at_hand, remaining = set(material.checksums.values()), session.plan["trials"][len(session.shown()) :]
+    at_hand, remaining = set(material.checksums.values()), session.plan["trials"][session.history().n_begun :]
     for picture in (session.plan["pictures"][index] for trial in remaining for index in trial["pictures"]):
         if picture["sha256"] not in at_hand:
             raise InputError(

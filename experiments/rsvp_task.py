@@ -2,9 +2,12 @@
 
 import gc
 from collections import Counter
+from contextlib import suppress
 
-from ..study.rsvp_records import append_event
-from ..study.sessions import Entry, Session
+from ..study.errors import InputError
+from ..study.record_formats import Entry
+from ..study.rsvp_bids import append_event, write_rsvp_files
+from ..study.sessions import Session
 from .display import Console, EscapePressed
 from .rsvp_pictures import PictureStore
 from .rsvp_stream import RsvpStream, StreamTiming
@@ -32,12 +35,15 @@ class RsvpTask:
         self._console, self._stream, self._session = console, stream, session
         self._pictures, self._seen = pictures, seen
         self._display, self._settings = console.display, console.settings.rsvp
-        self._zero_s = 0.0
+        self._zero_s, self._events_are_current = 0.0, False
 
     def run(self, sitting: Entry) -> None:
         """Show the remaining trials, or raise `EscapePressed`."""
+        # No other file may stop a session: the journal is the record, and they catch up at the end.
+        with suppress(OSError, InputError):
+            self._events_are_current = write_rsvp_files(self._session)
         self._zero_s = self._display.now_s() - sitting["onset_s"]
-        trials, begun = self._session.plan["trials"], len(self._session.shown())
+        trials, begun = self._session.plan["trials"], self._session.history().n_begun
         n_practice = sum(trial["practice"] for trial in trials)
         text, every = self._settings.text, self._settings.break_every
         for index in range(begun, len(trials)):
@@ -47,7 +53,7 @@ class RsvpTask:
             elif index > begun and done > 0 and every and done % every == 0:
                 self._console.prompt(text.rest, done=done, total=len(trials) - n_practice)
             self._prepare(trials[index])
-            response = self._trial(index + 1, trials[index])
+            response = self._trial(index + 1, trials[index], sitting)
             if trials[index]["practice"]:
                 wrong = text.false_alarm if response else text.missed
                 correct = response == (trials[index]["target_position"] is not None)
@@ -62,7 +68,7 @@ class RsvpTask:
         self._display.wait(end_s - self._display.now_s())
         self._console.pressed()  # an Escape by now costs no trial
 
-    def _trial(self, number: int, trial: Entry) -> bool:
+    def _trial(self, number: int, trial: Entry, sitting: Entry) -> bool:
         keys, question = self._console.settings.keys, self._console.text(self._settings.text.question)
         start = {
             "event": "start",
@@ -70,20 +76,24 @@ class RsvpTask:
             "onset_s": round(self._display.now_s() - self._zero_s, 6),
             "exposure": self._seen[trial["item"]],
         }
-        self._session.append(start)
+        self._session.append(sitting, start)
         self._seen[trial["item"]] += 1
         timing = self._stream.play(trial["focus_position"], then=question)
-        end = {"event": "end", "trial": number} | self._described(timing)
+        end = start | {"event": "end"} | self._described(timing)
         try:
             press = self._console.wait_for((keys.yes, keys.no), question, since_s=timing.flips_s[0])
         except (EscapePressed, KeyboardInterrupt):
-            self._session.append(end)
+            self._session.append(sitting, end)
             raise
         response_ms = round(1000 * (press.time_s - timing.flips_s[0]), 3)
         end |= {"interrupted": False, "response": press.name == keys.yes, "response_ms": response_ms}
-        self._session.append(end)
-        append_event(self._session, self._session.joined(start, end))
-        return end["response"]
+        self._session.append(sitting, end)
+        try:
+            if self._events_are_current:
+                append_event(self._session, self._session.joined(end))
+        except OSError:
+            self._events_are_current = False
+        return press.name == keys.yes
 
     def _described(self, timing: StreamTiming) -> Entry:
         flips_ms = (1000 * (timing.flips_s - timing.flips_s[0])).round(3).tolist()

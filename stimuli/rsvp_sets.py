@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -61,6 +62,23 @@ class RsvpSet:
             if key not in _OWN_COLUMNS and not _PICTURE_COLUMN.fullmatch(str(key))
         ]
         return self.table.cells[keys].rename(columns=self.table.headings).reset_index(drop=True)
+
+    def described(self) -> dict[str, dict[str, Any]]:
+        """Return, by name, each sequence's `condition`, its promised `hit_rate` or None, and its extra `columns`.
+
+        In a set that names no conditions, a sequence that has another as its source is `reordered`.
+        """
+        table, names_conditions = self.table, "condition" in self.table
+        rates = table.numbers("hit_rate") if "hit_rate" in table else [None] * len(table)
+        cells = self.extra_columns.to_dict("index")
+        return {
+            one.name: {
+                "condition": one.condition if names_conditions or one.source == one.name else "reordered",
+                "hit_rate": None if pd.isna(rate) else rate,
+                "columns": cells[index],
+            }
+            for index, (one, rate) in enumerate(zip(self.sequences, rates, strict=True))
+        }
 
 
 def practice_path(set_path: PathLike) -> Path:

@@ -1,3 +1,5 @@
+from .corrections import rename_participant as rename_participant
+from .corrections import withdraw_participant as withdraw_participant
 from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import SurpriselabError as SurpriselabError

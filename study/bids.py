@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from .files import decode_text, write_json, write_text
+from .files import write_json, write_text
 from .results import FORMAT_VERSION, software_versions
 from .screen import Screen
 from .tables import table_text
@@ -41,16 +41,6 @@ def describe_dataset(root: Path) -> None:
             root / "dataset_description.json",
             {"Name": root.name, "BIDSVersion": "1.11.1", "DatasetType": "raw", "GeneratedBy": [maker]},
         )
-
-
-def list_participant(root: Path, subject: str) -> None:
-    """Add a participant to `participants.tsv`, keeping any columns that the lab has added."""
-    path = root / "participants.tsv"
-    lines = decode_text(path.read_bytes(), path).splitlines() if path.exists() else []
-    lines = list(filter(str.strip, lines)) or ["participant_id"]
-    if all(line.split("\t")[0] != f"sub-{subject}" for line in lines):
-        lines.append(f"sub-{subject}" + "\tn/a" * lines[0].count("\t"))
-        write_text(path, "\n".join(lines) + "\n")
 
 
 def tsv_text(table: pd.DataFrame, *, header: bool = True) -> str:

@@ -10,9 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
-from .files import PathLike, atomic_path
+from .files import PathLike, atomic_path, cache_root
 from .results import software_versions
 from .snapshot import Snapshot
 from .source_code import code_checksum
@@ -28,8 +27,8 @@ _bytes_until_pruning = 0
 
 
 def cache_folder() -> Path:
-    """Return the cache's folder: SURPRISELAB_CACHE, or the system's place for caches."""
-    return Path(os.environ.get("SURPRISELAB_CACHE") or platformdirs.user_cache_dir("surpriselab")) / "arrays"
+    """Return the folder of the cached arrays."""
+    return cache_root() / "arrays"
 
 
 def cache_key(*parts: object) -> str:

@@ -4,20 +4,54 @@ import hashlib
 import json
 import math
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import charset_normalizer
 import filelock
+import platformdirs
 
 from .errors import InputError
+from .partials import partial_name
 
 PathLike = str | os.PathLike[str]
+Result = TypeVar("Result")
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that is valid is taken, however odd the text
+_PAUSES_S = (0.02, 0.05, 0.1, 0.3, 0.5, 1)
+
+
+def cache_root() -> Path:
+    """Return this user's folder for what can be made again: SURPRISELAB_CACHE, or the system's place for caches."""
+    return Path(os.environ.get("SURPRISELAB_CACHE") or platformdirs.user_cache_dir("surpriselab"))
+
+
+def is_litter(name: str) -> bool:
+    """Tell whether a file is hidden, or one that the system or Excel puts in any folder."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def readable(name: str) -> str:
+    """Return a file's name as valid text. A byte that is not UTF-8 is spelled out, as in `caf%E9.mp4`."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", name)
+
+
+def name_of(path: PathLike) -> str:
+    """Return what a result records of an input: its name, without the folders, which can give away a user's name."""
+    return readable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (resolving would follow links)
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Do something to a file, trying for two seconds while a virus scanner or a sync program holds it."""
+    for pause_s in _PAUSES_S:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause_s)
+    return action()
 
 
 def existing_file(path: PathLike, *, limit_mb: float | None = None) -> Path:
@@ -54,19 +88,19 @@ def atomic_path(path: PathLike, *, sync: bool = True) -> Iterator[Path]:
     """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    partial = path.with_name(partial_name() + path.suffix)
     try:
         yield partial
         if sync:
-            with partial.open("r+b") as file:
+            with patiently(lambda: partial.open("r+b")) as file:
                 os.fsync(file.fileno())
-        partial.replace(path)
+        patiently(lambda: partial.replace(path))
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):
             error.filename = str(path)  # the user has never heard of the temporary name
         raise
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
 
 
@@ -77,9 +111,13 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_json(path: PathLike, content: Any) -> None:
-    """Write JSON whole or not at all. NaN is refused: store None, with the reason."""
-    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=_plain)
-    write_text(path, text + "\n")
+    """Write JSON whole or not at all."""
+    write_text(path, json_text(content))
+
+
+def json_text(content: Any) -> str:
+    """Return the text of a JSON file. NaN is refused: store None, with the reason."""
+    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=_plain) + "\n"
 
 
 def _plain(value: Any) -> Any:

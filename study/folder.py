@@ -1,6 +1,5 @@
-"""A study folder: making one, finding one, and paths that survive its being moved."""
+"""A study folder: making one, finding one, and taking turns at changing it."""
 
-import os
 import re
 import zlib
 from collections.abc import Iterable
@@ -36,27 +35,6 @@ class Study:
     def tracking(self) -> AbstractContextManager[None]:
         """Have the eye tracker to ourselves: a second connection would end a recording."""
         return self.locked("tracker", "The eye tracker")
-
-    def relative(self, path: Path) -> str:
-        """Return an absolute path as seen from the study, unless it is on another drive."""
-        return (
-            Path(os.path.relpath(path, self.root)) if path.anchor == self.root.anchor else path
-        ).as_posix()
-
-    def locations(self, path: Path) -> list[str]:
-        """Return how to find `path` again: from the study, and, if it lies outside, from anywhere."""
-        path = path.resolve()
-        return [self.relative(path)] + ([] if path.is_relative_to(self.root) else [path.as_posix()])
-
-
-def locate(root: Path, locations: list[str]) -> Path | None:
-    """Return the first of `Study.locations` that exists, else the one thing of that name in the study."""
-    for location in locations:
-        if (root / location).exists():
-            return (root / location).resolve()
-    name = Path(locations[0]).name
-    namesakes = [path for path in root.rglob("*") if path.name == name]
-    return namesakes[0] if len(namesakes) == 1 else None
 
 
 def is_study(path: PathLike) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from .errors import InputError
 from .files import PathLike, atomic_path, read_json, write_json
+from .partials import remove_abandoned
 
 FORMAT_VERSION = 1
 
@@ -69,6 +70,7 @@ def check_output(path: PathLike, kind: str, *, record_path: PathLike | None = No
 @contextmanager
 def result_file(path: PathLike, kind: str, settings: Mapping[str, Any], **facts: Any) -> Iterator[Path]:
     """Yield a temporary path to fill; it becomes the result, with its record beside it."""
+    remove_abandoned(Path(path).parent)
     with atomic_path(check_output(path, kind)) as partial:
         yield partial
         write_json(sidecar(path), provenance(kind, settings) | facts)

@@ -1,22 +1,23 @@
-"""The records of RSVP sessions: writing trials as they happen, and reading a study's trials."""
+"""The trials that a study's RSVP sessions hold."""
 
 import hashlib
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import pandas as pd
 
-from .bids import marks, stimulus_presentation, tsv_text
-from .errors import InputError
-from .files import PathLike, checksum, write_json, write_text
-from .folder import locate
+from .files import PathLike, checksum
+from .inclusion import Account
+from .labels import own_name
 from .parallel import parallel_map
-from .screen import Screen
-from .sessions import Entry, Session, read_sessions
+from .record_formats import Entry
+from .sessions import Session
+from .survey import survey_study
 
 # Each column of a trial: its type, and its description in the BIDS sidecar.
-_COLUMNS = {
+TRIAL_COLUMNS = {
     "trial": ("int64", "Place in the session, from 1, counting practice."),
     "sequence": ("str", "The sequence's name in its set."),
     "source_sequence": ("str", "The sequence of which this one is an ordering."),
@@ -25,7 +26,7 @@ _COLUMNS = {
     "target_position": ("Int64", "The target's place in the stream, from 1."),
     "response": ("boolean", "1 for yes, 0 for no."),
     "correct": ("boolean", "1 if the response matches target_present."),
-    "exposure": ("int64", "How often this person had been shown the target (without one, the sequence)."),
+    "exposure": ("Int64", "How often this person had been shown the target (without one, the sequence)."),
     "practice": ("bool", "1 for a practice trial."),
     "interrupted": ("bool", "1 if the session stopped before the answer. The trial was not shown again."),
     "late_frames": ("Int64", "Refreshes missed, from fixation to the end of the stream."),
@@ -34,6 +35,9 @@ _COLUMNS = {
     "simulated": ("bool", "1 if no person gave this response."),
 }
 _TIMES = dict.fromkeys(("onset_s", "duration_ms", "response_ms"), "float64")
+_TYPES = {"subject": "str", "session": "str"} | {name: kind for name, (kind, _) in TRIAL_COLUMNS.items()}
+_TYPES |= _TIMES | {"rate_hz": "float64", "fingerprint": "str", "item": "str", "timing_ok": "bool"}
+_BIDS_COLUMNS = ("onset", "duration", "response_time", "stim_file", "hed", "channel")
 
 
 class PictureSequence(Protocol):
@@ -60,121 +64,62 @@ def fingerprint(sequence: PictureSequence, checksums: Mapping[Path, str]) -> str
 
 
 def read_rsvp_trials(study: PathLike) -> pd.DataFrame:
-    """Return every RSVP trial that was begun in a study, a row each, with nothing left out.
+    """Return every RSVP trial that was begun in a study, a row each. A warning names any that cannot be read.
 
     Besides the columns of the BIDS events file there are `subject`, `session`, `response_ms` (from the
-    first picture), `fingerprint` (see `check_unchanged`) and `timing_ok`. An analysis of people keeps rows
-    with `timing_ok` and none of `practice`, `interrupted`, `pilot` and `simulated`.
+    first picture), `rate_hz`, `timing_ok`, and checksums of the sequence (`fingerprint`) and of its target
+    (`item`). An analysis of people keeps rows with `timing_ok` and none of `practice`, `interrupted`, `pilot`
+    and `simulated`.
     """
-    tables = [trial_table(session, session.shown()) for session in read_sessions(study, "rsvp")]
-    if not sum(map(len, tables)):
-        raise InputError(f"{study}: no RSVP trials here. Record some with `rsvp run` or `rsvp simulate`.")
-    return pd.concat(tables, ignore_index=True)
+    survey = survey_study(study, "rsvp")
+    unread = Account("trial", 0, survey.left_out)
+    if not any(history.trials for _, history in survey.sessions):
+        raise unread.refusal(study, "Record some with `rsvp run` or `rsvp simulate`.")
+    for line in unread.lines():
+        warnings.warn(line, stacklevel=2)
+    return joined_trials([(session, history.trials) for session, history in survey.sessions])
+
+
+def joined_trials(sessions: Sequence[tuple[Session, list[Entry]]]) -> pd.DataFrame:
+    """Return the trials of several sessions, in their order, in the form of `read_rsvp_trials`."""
+    trials = pd.concat([trial_table(*pair) for pair in sessions], ignore_index=True)
+    sittings = [
+        trial["sitting"].get("at", each.plan["created"]) for each, shown in sessions for trial in shown
+    ]
+    return trials.assign(exposure=_exposures(trials.assign(sitting=sittings)))
+
+
+def _exposures(trials: pd.DataFrame) -> pd.Series:
+    """Count a person's earlier views of each target, also where two computers each began to count at 0.
+
+    What a session recorded is the least that it can be: the earlier session may not be here.
+    """
+    ordered = trials.fillna({"exposure": 0}).sort_values(["exposure", "sitting", "trial"], kind="stable")
+    views = [ordered[column] for column in ("subject", "simulated", "item")]
+    counted = ordered.groupby(views).cumcount()
+    return (counted + (ordered["exposure"] - counted).groupby(views).cummax().clip(lower=0)).astype("int64")
 
 
 def trial_table(session: Session, shown: list[Entry]) -> pd.DataFrame:
     """Return trials of one session in the form of `read_rsvp_trials`."""
     name = session.name
-    types = {"subject": "str", "session": "str"} | {column: kind for column, (kind, _) in _COLUMNS.items()}
-    types |= _TIMES | {"fingerprint": "str"}
-    table = pd.DataFrame(shown, columns=list(types)).assign(
+    table = pd.DataFrame(shown, columns=list(_TYPES)).assign(
         subject=name.subject, session=name.session, pilot=name.pilot, simulated=name.simulated
     )
+    table["rate_hz"] = session.plan["settings"]["rsvp"]["rate_hz"]
     table["target_present"] = table["target_position"].notna()
     table["correct"] = table["response"].astype("boolean") == table["target_present"]
-    return table.astype(types).assign(timing_ok=table["timing"].isin(["ok", "late"]))
+    table["timing_ok"] = table["timing"].isin(["ok", "late"])
+    names = own_column_names(session)
+    own = pd.DataFrame([trial.get("columns", {}) for trial in shown], columns=list(names), dtype="str")
+    return pd.concat([table.astype(_TYPES), own.rename(columns=names)], axis=1)
 
 
-def recorded_sets(study: PathLike, trials: pd.DataFrame) -> list[Path]:
-    """Return the set files from which `trials` (rows of `read_rsvp_trials`) came, practice sets aside."""
-    keys = ["subject", "session", "pilot", "simulated"]
-    wanted = set(trials[keys].itertuples(index=False, name=None))
-    found: dict[str, Path] = {}
-    for session in read_sessions(study, "rsvp"):
-        if tuple(session.plan[key] for key in keys) not in wanted:
-            continue
-        for used in session.plan["sets"]:
-            path = found.get(used["sha256"]) or locate(session.root, used["locations"])
-            if path is None:
-                raise InputError(
-                    f"{session.root / used['locations'][0]}: {session.name} was shown this set, "
-                    "which is no longer there. Put it back, or give it with --set."
-                )
-            found[used["sha256"]] = path
-    return list(dict.fromkeys(found.values()))
+def own_column_names(session: Session) -> dict[str, str]:
+    """Return the headings of the sets' own columns, each with its name among the columns of a trial."""
+    return {heading: trial_column_name(heading) for heading in session.plan.get("columns", ())}
 
 
-def check_unchanged(trials: pd.DataFrame, sequences: Sequence[PictureSequence]) -> None:
-    """Refuse sequences that have the names of those in `trials`, but not the pictures that were shown."""
-    checksums = picture_checksums(sequences)
-    current = trials["sequence"].map({each.name: fingerprint(each, checksums) for each in sequences})
-    changed = trials[current.notna() & (current != trials["fingerprint"])]
-    if len(changed):
-        trial = changed.iloc[0]
-        raise InputError(
-            f"Sequence {trial['sequence']!r} or one of its pictures has changed since sub-{trial['subject']} "
-            "saw it. Restore the set that was shown."
-        )
-
-
-def write_rsvp_files(session: Session) -> pd.DataFrame:
-    """Bring the session's BIDS files and its table of pictures up to date; return its trials."""
-    shown = session.shown()
-    trials = trial_table(session, shown)
-    write_text(session.bids_path("events.tsv"), tsv_text(_events(trials)))
-    write_json(session.bids_path("events.json"), _sidecar(session))
-    if not session.name.simulated:
-        write_text(session.folder / "pictures.tsv", tsv_text(_pictures(session, shown)))
-    return trials
-
-
-def append_event(session: Session, trial: Entry) -> None:
-    """Add a trial to the BIDS events file, so that it is current even if the process is killed."""
-    with session.bids_path("events.tsv").open("a", encoding="utf-8", newline="") as file:
-        file.write(tsv_text(_events(trial_table(session, [trial])), header=False))
-
-
-def _events(trials: pd.DataFrame) -> pd.DataFrame:
-    seconds = {
-        "onset": trials["onset_s"],
-        "duration": trials["duration_ms"] / 1000,
-        "response_time": trials["response_ms"] / 1000,
-    }
-    return pd.concat([pd.DataFrame(seconds).round(6), trials[list(_COLUMNS)]], axis=1)
-
-
-def _sidecar(session: Session) -> dict[str, Any]:
-    name, settings = session.name, session.plan["settings"]
-    sidecar: dict[str, Any] = {
-        "TaskName": name.task_label,
-        "TaskDescription": "Say whether a rapid stream of photographs held a target.",
-        "Instructions": settings["rsvp"]["text"]["instructions"],
-        "onset": {"Description": "The first picture's flip, by the software's clock.", "Units": "s"},
-        "response_time": {"Description": "From the first picture's flip to the key press.", "Units": "s"},
-    }
-    sidecar |= {column: {"Description": text} for column, (_, text) in _COLUMNS.items()}
-    if not name.simulated:
-        sidecar |= stimulus_presentation(Screen(**session.plan["screen"]), session.plan["refresh_hz"])
-    return sidecar | marks(pilot=name.pilot, simulated=name.simulated)
-
-
-def _pictures(session: Session, shown: list[Entry]) -> pd.DataFrame:
-    """List each picture of each stream that ran to its end, with its flip time."""
-    pictures = session.plan["pictures"]
-    rows = [
-        (
-            trial["trial"],
-            trial["sequence"],
-            index + 1,
-            pictures[picture]["path"],
-            pictures[picture]["sha256"],
-            round(trial["onset_s"] + trial["flips_ms"][index] / 1000, 6),
-            round(trial["flips_ms"][index + 1] - trial["flips_ms"][index], 3),
-            trial["late_by_picture"][index],
-        )
-        for trial in shown
-        if "flips_ms" in trial
-        for index, picture in enumerate(trial["pictures"])
-    ]
-    columns = ["trial", "sequence", "position", "picture", "sha256", "onset_s", "duration_ms", "late_frames"]
-    return pd.DataFrame(rows, columns=columns)
+def trial_column_name(heading: str) -> str:
+    """Return the name under which a set's own column stands beside ours."""
+    return own_name(heading, [*_TYPES, *_BIDS_COLUMNS], "set")

@@ -1,77 +1,43 @@
 """The record of a session, for either task: a plan written once, and a journal that only grows.
 
 A trial is entered in the journal before it is shown and again when it ends, and each entry is on disk
-before the session goes on. The BIDS files are made from this record, and can be made again.
+before the session goes on. The BIDS files are made from this record.
 """
 
 import hashlib
 import itertools
 import json
-import os
 import re
+import secrets
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-
-from .bids import describe_dataset, list_participant
+from .bids import describe_dataset
+from .copies import copied_trials
 from .errors import InputError
-from .files import PathLike, write_json
+from .files import PathLike, json_text, patiently, write_text
 from .folder import Study
-from .results import provenance, read_record
-
-Entry = dict[str, Any]
-Task = Literal["rsvp", "mtv"]
+from .history import History, plan_id, read_history
+from .journal import JOURNAL, append_entries, is_journal, read_journals
+from .participants import list_participants
+from .record_formats import SESSION_FORMAT, Entry, MtvPlan, RsvpPlan, has_format
+from .results import provenance
+from .session_names import SessionName, Task
 
 LIMIT_OBSERVERS = 1000
+PLAN = "session.json"
 
-_PLAN, _JOURNAL = "session.json", "journal.jsonl"
 
+class DamagedSessionError(InputError):
+    """A session's plan cannot be used. `reason` says why, without a path."""
 
-@dataclass(frozen=True)
-class SessionName:
-    """Whose session this is, and of what kind. Pilot and simulated data have file names of their own."""
-
-    subject: str
-    session: str
-    task: Task
-    pilot: bool = False
-    simulated: bool = False
-
-    def __post_init__(self) -> None:
-        for field, prefix in (("subject", "sub-"), ("session", "ses-")):
-            label = str(getattr(self, field)).removeprefix(prefix)
-            if not re.fullmatch(r"[A-Za-z0-9]{1,32}", label):
-                example = re.sub(r"[^A-Za-z0-9]", "", label)[:32] or "01"
-                raise InputError(
-                    f"{field} {label[:60]!r}: BIDS allows only letters A-Z and digits, here at most 32. "
-                    f"Use a label such as {example}."
-                )
-            object.__setattr__(self, field, label)
-
-    def __str__(self) -> str:
-        return f"sub-{self.subject}_ses-{self.session}_task-{self.task_label}"
-
-    @property
-    def task_label(self) -> str:
-        """The task as BIDS file names give it, such as `rsvp` or `rsvppilot`."""
-        return self.task + "simulated" * self.simulated + "pilot" * self.pilot
-
-    @property
-    def folder(self) -> Path:
-        """Where the record lies within a study."""
-        return Path("sourcedata", f"sub-{self.subject}", f"ses-{self.session}", f"task-{self.task_label}")
-
-    def is_pooled_with(self, other: "SessionName") -> bool:
-        """Tell whether an analysis would take both sessions together."""
-        return not (self.pilot or other.pilot) and self.simulated == other.simulated
-
-    def generator(self, seed: int) -> np.random.Generator:
-        """Return random numbers that depend only on the seed, the participant and the session."""
-        digest = hashlib.sha256(f"{self.subject} {self.session} {self.task}".encode()).digest()
-        return np.random.default_rng([seed, *digest[:16]])
+    def __init__(self, folder: Path, reason: str) -> None:
+        super().__init__(f"{folder}: {reason} To run this person now, give another --session.")
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -87,105 +53,109 @@ class Session:
         """The folder of the plan, the journal and the tracker's files."""
         return self.root / self.name.folder
 
+    @cached_property
+    def plan_id(self) -> str:
+        """What ties each entry of the journal to this plan."""
+        return plan_id(self.plan)
+
     def bids_path(self, ending: str) -> Path:
         """Return the path of one of the session's BIDS files, such as `events.tsv`."""
-        folder = self.root / f"sub-{self.name.subject}" / f"ses-{self.name.session}" / "beh"
-        return folder / f"{self.name}_{ending}"
+        return self.root / self.name.bids_folder / f"{self.name}_{ending}"
 
-    def append(self, *entries: Entry) -> None:
+    def append(self, sitting: Entry, *entries: Entry) -> None:
         """Add entries to the journal, and wait until they are on the disk."""
-        lines = "".join(json.dumps(entry, allow_nan=False) + "\n" for entry in entries)
-        with (self.folder / _JOURNAL).open("ab") as file:
-            file.write(lines.encode())
-            file.flush()
-            os.fsync(file.fileno())
+        ids = {"plan_id": self.plan_id, "sitting_id": sitting["sitting_id"]}
+        append_entries(self.folder, [entry | ids for entry in entries])
 
-    def entries(self) -> list[Entry]:
-        """Return the journal, without a last line that a power cut left unfinished."""
-        path = self.folder / _JOURNAL
-        entries = []
-        for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], start=1):
-            try:
-                entry = json.loads(line)
-                if entry["event"] != "sitting" and not 1 <= entry["trial"] <= len(self.plan["trials"]):
-                    raise ValueError("no such trial")
-            except (ValueError, TypeError, KeyError) as error:
-                raise InputError(
-                    f"{path}, line {number}: damaged. Restore the file from a backup."
-                ) from error
-            entries.append(entry)
-        return entries
+    def history(self) -> History:
+        """Read the journal. Each of its `trials` is `joined` with its plan."""
+        copies = copied_trials(self.root, self.name)
+        history = read_history(self.plan, self.plan_id, read_journals(self.folder), copies)
+        history.trials = [self.joined(trial) for trial in history.trials]
+        return history
 
     def shown(self) -> list[Entry]:
-        """Return each trial that was begun: its plan and its entries, joined by `joined`."""
-        entries: dict[int, list[Entry]] = {}
-        sitting: Entry = {}
-        for entry in self.entries():
-            if entry["event"] == "sitting":
-                sitting = entry
-            else:
-                entries.setdefault(entry["trial"], [{"sitting": sitting}]).append(entry)
-        return [self.joined(*parts) for _, parts in sorted(entries.items())]
+        """Return each trial that the journal says was begun."""
+        return self.history().trials
 
-    def joined(self, *entries: Entry) -> Entry:
-        """Merge one trial's entries with its plan. It is `interrupted` unless an entry says otherwise."""
-        trial = self.plan["trials"][entries[-1]["trial"] - 1] | {"interrupted": True}
-        for entry in entries:
-            trial |= entry
-        return trial
+    def joined(self, entry: Entry) -> Entry:
+        """Merge a trial's entry with its plan. It is `interrupted` unless the entry says otherwise."""
+        trial = self.plan["trials"][entry["trial"] - 1] | {"interrupted": True} | entry
+        return trial | self.plan.get("corrections", {}).get(str(entry["trial"]), {})
+
+    def sitting_id(self, sitting: Entry) -> str:
+        """Return what tells a sitting from any other, in hexadecimal. In format 1 it follows from the name."""
+        if known := sitting.get("sitting_id") or self.plan.get("sitting_ids", {}).get(str(sitting["number"])):
+            return known
+        return hashlib.sha256(f"{self.name} {self.plan['created']} {sitting['number']}".encode()).hexdigest()
 
     def begin_sitting(self, **facts: Any) -> Entry:
         """Note that the session starts or resumes. The entry's `onset_s` is the session's age."""
-        journal = self.folder / _JOURNAL
-        os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
-        earlier = self.entries()
-        now = datetime.now(UTC)
-        age_s = (now - datetime.fromisoformat(self.plan["created"])).total_seconds() if earlier else 0.0
+        history, now = self.history(), datetime.now(UTC)
+        is_resumed = history.sittings or history.n_begun
+        age_s = (now - datetime.fromisoformat(self.plan["created"])).total_seconds() if is_resumed else 0.0
+        # A journal from a backup may lack sittings whose files are here.
+        with_files = re.findall(r"_sitting-([0-9]+)", " ".join(path.name for path in self.folder.iterdir()))
         entry = {
             "event": "sitting",
-            "number": 1 + sum(entry["event"] == "sitting" for entry in earlier),
-            "at": now.isoformat(timespec="seconds"),
+            "number": 1 + max([0, *map(int, with_files), *(each["number"] for each in history.sittings)]),
+            "sitting_id": secrets.token_hex(8),
+            "at": now.isoformat(),
             # A power cut can set the computer's clock back.
-            "onset_s": max([age_s, *(entry.get("onset_s", 0) for entry in earlier)]),
+            "onset_s": max(
+                [age_s, *(each.get("onset_s", 0) for each in (*history.sittings, *history.trials))]
+            ),
             **facts,
         }
-        self.append(entry)
+        self.append(entry, entry)
         return entry
 
 
 def create_session(study: Study, name: SessionName, trials: list[Entry], **facts: Any) -> Session:
     """Write the plan of a new session. Call it inside `study.planning()`."""
     folder = study.root / name.folder
-    journal = folder / _JOURNAL
-    if (folder / _PLAN).exists() or (journal.exists() and journal.stat().st_size):
+    if has_files(study.root, name):
         raise InputError(f"{folder}: this session exists. Choose another --subject or --session.")
-    plan = provenance("session", study.settings.model_dump()) | asdict(name)
-    plan |= {"created": datetime.now(UTC).isoformat(), **facts, "trials": trials}
-    describe_dataset(study.root)
-    list_participant(study.root, name.subject)
+    plan = provenance("session", study.settings.model_dump()) | {"format_version": SESSION_FORMAT}
+    text = json_text(
+        plan | asdict(name) | {"created": datetime.now(UTC).isoformat(), **facts, "trials": trials}
+    )
     folder.mkdir(parents=True, exist_ok=True)
-    journal.touch()
-    write_json(folder / _PLAN, plan)
-    return Session(study.root, name, plan)
+    (folder / JOURNAL).touch()
+    write_text(folder / PLAN, text)
+    with suppress(OSError, InputError):  # `update_study_files` tries again, and says what is wrong
+        update_study_files(study.root)
+    return Session(study.root, name, json.loads(text))
+
+
+def update_study_files(root: Path) -> None:
+    """Add whatever the data set's top-level files lack."""
+    describe_dataset(root)
+    list_participants(root)
+
+
+def has_files(root: Path, name: SessionName) -> bool:
+    """Tell whether a study holds anything of a session, apart from an empty journal."""
+    files = [*(root / name.folder).glob("[!.]*"), *(root / name.bids_folder).glob(f"{name}_*")]
+    return any(not is_journal(path) or path.stat().st_size for path in files)
+
+
+def check_capitals(root: Path, subject: str, session: str) -> None:
+    """Refuse labels that Windows and macOS would take for those of an existing folder."""
+    for folder in (root, root / "sourcedata"):
+        for wanted in (f"sub-{subject}", f"ses-{session}"):
+            alike = [path for path in folder.glob(wanted[:4] + "*") if path.name.lower() == wanted.lower()]
+            if alike and all(path.name != wanted for path in alike):
+                raise InputError(
+                    f"{alike[0]}: differs from {wanted} only in capitals. Match it, or choose another."
+                )
+            folder /= wanted
 
 
 def find_session(study: Study, name: SessionName) -> Session | None:
     """Return the session of this name, if it was begun. Refuse a name that would clash with other data."""
-    for folder in (study.root, study.root / "sourcedata"):
-        for wanted in (f"sub-{name.subject}", f"ses-{name.session}"):
-            for other in folder.glob(wanted[:4] + "*"):
-                if other.name != wanted and other.name.lower() == wanted.lower():
-                    raise InputError(
-                        f"{other}: differs from {wanted} only in capitals. Match it, or choose another."
-                    )
-            folder /= wanted
-    path = study.root / name.folder / _PLAN
-    if path.exists():
-        return _read_session(study.root, path)
-    orphan = next(study.root.glob(f"sub-{name.subject}/ses-{name.session}/beh/{name}_*"), None)
-    if orphan:
-        raise InputError(f"{orphan}: this session already has data. Choose another --subject or --session.")
-    return None
+    check_capitals(study.root, name.subject, name.session)
+    return open_session(study.root, name) if has_files(study.root, name) else None
 
 
 def simulated_names(study: Study, task: Task, session: str, count: int) -> dict[int, SessionName]:
@@ -193,25 +163,56 @@ def simulated_names(study: Study, task: Task, session: str, count: int) -> dict[
     if not 1 <= count <= LIMIT_OBSERVERS:
         raise InputError(f"The number of observers must be from 1 to {LIMIT_OBSERVERS}, not {count}.")
     names = ((n, SessionName(f"sim{n:02}", session, task, simulated=True)) for n in itertools.count(1))
-    return dict(itertools.islice(((n, name) for n, name in names if not find_session(study, name)), count))
+    free = dict(itertools.islice(((n, name) for n, name in names if not has_files(study.root, name)), count))
+    for name in free.values():
+        check_capitals(study.root, name.subject, name.session)
+    return free
 
 
-def read_sessions(study: PathLike, task: Task) -> list[Session]:
-    """Return a study's sessions of one task, pilot and simulated ones too, oldest first."""
-    root = Path(study).resolve()
-    paths = sorted(root.glob(f"sourcedata/sub-*/ses-*/task-{task}*/{_PLAN}"))
-    return sorted((_read_session(root, path) for path in paths), key=lambda session: session.plan["created"])
+def read_sessions(study: PathLike, task: Task, subject: str = "*") -> list[Session]:
+    """Return the sessions of one task whose plans can be read, oldest first. Analyses use `survey_study`."""
+    root, sessions = Path(study).resolve(), []
+    for path in sorted(root.glob(f"sourcedata/sub-{subject}/ses-*/task-{task}*/{PLAN}")):
+        name = SessionName.found_in(path.relative_to(root).as_posix())
+        if name and path.parent == root / name.folder:
+            with suppress(DamagedSessionError):
+                sessions.append(open_session(root, name))
+    return sorted(sessions, key=lambda session: session.plan["created"])
 
 
-def _read_session(root: Path, path: Path) -> Session:
-    plan = read_record(path, "session")
-    fields = ("subject", "session", "task", "pilot", "simulated")
-    if not plan.keys() >= {*fields, "created", "settings", "trials"}:
-        raise InputError(f"{path}: damaged. Restore the file from a backup.")
-    name = SessionName(**{field: plan[field] for field in fields})
-    if path.parent != root / name.folder:
-        raise InputError(
-            f"{path}: this is the record of {name}, in a renamed or copied folder. "
-            f"Move it back to {name.folder}, or out of the study."
+def open_session(root: Path, name: SessionName) -> Session:
+    """Read the plan of a session, or raise `DamagedSessionError`."""
+    folder, cure = root / name.folder, "Restore it from a backup."
+    try:
+        plan = json.loads(patiently((folder / PLAN).read_bytes))
+    except FileNotFoundError as error:
+        what = f"its {PLAN}" if folder.is_dir() else "its folder under sourcedata"
+        raise DamagedSessionError(
+            folder, f"the session already has data, but {what} is missing. {cure}"
+        ) from error
+    except OSError as error:
+        raise DamagedSessionError(folder, f"its {PLAN} cannot be opened ({error.strerror}).") from error
+    except (ValueError, RecursionError):
+        plan = None
+    version = plan.get("format_version") if isinstance(plan, dict) else None
+    if isinstance(version, int) and version > SESSION_FORMAT:
+        raise DamagedSessionError(
+            folder, f"its {PLAN} was written by a later surpriselab. Upgrade to open it."
+        )
+    if not (isinstance(version, int) and isinstance(plan, dict) and _is_whole(plan, name.task)):
+        raise DamagedSessionError(folder, f"its {PLAN} is damaged. {cure}")
+    if any(plan[key] != value for key, value in asdict(name).items()):
+        raise DamagedSessionError(
+            folder,
+            f"its {PLAN} is that of sub-{plan['subject']}, session {plan['session']}, in a renamed or copied "
+            "folder. Move it back, then correct the ID with `surpriselab participant rename`.",
         )
     return Session(root, name, plan)
+
+
+def _is_whole(plan: Entry, task: Task) -> bool:
+    if task == "mtv":
+        return has_format(plan, MtvPlan)
+    if not has_format(plan, RsvpPlan) or not (plan["simulated"] or {"screen", "refresh_hz"} <= plan.keys()):
+        return False
+    return all(0 <= index < len(plan["pictures"]) for trial in plan["trials"] for index in trial["pictures"])

@@ -27,7 +27,7 @@ MISSING = ("", "n/a", "na", "nan", "none", "null", "#n/a", ".", "-")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
 _ROWS_FOR_MARKS = 500
-_BOOLEANS = {
+YES_OR_NO = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),
 }
@@ -91,9 +91,9 @@ class Table:
     def booleans(self, column: str, *, required: bool = False) -> pd.Series:
         """Return a yes/no, 1/0 or true/false column as nullable booleans."""
         words = self.text(column).str.lower()
-        known = words.isin([*_BOOLEANS, *(() if required else MISSING)])
+        known = words.isin([*YES_OR_NO, *(() if required else MISSING)])
         self.require(known, column, "yes/no, 1/0 or true/false")
-        return words.map(_BOOLEANS).astype("boolean")
+        return words.map(YES_OR_NO).astype("boolean")
 
 
 def read_table(

@@ -39,7 +39,7 @@ def test_the_study_is_analysed_with_its_pictures_and_clips(stored):
     assert "easy_sequences" in numbers["surprise"]
     saccades = workflows.extract_saccades(stored / "study").saccades
     assert len(saccades) > 10
-    assert saccades["since_cut_ms"].notna().all()
+    assert saccades["since_cut_ms"].count() == 11
 
 
 def test_the_unfinished_session_resumes(stored):

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..analysis.gaze.traces import eye_traces
 from ..analysis.readers.formats import read_gaze
 from ..analysis.readers.plain import KIND
 from ..analysis.readers.recording import Recording, Size
 from ..analysis.readers.sample_text import sample_text
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
+from ..study.gaze_traces import eye_traces
 from ..study.results import check_output, result_file
 from ..study.tables import plain, table_text
 

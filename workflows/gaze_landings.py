@@ -1,10 +1,11 @@
 """Joining a table of gaze to the files of its stimuli."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
+
+import pandas as pd
 
 from ..analysis.scoring.gaze_table import GazeTable
 from ..analysis.scoring.landings import REASONS, Extent, Landings, find_landings
@@ -12,7 +13,8 @@ from ..stimuli.pictures import PICTURE_SUFFIXES
 from ..stimuli.stimulus import Stimulus, open_stimulus
 from ..stimuli.video import VIDEO_SUFFIXES
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, readable
+from ..study.labels import label_key
 from ..study.parallel import parallel_map
 
 _SAME_SCALE = 0.05
@@ -27,6 +29,7 @@ class GazeData:
     stimuli: dict[str, Stimulus]
     extents: dict[str, Extent]
     simulated: bool
+    own_columns: pd.DataFrame
     notes: tuple[str, ...] = ()
 
 
@@ -49,9 +52,9 @@ def load_landings(
                 f"{table.path}, row {row}: no video or picture named {name[:100]!r} in {folder}. "
                 "Give the folder that holds every stimulus."
             )
-    names = {name: path.relative_to(folder).as_posix() for name, path in paths.items()}
+    names = {name: readable(path.relative_to(folder).as_posix()) for name, path in paths.items()}
     table = replace(table, events=table.events.assign(stimulus=table.events["stimulus"].map(names)))
-    files = {name: folder / name for name in sorted(names.values())}
+    files = dict(sorted((names[name], path) for name, path in paths.items()))
     return open_landings(table, files, px_per_deg=px_per_deg, workers=workers)
 
 
@@ -67,10 +70,21 @@ def open_landings(
             f"{table.path}: no saccade can be scored ({describe_left_out(landings.left_out)}). Check that "
             "positions are pixels of the stimulus files, and that times count from each video's start."
         )
-    own, notes = table.events["px_per_deg"].median(), ()
+    own, notes = table.events["px_per_deg"].median(), [*table.notes, *_unscored_notes(landings)]
     if px_per_deg is not None and abs(own / px_per_deg - 1) > _SAME_SCALE:
-        notes = (f"{px_per_deg:g} pixels a degree are used, but the table's own column says {own:.3g}.",)
-    return GazeData(table.path, landings, opened, extents, bool(table.events["simulated"].any()), notes)
+        notes.append(f"{px_per_deg:g} pixels a degree are used, but the table's own column says {own:.3g}.")
+    simulated = bool(table.events["simulated"].any())
+    return GazeData(table.path, landings, opened, extents, simulated, table.own_columns, tuple(notes))
+
+
+def _unscored_notes(landings: Landings) -> Iterator[str]:
+    """Name the observers and stimuli that would otherwise vanish from every result."""
+    saccades = landings.saccades
+    for column in ("observer", "stimulus"):
+        unscored = saccades[~saccades[column].isin(landings.scored[column])]
+        for name, reasons in unscored.groupby(column)["left_out"]:
+            counts = {str(reason): count for reason, count in reasons.value_counts().items()}
+            yield f"Nothing of {column} {name} is scored ({describe_left_out(counts)})."
 
 
 def describe_left_out(counts: dict[str, int]) -> str:
@@ -114,4 +128,4 @@ def file_finder(
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return label_key(readable(name))

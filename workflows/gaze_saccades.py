@@ -1,5 +1,6 @@
 """`gaze saccades`: the saccades in a gaze file or a study, placed on what was shown."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from ..analysis.gaze.detection import SaccadeSettings
 from ..analysis.gaze.quality import Quality
 from ..analysis.readers.recording import SACCADE_COLUMNS, Size
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
+from ..study.inclusion import Inclusion, listed
 from ..study.results import check_output, result_file
 from ..study.tables import plain, write_table
 from .gaze_sources import Found, file_saccades
@@ -18,6 +20,7 @@ from .gaze_sources import Found, file_saccades
 KIND = "saccades"
 
 _NOISY_DEG = 0.5
+_LOWEST_TESTED_HZ = 60
 _FIGURE_KIND = "gaze quality figure"
 _FIGURE_FORMATS = ("png", "svg", "pdf")
 
@@ -79,18 +82,12 @@ def extract_saccades(
             raise InputError(
                 f"{source}: a study knows its own trials. Leave out --trials, or give a gaze file."
             )
-        found = study_saccades(
-            Path(source), px_per_deg, stimuli, observer, eye, include_pilot, include_simulated
-        )
+        inclusion = Inclusion(include_pilot, include_simulated, observer)
+        found = study_saccades(Path(source), inclusion, px_per_deg=px_per_deg, stimuli=stimuli, eye=eye)
     else:
         found = file_saccades(Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px)
-    if n_noisy := sum(row["noise_deg"] > _NOISY_DEG for row in found.quality.rows):
-        found.notes.append(
-            f"Gaze jumps by over {_NOISY_DEG} deg a sample in {n_noisy} of {len(found.quality.rows)} recordings "
-            "or trials, so small saccades are missed there. Check --px-per-deg, and look at --figure."
-        )
-    result = Saccades(_table(found), pd.DataFrame(found.quality.rows), tuple(found.notes), found.simulated)
-    settings = {"source": Path(source).name, "trials": trials and Path(trials).name, "px_per_deg": px_per_deg}
+    result = summarised(found)
+    settings = {"source": name_of(source), "trials": trials and name_of(trials), "px_per_deg": px_per_deg}
     settings |= {
         "observer": observer,
         "eye": eye,
@@ -103,19 +100,50 @@ def extract_saccades(
         facts = {
             "simulated": result.simulated,
             "notes": result.notes,
+            "account": found.account and found.account.record(),
             "quality": plain(result.quality.round(4)),
         }
         write_table(_rounded(result.saccades), output, KIND, settings, **facts)
     return result
 
 
+def summarised(found: Found) -> Saccades:
+    """Join the saccades that were found, and add notes on gaze that cannot be trusted."""
+    quality, notes = pd.DataFrame(found.quality.rows), list(found.notes)
+    if len(quality):
+        notes += _quality_notes(quality)
+    return Saccades(_table(found), quality, tuple(notes), found.simulated)
+
+
+def _quality_notes(quality: pd.DataFrame) -> Iterator[str]:
+    if n_noisy := (quality["noise_deg"] > _NOISY_DEG).sum():
+        yield (
+            f"Gaze jumps by over {_NOISY_DEG} deg a sample in {n_noisy} of {len(quality)} recordings "
+            "or trials, so small saccades are missed there. Check --px-per-deg, and look at --figure."
+        )
+    if len(slow := quality[quality["rate_hz"] < 0.95 * _LOWEST_TESTED_HZ]):
+        yield (
+            f"The gaze of {listed(slow['observer'])} has as few as {slow['rate_hz'].min():.0f} samples a second. "
+            f"The detector is validated only down to {_LOWEST_TESTED_HZ} Hz. Below that it misses small saccades, "
+            "and their times and speeds are rough."
+        )
+    totals = quality.groupby("observer")["saccades"].sum()
+    if (totals == 0).any():
+        yield f"No saccade was found for {listed(totals.index[totals == 0])}. Look at how much gaze was lost."
+
+
 def _check_arguments(output: PathLike | None, figure: PathLike | None, px_per_deg: float | None) -> None:
-    if px_per_deg is not None and not 0 < px_per_deg < np.inf:
-        raise InputError(f"--px-per-deg must be a number above 0, not {px_per_deg}.")
+    check_px_per_deg(px_per_deg)
     if output is not None:
         check_output(output, KIND)
     if figure is not None and check_output(figure, _FIGURE_KIND).suffix.lower()[1:] not in _FIGURE_FORMATS:
         raise InputError(f"{figure}: give the figure a name that ends in .png, .svg or .pdf.")
+
+
+def check_px_per_deg(px_per_deg: float | None) -> None:
+    """Refuse a scale that is no number above 0."""
+    if px_per_deg is not None and not 0 < px_per_deg < np.inf:
+        raise InputError(f"--px-per-deg must be a number above 0, not {px_per_deg}.")
 
 
 def _table(found: Found) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
 from ..analysis.scoring.summary import Scoreboard
 from ..modeling.learned.cues import TERMS
 from ..stimuli.pictures import CELL_PX
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
 from ..study.parallel import parallel_map, worker_count
 from ..study.progress import track
 from ..study.results import check_output
@@ -176,7 +176,7 @@ def _score_stimulus(
 def _settings(models: GazeModels, scoreboard: Scoreboard, seed: int) -> dict[str, Any]:
     px_per_deg = scoreboard.saccades["px_per_deg"]
     return {
-        "gaze": models.data.source.name,
+        "gaze": name_of(models.data.source),
         "models": list(models.names),
         "learned_weights": models.learned and dict(zip(TERMS, models.learned.weights, strict=True)),
         "leaky": models.leaky,

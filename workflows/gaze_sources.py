@@ -1,6 +1,7 @@
 """Saccades from each kind of source: a gaze file, a file with a trials table, or a study."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -10,14 +11,25 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.gaze.quality import Quality
-from ..analysis.gaze.saccades import chosen_traces, marked_saccades, trace_saccades
-from ..analysis.gaze.traces import Trace
-from ..analysis.gaze.trials import begun_between, on_stimulus, read_trials, since_cut_ms
+from ..analysis.gaze.saccades import chosen_traces, marked_saccades, trace_saccades, with_tracked_spans
+from ..analysis.gaze.trials import (
+    TRACKED_COLUMNS,
+    TRIAL_COLUMNS,
+    begun_between,
+    on_stimulus,
+    read_trials,
+    since_cut_ms,
+)
+from ..analysis.gaze.whose import trials_of_file
 from ..analysis.readers.formats import read_gaze
 from ..analysis.readers.recording import Recording, Size
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of, read_json
+from ..study.gaze_traces import Trace
+from ..study.inclusion import Account, listed
+from ..study.labels import label_key, own_name
 from ..study.progress import track
+from ..study.results import sidecar
 from ..study.screen import Rectangle
 
 PxPerDeg = tuple[float, float]
@@ -25,12 +37,17 @@ PxPerDeg = tuple[float, float]
 
 @dataclass
 class Found:
-    """Saccades as they are gathered, a table for each trial or recording."""
+    """Saccades as they are gathered, a table for each trial or recording.
+
+    A study also gives the file of each of its `videos`, and the `account` of its clips.
+    """
 
     tables: list[pd.DataFrame] = field(default_factory=list)
     quality: Quality = field(default_factory=Quality)
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
+    videos: dict[str, Path] = field(default_factory=dict)
+    account: Account | None = None
 
 
 class _Shown(NamedTuple):
@@ -53,9 +70,12 @@ def file_saccades(
     """Find the saccades in one file; with trials, keep those that began while a stimulus was shown."""
     if trials_path is None and stimuli is not None:
         raise InputError("--stimuli needs --trials, which tells when each was shown.")
-    trials = None if trials_path is None else _of_observer(read_trials(trials_path), observer, trials_path)
+    notes: list[str] = []
+    trials = (
+        None if trials_path is None else _of_observer(read_trials(trials_path, notes), observer, trials_path)
+    )
     recording = read_gaze(path, screen_px)
-    found = Found(notes=list(recording.notes), simulated=recording.simulated)
+    found = Found(notes=[*notes, *recording.notes], simulated=recording.simulated)
     scale = _scale(path, recording, px_per_deg, found.notes)
     people = _people(path, recording, observer)
     describe = None if stimuli is None else _describer(Path(stimuli))
@@ -71,13 +91,13 @@ def file_saccades(
         if trials is None:
             found.tables.append(saccades.assign(observer=name) if name else saccades)
             if traces:
-                found.quality.add({"observer": name or path.name}, traces, saccades, scale)
-        elif len(people) > 1:
-            _add_trials(found, trials[trials["observer"] == name], traces, saccades, scale, describe)
+                found.quality.add({"observer": name or name_of(path)}, traces, saccades, scale)
+        elif name:
+            own = trials[trials["observer"].map(label_key) == label_key(name)]
+            _add_trials(found, name, own, traces, saccades, scale, describe)
         else:
-            _add_trials(
-                found, _of_one(trials, name or path.stem, trials_path), traces, saccades, scale, describe
-            )
+            own = trials_of_file(trials, _file_names(path), str(trials_path), found.notes)
+            _add_trials(found, name_of(path), own, traces, saccades, scale, describe)
     if trials is not None:
         _check_trials_met_gaze(path, trials_path, trials, recording, found)
     return found
@@ -99,7 +119,7 @@ def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: li
 
 
 def _of_observer(table: pd.DataFrame, observer: str | None, source: PathLike) -> pd.DataFrame:
-    rows = table if observer is None else table[table["observer"] == observer]
+    rows = table if observer is None else table[table["observer"].map(label_key) == label_key(observer)]
     if rows.empty:
         whose = "" if observer is None else f" of observer {observer!r}"
         raise InputError(f"{source}: has no rows{whose}. Check the path and the name.")
@@ -114,41 +134,56 @@ def _people(path: Path, recording: Recording, observer: str | None) -> dict[str,
     }
 
 
-def _of_one(trials: pd.DataFrame, name: str, trials_path: PathLike | None) -> pd.DataFrame:
-    """Return the trials of the one person in a recording, out of a table that may list everybody's."""
-    if (trials["observer"] == name).any():
-        return trials[trials["observer"] == name]
-    spans = trials.groupby("observer").agg({"start_ms": "min", "end_ms": "max"}).sort_values("start_ms")
-    if (spans["start_ms"].to_numpy()[1:] < spans["end_ms"].to_numpy()[:-1]).any():
-        raise InputError(
-            f"{trials_path}: lists {len(spans)} observers whose times overlap, and the gaze file holds one. "
-            f"Say whose it is, as in --observer {spans.index[0]}."
-        )
-    return trials
+def _file_names(path: Path) -> list[str]:
+    """Return the file's name and, if `gaze convert` wrote it, that of the original, without their suffixes."""
+    names = [name_of(path)]
+    with suppress(InputError, KeyError, TypeError):
+        names.append(str(read_json(sidecar(path))["settings"]["source"]))
+    return [Path(name.removesuffix(".gz")).stem for name in names]
 
 
 def _add_trials(
     found: Found,
+    whose: str,
     trials: pd.DataFrame,
     traces: list[Trace],
     saccades: pd.DataFrame,
     scale: PxPerDeg,
     describe: Callable[[str], _Shown] | None,
 ) -> None:
-    for number, trial in enumerate(track(trials.to_dict("records"), "Placing saccades"), start=1):
-        names = {"observer": trial["observer"], "stimulus": trial["stimulus"], "trial": number}
+    saccades, placed = with_tracked_spans(saccades, traces), set()
+    if trials.duplicated(["observer", "stimulus", "trial"]).any() and "viewing" not in trials:
+        trials = trials.assign(viewing=np.arange(len(trials)) + 1)  # so that scoring keeps the showings apart
+    for trial in track(trials.to_dict("records"), "Placing saccades"):
+        names = {name: trial[name] for name in ("observer", "stimulus", "trial")}
         span_ms = trial["start_ms"], trial["end_ms"]
         rectangle = Rectangle(*(trial[name] for name in Rectangle._fields))
         shown = describe(trial["stimulus"]) if describe else _Shown(rectangle[2:])
         during = begun_between(saccades, *span_ms)
+        placed.update(during.index)
         onset_ms = during["onset_ms"].to_numpy() - trial["start_ms"]
         columns = on_stimulus(during, onset_ms, rectangle, shown.size_px, scale)
+        for name in during.columns.intersection(list(TRACKED_COLUMNS)):
+            columns[name] = during[name].to_numpy().clip(*span_ms) - trial["start_ms"]
         if shown.frames_ms is not None and shown.cuts_ms is not None:
             columns["frame"] = np.searchsorted(shown.frames_ms, onset_ms, side="right") - 1
             columns["since_cut_ms"] = since_cut_ms(onset_ms, shown.cuts_ms)
-        found.tables.append(pd.DataFrame(names | columns))
+        ours = [*columns, "frame", "since_cut_ms"]
+        own = {
+            own_name(str(name), ours, "trial"): trial[name]
+            for name in trial
+            if name not in (*TRIAL_COLUMNS, *names)
+        }
+        found.tables.append(pd.DataFrame(names | columns | own))
         if traces:
             found.quality.add(names, traces, during, scale, span_ms)
+    if n_outside := len(saccades) - len(placed):
+        reason = (
+            "they began outside every trial"
+            if len(trials)
+            else "the trials table has no row of that observer"
+        )
+        found.notes.append(f"Left out {n_outside:,} saccade(s) of {whose}: {reason}.")
 
 
 def _describer(folder: Path) -> Callable[[str], _Shown]:
@@ -178,7 +213,10 @@ def _check_trials_met_gaze(
     path: Path, trials_path: PathLike | None, trials: pd.DataFrame, recording: Recording, found: Found
 ) -> None:
     time_ms = recording.samples["time_ms"] if len(recording.samples) else recording.events["onset_ms"]
-    empty = sum(row["lost_share"] == 1 for row in found.quality.rows)
+    empty = [
+        f"{row['observer']} trial {row['trial']}" for row in found.quality.rows if row["lost_share"] == 1
+    ]
+    absent = set(trials["observer"]) - {row["observer"] for row in found.quality.rows}
     outside = (trials["end_ms"] <= time_ms.min()) | (trials["start_ms"] > time_ms.max())
     if not found.tables:
         raise InputError(f"{trials_path}: none of its observers is in {path}. Spell their names alike.")
@@ -189,4 +227,8 @@ def _check_trials_met_gaze(
             f"{time_ms.max():.0f}. Give times on the tracker's clock."
         )
     if empty:
-        found.notes.append(f"{empty} of {len(found.quality.rows)} trials have no valid gaze.")
+        found.notes.append(
+            f"{len(empty)} of {len(found.quality.rows)} trials have no valid gaze: {listed(empty)}."
+        )
+    if absent and found.quality.rows:
+        found.notes.append(f"The trials of {listed(sorted(absent))} are not in this recording.")

@@ -1,94 +1,110 @@
 """The saccades of a study that `mtv run` recorded, each on the frame that was on the screen."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..analysis.gaze.saccades import chosen_traces, trace_saccades
-from ..analysis.gaze.trials import begun_between, on_stimulus, since_cut_ms
+from ..analysis.gaze.saccades import chosen_traces, trace_saccades, with_tracked_spans
+from ..analysis.gaze.trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum
+from ..study.files import PathLike, readable
 from ..study.folder import is_study
-from ..study.mtv_records import ShownClip, read_shown_clips
+from ..study.inclusion import Account, Inclusion, exclusions, inclusion_notes, listed_subjects, observer_names
+from ..study.labels import version_names
+from ..study.mtv_records import ClipReader, ShownClip
 from ..study.progress import track
-from ..study.sessions import SessionName, read_sessions
+from ..study.survey import survey_study
+from ..study.viewings import MissingViewingError
 from .cuts import cut_times_ms
 from .gaze_sources import Found
+
+_CURE = "Give its folder with --stimuli"
 
 
 def study_saccades(
     study: Path,
+    inclusion: Inclusion,
+    *,
     px_per_deg: float | None,
     stimuli: PathLike | None,
-    observer: str | None,
-    eye: str,
-    include_pilot: bool,
-    include_simulated: bool,
+    eye: str = "best",
+    needs_videos: bool = False,
 ) -> Found:
-    """Find the saccades of every clip that was watched to its end."""
+    """Find the saccades of every clip that is included, also of one that was cut short.
+
+    With `needs_videos`, a clip whose video is not found is left out.
+    """
     if not is_study(study):
         raise InputError(f"{study}: this folder is not a study (it has no study.toml). Give a gaze file.")
-    found = Found()
-    names = [session.name for session in read_sessions(study, "mtv")]
-    wanted = wanted_sessions(names, observer, include_pilot, include_simulated, found.notes)
-    cuts_of = _cut_finder(stimuli, found.notes)
-    for shown in track(read_shown_clips(study), "Finding saccades"):
-        if shown.name in wanted:
-            _add_clip(found, shown, px_per_deg or shown.px_per_deg, eye, cuts_of(shown))
+    survey, reader, found = survey_study(study, "mtv"), ClipReader(stimuli), Found()
+    shown = [(session, trial) for session, history in survey.sessions for trial in history.trials]
+    columns = ["subject", "pilot", "simulated", "clip", "sha256", "interrupted"]
+    clips = pd.DataFrame(
+        [asdict(session.name) | trial | {"clip": readable(trial["clip"])} for session, trial in shown],
+        columns=columns,
+    )
+    reasons = exclusions(clips, inclusion)
+    wanted = clips[reasons == ""]
+    wanted = wanted.assign(observer=observer_names(wanted) if len(wanted) else "")
+    paths = {(clips["clip"][row], clips["sha256"][row]): reader.video(*shown[row]) for row in wanted.index}
+    names = version_names(sorted(paths, key=lambda version: paths[version] is None))
+    wanted["stimulus"] = [names[version] for version in zip(wanted["clip"], wanted["sha256"], strict=True)]
+    found.videos = {names[version]: path for version, path in paths.items() if path is not None}
+    cuts_ms = cache(cut_times_ms)
+    for row in track(wanted.index, "Finding saccades"):
+        observer, stimulus = wanted["observer"][row], wanted["stimulus"][row]
+        if needs_videos and stimulus not in found.videos:
+            reasons[row] = f"the video was shown, but is not found, or has changed. {_CURE}"
+            continue
+        try:
+            clip = reader.read(*shown[row])
+        except MissingViewingError as error:
+            reasons[row] = error.reason
+            continue
+        cuts = None if clip.path is None else cuts_ms(clip.path)
+        _add_clip(found, clip, observer, stimulus, px_per_deg or clip.px_per_deg, eye, cuts)
+    found.account = Account.of("clip", clips["subject"], reasons, survey.left_out)
     if not found.tables:
-        whose = "" if observer is None else f" of {observer!r}"
-        raise InputError(
-            f"{study}: no finished clip{whose} to analyse. {' '.join(found.notes) or 'Run one.'}"
-        )
+        raise found.account.refusal(study, "Record some with `mtv run` or `mtv simulate`.")
+    analysed = wanted[reasons[wanted.index] == ""]
+    found.notes += [
+        *found.account.lines(),
+        *inclusion_notes(analysed),
+        *survey.unfinished({shown[row][0].name for row in analysed.index}),
+        *_clip_notes(wanted, analysed, set(found.videos)),
+    ]
     return found
 
 
-def wanted_sessions(
-    names: list[SessionName],
-    observer: str | None,
-    include_pilot: bool,
-    include_simulated: bool,
-    notes: list[str],
-) -> list[SessionName]:
-    """Leave out pilots, and simulated sessions where there are people's, unless they are asked for."""
-    names = [name for name in names if observer in (None, name.subject)]
-    people = [name for name in names if not name.simulated]
-    simulated = [name for name in names if name.simulated]
-    if not include_pilot and (pilots := sum(name.pilot for name in people)):
-        notes.append(f"{pilots} pilot session(s) are left out. Add --include-pilot to analyse them.")
-        people = [name for name in people if not name.pilot]
-    if people and simulated and not include_simulated:
-        notes.append(
-            f"{len(simulated)} simulated session(s) are left out. Add --include-simulated to mix them in."
+def _clip_notes(wanted: pd.DataFrame, analysed: pd.DataFrame, with_video: set[str]) -> Iterator[str]:
+    others = wanted[wanted["stimulus"] != wanted["clip"]]
+    if len(others):
+        firsts = wanted[wanted["stimulus"].isin(others["clip"])]
+        yield (
+            f"{listed_subjects(others['subject'])} saw other videos than {listed_subjects(firsts['subject'])} under "
+            f"the same names. They are kept apart, as in {others['stimulus'].iloc[0]!r}."
         )
-        return people
-    return people + simulated
-
-
-def _cut_finder(stimuli: PathLike | None, notes: list[str]) -> Callable[[ShownClip], np.ndarray | None]:
-    """Return a function that gives a clip's cuts, or None, with a note, if its file is gone."""
-
-    @cache
-    def cuts_ms(clip: str, path: Path | None, sha256: str) -> np.ndarray | None:
-        if path is None or not path.is_file():
-            notes.append(f"{clip} was not found, so since_cut_ms is empty. Give its folder with --stimuli.")
-            return None
-        if checksum(path) != sha256:
-            raise InputError(
-                f"{path}: this is not the video that was shown. Give that one's folder with --stimuli."
-            )
-        return cut_times_ms(path)
-
-    return lambda shown: cuts_ms(
-        shown.clip, Path(stimuli, shown.clip) if stimuli else shown.path, shown.sha256
-    )
+    if len(cut_short := analysed[analysed["interrupted"]]):
+        yield (
+            f"{len(cut_short)} clip(s) of {listed_subjects(cut_short['subject'])} were cut short. Their gaze is "
+            "analysed as far as it goes, and marked in the column cut_short."
+        )
+    for stimulus in sorted(set(analysed["stimulus"]) - with_video):
+        yield f"{stimulus} is not found, or has changed, so since_cut_ms is empty. {_CURE}."
 
 
 def _add_clip(
-    found: Found, shown: ShownClip, px_per_deg: float, eye: str, cuts_ms: np.ndarray | None
+    found: Found,
+    shown: ShownClip,
+    observer: str,
+    stimulus: str,
+    px_per_deg: float,
+    eye: str,
+    cuts_ms: np.ndarray | None,
 ) -> None:
     viewing, name, scale = shown.viewing, shown.name, (px_per_deg, px_per_deg)
     traces = chosen_traces(viewing.samples, eye)
@@ -96,15 +112,16 @@ def _add_clip(
     saccades = begun_between(trace_saccades(traces, scale, once=eye != "both"), *span_ms)
     tracker_ms = saccades["onset_ms"].to_numpy()
     onset_ms = viewing.video_ms(tracker_ms)
-    names = {"observer": name.subject, "stimulus": shown.clip, "session": name.session, "trial": shown.trial}
-    marks = {"pilot": name.pilot, "simulated": name.simulated}
+    names = {"observer": observer, "stimulus": stimulus, "session": name.session, "trial": shown.trial}
+    marks = {"pilot": name.pilot, "simulated": name.simulated, "cut_short": shown.cut_short}
+    tracked = with_tracked_spans(saccades, traces)
     timing = {
-        "frame": viewing.frame_at(tracker_ms),
-        "since_cut_ms": np.nan if cuts_ms is None else since_cut_ms(onset_ms, cuts_ms),
+        column: viewing.video_ms(tracked[column].clip(*span_ms).to_numpy()) for column in TRACKED_COLUMNS
     }
+    timing["frame"] = viewing.frame_at(tracker_ms)
+    timing["since_cut_ms"] = since_cut_ms(onset_ms, np.zeros(0) if cuts_ms is None else cuts_ms)
     placed = on_stimulus(saccades, onset_ms, shown.rectangle, shown.size_px, scale)
     found.tables.append(pd.DataFrame(names | placed | timing | marks))
-    found.quality.add(
-        names | marks | {"validation_error_deg": shown.validation_error_deg}, traces, saccades, scale, span_ms
-    )
+    facts = names | marks | {"validation_error_deg": shown.validation_error_deg} | viewing.timing_faults
+    found.quality.add(facts, traces, saccades, scale, span_ms, shown.sample_rate_hz)
     found.simulated |= name.simulated

@@ -14,13 +14,13 @@ from ..modeling.learned.footage import as_text, few, footage_groups
 from ..modeling.learned.model import KIND, GazeModel, load_gaze_model
 from ..stimuli.mtv_clips import clip_of
 from ..study.errors import InputError
-from ..study.files import PathLike, write_json
+from ..study.files import PathLike, name_of, write_json
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from ..study.results import check_output, provenance
 from ..study.tables import plain
 from .gaze_cues import MEASURES, cue_table, saccade_batches, score_weights
-from .gaze_landings import GazeData
+from .gaze_landings import GazeData, describe_left_out
 from .mtv_gaze import load_mtv_gaze
 
 _FEWEST_SACCADES = 50
@@ -92,6 +92,8 @@ def train_gaze_model(
         bootstrap = Bootstrap(scored["observer"], pd.Series(groups), seed)
         scores, cues = _score_table(held_out, bootstrap), cue_table(held_out, bootstrap)
     footage = [names[group_of == group].tolist() for group in range(groups.max() + 1)]
+    left_out = describe_left_out(data.landings.left_out)
+    notes = (*gaze.notes, *data.notes, *([f"Left out: {left_out}."] if left_out else []))
     record = {
         "credit": credit,
         "simulated": data.simulated,
@@ -101,8 +103,8 @@ def train_gaze_model(
         "cross_validation": {"scores": plain(scores.round(4)), "cues": plain(cues.round(4))},
         "fingerprints": {name: as_text(few(own)) for name, own in by_name.items()},
     }
-    write_json(output, provenance(KIND, {"gaze": data.source.name, "seed": seed}) | record)
-    return TrainedModel(load_gaze_model(output), len(scored), footage, scores, cues, gaze.notes)
+    write_json(output, provenance(KIND, {"gaze": name_of(data.source), "seed": seed}) | record)
+    return TrainedModel(load_gaze_model(output), len(scored), footage, scores, cues, notes)
 
 
 def _gather(

@@ -16,7 +16,8 @@ from ..stimuli.pictures import picture_size, read_picture
 from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.cache import Arrays
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum
+from ..study.files import PathLike, checksum, name_of
+from ..study.locations import remembered
 from ..study.snapshot import current_checksum
 from .rsvp_statistics import sequence_statistics
 from .streams import map_streams
@@ -77,10 +78,14 @@ def _recognisability(sequences: Sequence[RsvpSequence], model: str, workers: int
 def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: bool = False) -> Predictor:
     """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
     predictor = read_predictor(path)
-    if predictor.recognition_model and not Path(predictor.recognition_model).is_dir():
+    if predictor.recognition_model:
         from .recognition import DEFAULT_MODEL
 
-        predictor = replace(predictor, recognition_model=DEFAULT_MODEL)  # every copy gives the same scores
+        recorded = Path(predictor.recognition_model)
+        copies = filter(
+            Path.exists, [recorded, *remembered(recorded.name)]
+        )  # every copy gives the same scores
+        predictor = replace(predictor, recognition_model=str(next(copies, DEFAULT_MODEL)))
     if trust:
         return replace(predictor, model=predictor.whole_model)
     for picture in dict.fromkeys(sequence.pictures[0] for sequence in sequences):
@@ -95,7 +100,7 @@ def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: b
 
 def predictor_settings(path: PathLike | None) -> dict[str, str]:
     """Return what a result records of the predictor that made it."""
-    return {} if path is None else {"predictor": str(path), "predictor_sha256": checksum(path)}
+    return {} if path is None else {"predictor": name_of(path), "predictor_sha256": checksum(path)}
 
 
 def predicted_hit_rates(

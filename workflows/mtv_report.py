@@ -10,7 +10,8 @@ import pandas as pd
 from ..analysis.report import Report, Section, Widget, check_report_output, write_report
 from ..analysis.scoring import page
 from ..analysis.scoring.analyses import analyse
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
+from ..study.labels import own_name
 from .gaze_cues import cue_contributions
 from .gaze_models import MODELS, GazeModels, choose_models
 from .gaze_score import GazeScores, score_models
@@ -84,11 +85,16 @@ def report_mtv(
             gaze.data, chosen.learned, seed=seed, workers=workers, scheduler=scheduler
         )
         sections.append(page.cues(tables["cues"], chosen.learned.credit))
-    sections.append(page.quality(analyses, scores.left_out, gaze.trials))
+    own = gaze.data.own_columns.rename(columns=lambda name: own_name(name, analyses.saccades.columns, "own"))
+    sections.append(page.quality(analyses, scores.left_out, gaze.trials, gaze.account, own))
     numbers = {"n": len(analyses.saccades), "scores": scores.table, **tables}
     numbers |= {"absent": analyses.absent, "left_out": scores.left_out, "notes": scores.notes}
-    numbers |= {"cuts_ms": gaze.cuts_ms, "trials": gaze.trials}
-    subtitle = f"{gaze.data.source.resolve().name}, analysed as by Carmi & Itti (2006)"
+    numbers |= {
+        "cuts_ms": gaze.cuts_ms,
+        "trials": gaze.trials,
+        "account": gaze.account and gaze.account.record(),
+    }
+    subtitle = f"{name_of(gaze.data.source)}, analysed as by Carmi & Itti (2006)"
     report = Report("Saliency and gaze", subtitle, sections, numbers, scores.simulated)
     record = write_report(report, path, _KIND, scores.settings | included | {"group": group})
     return MtvReport(path, scores, tables, record)

@@ -28,7 +28,8 @@ from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.folder import SETTINGS_FILE, Study, open_study
 from ..study.mtv_records import clip_quality, write_mtv_files
-from ..study.sessions import Session, SessionName, read_sessions
+from ..study.session_names import SessionName
+from ..study.sessions import Session, read_sessions
 from . import sittings
 
 TRACKERS = {"eyelink": EyeLinkTracker, "mouse": MouseTracker, "simulated": SimulatedTracker}
@@ -38,7 +39,7 @@ TRACKERS = {"eyelink": EyeLinkTracker, "mouse": MouseTracker, "simulated": Simul
 class MtvSummary:
     """How a session went. `clips` has the form of `clip_quality`.
 
-    `problem` says what went wrong with the tracker, if anything did. The finished clips are safe either way.
+    `problem` says what went wrong with the tracker, if anything did. What was recorded is safe either way.
     """
 
     name: SessionName
@@ -46,6 +47,7 @@ class MtvSummary:
     clips: pd.DataFrame
     n_remaining: int
     problem: str | None
+    notes: list[str]
 
 
 def run_mtv_session(
@@ -83,7 +85,7 @@ def run_mtv_session(
             f"{opened.root / SETTINGS_FILE}: eye tracking needs width_cm and distance_cm under [screen]. "
             "Measure them."
         )
-    with opened.tracking():
+    with opened.tracking(), opened.locked(str(name), str(name)):
         record = sittings.session_to_resume(opened, name, confirm_resume, write_mtv_files)
         check_same_clips(playlist, name, read_sessions(opened.root, "mtv"))
         with display(settings.screen, windowed=pilot) as window, sittings.until_stopped():
@@ -97,11 +99,11 @@ def run_mtv_session(
                 problem = _sit(console, connected, record, playlist)
         if record is None:
             return None
-        write_mtv_files(record)
+        notes = sittings.update_files(record, write_mtv_files)
         if unfetched(record):
             problem = f"{problem or ''} Get the tracker's EDF file with `surpriselab mtv fetch`.".strip()
-        quality = clip_quality(record)
-        return MtvSummary(name, record.folder, quality, len(record.plan["trials"]) - len(quality), problem)
+        n_remaining = len(record.plan["trials"]) - record.history().n_begun
+        return MtvSummary(name, record.folder, clip_quality(record), n_remaining, problem, notes)
 
 
 def _checked_rig(study: Study, window: Display, playlist: Playlist, *, pilot: bool) -> Rig:

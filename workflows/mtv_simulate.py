@@ -12,11 +12,13 @@ from ..stimuli.video import Video
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.folder import open_study
-from ..study.mtv_records import MARGIN_MS, Viewing, clip_quality, record_viewing
+from ..study.mtv_records import clip_quality, record_viewing
 from ..study.parallel import parallel_map
 from ..study.progress import track
+from ..study.record_formats import Entry
 from ..study.screen import Rectangle, Screen
-from ..study.sessions import Entry, Session, read_sessions, simulated_names
+from ..study.sessions import Session, read_sessions, simulated_names
+from ..study.viewings import MARGIN_MS, Viewing
 from .stimulus_maps import stimulus_maps
 
 _SCREEN_PX = (1920, 1080)
@@ -122,5 +124,5 @@ def _watch(
         pd.DataFrame(frames), start_ms + edges_ms[-1], samples.assign(time_ms=start_ms + time_ms)
     )
     start = {"event": "start", "trial": number, "validation_error_deg": None, "sample_rate_hz": RATE_HZ}
-    record.append(start)
-    record_viewing(record, start | {"sitting": sitting}, viewing)
+    record.append(sitting, start)
+    record_viewing(record, sitting, start, viewing, cut_short=False)

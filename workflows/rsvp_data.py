@@ -1,27 +1,40 @@
 """The trials of an RSVP analysis, from a study or from tables, joined to the sequences that were shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..analysis.rsvp.responses import ResponseFormat, read_responses
-from ..stimuli.pictures import natural_key
-from ..stimuli.rsvp_sets import RsvpSequence, RsvpSet, read_sets
+from ..analysis.rsvp import table_sequences
+from ..analysis.rsvp.response_folder import read_responses
+from ..analysis.rsvp.responses import ResponseFormat
+from ..analysis.rsvp.shown_sequences import shown_sequences
+from ..modeling.masking import FRAME_MS
+from ..stimuli.rsvp_sets import RsvpSequence, RsvpSet, read_set
 from ..study.errors import InputError
-from ..study.files import PathLike, existing_file
+from ..study.files import PathLike, readable
 from ..study.folder import is_study
-from ..study.rsvp_records import check_unchanged, read_rsvp_trials, recorded_sets
-from ..study.sessions import read_sessions
+from ..study.inclusion import (
+    Account,
+    Inclusion,
+    LeftOut,
+    exclusions,
+    inclusion_notes,
+    observer_names,
+    trial_faults,
+)
+from ..study.labels import label_key, own_name
+from ..study.rsvp_records import joined_trials, own_column_names
+from ..study.survey import survey_study
 
-_TIMING_FAULTS = {
-    "late_near_target": "timing: the target or a neighbour stayed on screen too long",
-    "too_fast": "timing: the stream ran too fast",
-}
-_COLUMNS = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
+_BY_DEFAULT = Inclusion()
+_ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
+_LISTED = (
+    *("subject", "session", "trial", "sequence", "source", "condition", "target_present", "target_position"),
+    *("response", "rt_ms", "exposure", "hit_rate", "rate_hz", "timing", "practice", "pilot", "simulated"),
+)
 
 
 @dataclass(frozen=True)
@@ -31,203 +44,158 @@ class RsvpData:
     Attributes
     ----------
     trials
-        A row for each trial: `subject`, `sequence`, `source`, `condition`, `target_present`, `response`,
-        `rt_ms`, `exposure` (earlier views of the target), `hit_rate` (what the set promised) and
-        `exclusion` (why it does not count, or empty).
+        A row for each trial of the observers who are included: `subject`, `sequence`, `source`, `condition`,
+        `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `hit_rate` (what the set
+        promised), `simulated`, and `exclusion` (why it does not count, or empty). Its index is that of `listing`.
+    listing
+        A row for every trial that could be read, with the user's own columns, and in `left_out` any reason.
+    unread
+        The records and files that gave no row.
     sequences
-        Those that were shown and are in a set, by name.
+        Those that were shown and whose pictures are known, by name.
     picture_problem
-        Why their pictures cannot be analysed, if they cannot.
+        Why the pictures cannot be analysed, if they cannot.
     sessions
         The plans of a study's sessions, with their settings and screens.
     """
 
     trials: pd.DataFrame
+    listing: pd.DataFrame
+    unread: Sequence[LeftOut]
     sequences: dict[str, RsvpSequence]
     picture_problem: str | None
-    simulated: bool
+    rate_hz: float
     notes: list[str]
     sessions: Sequence[dict[str, Any]] = ()
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any of the observers who are included is simulated."""
+        return bool(self.trials["simulated"].any())
+
+    def account(self, further_reasons: pd.Series | None = None) -> Account:
+        """Count every trial. `further_reasons` leave out more of `trials`, for an analysis that cannot use all."""
+        reasons = self.listing["left_out"]
+        if further_reasons is not None:
+            reasons = reasons.mask(reasons == "", further_reasons.reindex(reasons.index))
+        return Account.of("trial", self.listing["subject"], reasons, self.unread)
 
 
 def load_rsvp_data(
     data: PathLike,
     sets: Sequence[PathLike] = (),
     *,
+    inclusion: Inclusion = _BY_DEFAULT,
     layout: ResponseFormat | None = None,
-    include_simulated: bool = False,
-    include_pilot: bool = False,
 ) -> RsvpData:
-    """Read a study folder, a table of responses or a folder of tables, with the sets that were shown.
-
-    A study knows its own sets. Simulated observers are left out where there are people, and pilot sessions
-    always, unless asked for.
-    """
+    """Read a study folder, a table of responses or a folder of tables, with the sets that were shown."""
+    if inclusion.rate_hz is not None and not 1 <= inclusion.rate_hz <= 240:
+        raise InputError(f"--rate-hz must be from 1 to 240 pictures a second, not {inclusion.rate_hz:g}.")
+    given_sets = [read_set(path, check_pictures=False) for path in sets]
     if Path(data).is_dir() and is_study(data):
-        return _load_study(Path(data), sets, include_simulated, include_pilot)
-    trials, notes = read_responses(data, layout)
-    trials = _chosen_observers(trials, include_simulated, notes)
-    shown_sets = read_sets(sets, check_pictures=False)
-    trials = _with_answers(_with_sets(trials, shown_sets, notes))
-    late = ~trials["timing_ok"].fillna(True) if "timing_ok" in trials else False
-    exclusion = np.select([trials["response"].isna(), late], ["no answer", "timing: marked as faulty"], "")
-    return _finished(trials.assign(exclusion=exclusion, exposure=_exposures(trials)), shown_sets, notes)
+        return _load_study(Path(data), given_sets, inclusion)
+    return _load_tables(Path(data), given_sets, inclusion, layout)
 
 
-def _load_study(
-    study: Path, sets: Sequence[PathLike], include_simulated: bool, include_pilot: bool
+def _load_study(study: Path, sets: Sequence[RsvpSet], inclusion: Inclusion) -> RsvpData:
+    survey = survey_study(study, "rsvp")
+    shown = [(session, history.trials) for session, history in survey.sessions if history.trials]
+    if not shown:
+        cure = "Record some with `rsvp run` or `rsvp simulate`."
+        raise Account("trial", 0, survey.left_out).refusal(study, cure)
+    trials = joined_trials(shown).rename(columns={"source_sequence": "source", "response_ms": "rt_ms"})
+    reasons = _exclusions(trials, inclusion, survey.left_out, study)
+    entries = [(session, trial) for session, its_trials in shown for trial in its_trials]
+    entries = [entry for entry, reason in zip(entries, reasons, strict=True) if not reason]
+    found, index = shown_sequences(entries, sets), trials.index[reasons == ""]
+    recorded_columns = list(
+        {name: None for session, _ in shown for name in own_column_names(session).values()}
+    )
+    own_columns = found.own_columns.set_axis(index).combine_first(trials[recorded_columns])
+    included = found.facts.set_axis(index).join(trials.drop(columns=found.facts.columns, errors="ignore"))
+    analysed, listing = _tables(included, trials, reasons, own_columns)
+    sessions = {session.name: session.plan for session, _ in entries}
+    notes = [*inclusion_notes(included), *survey.unfinished(sessions), *found.notes]
+    rate_hz = float(included["rate_hz"].median())
+    return RsvpData(
+        analysed,
+        listing,
+        survey.left_out,
+        found.sequences,
+        found.picture_problem,
+        rate_hz,
+        notes,
+        list(sessions.values()),
+    )
+
+
+def _load_tables(
+    path: Path, sets: Sequence[RsvpSet], inclusion: Inclusion, layout: ResponseFormat | None
 ) -> RsvpData:
-    trials, notes = read_rsvp_trials(study), []
-    trials = trials[~trials["practice"]]
-    if pilots := int(trials["pilot"].sum()):
-        cure = "Add --include-pilot to analyse them."
-        notes.append(
-            f"{pilots:,} pilot trials are " + ("included." if include_pilot else f"left out. {cure}")
-        )
-        trials = trials[include_pilot | ~trials["pilot"]]
-    if trials.empty:
-        raise InputError(" ".join([f"{study}: no trials to analyse, practice aside.", *notes]))
-    shown = _chosen_observers(trials, include_simulated, notes)
-    recorded = trials.loc[shown.index]
-    shown_sets, problem = read_sets(sets, check_pictures=False), None
-    try:
-        shown_sets = shown_sets or read_sets(recorded_sets(study, recorded), check_pictures=False)
-    except InputError as error:
-        problem = str(error)
-    exclusion = shown["timing"].map(_TIMING_FAULTS).mask(shown["interrupted"], "interrupted").fillna("")
-    shown = shown.rename(columns={"source_sequence": "source", "response_ms": "rt_ms"})
-    shown = _with_sets(shown.assign(exclusion=exclusion, place=str(study)), shown_sets, notes)
-    loaded = _finished(shown, shown_sets, notes)
-    problem = problem or loaded.picture_problem or _changes(recorded, list(loaded.sequences.values()))
-    keys = ["subject", "session", "pilot", "simulated"]
-    used = set(recorded[keys].itertuples(index=False, name=None))
-    plans = [each.plan for each in read_sessions(study, "rsvp") if tuple(map(each.plan.get, keys)) in used]
-    return replace(loaded, picture_problem=problem, sessions=plans)
+    responses = read_responses(path, layout)
+    trials = responses.trials.assign(
+        sequence=table_sequences.named_as_in_sets(responses.trials["sequence"], sets)
+    )
+    reasons = _exclusions(trials, inclusion, responses.left_out, path)
+    notes = [*responses.notes, *inclusion_notes(trials[reasons == ""])]
+    included = table_sequences.completed(trials[reasons == ""], sets, notes)
+    sources = (
+        trials["sequence"].map(included.groupby("sequence")["source"].first()).fillna(trials["sequence"])
+    )
+    # What a person saw in a pilot or in practice, they have seen.
+    seen = trials.assign(source=included["source"].combine_first(sources), subject=observer_names(trials))
+    included["exposure"] = table_sequences.exposures(seen)
+    own_columns = responses.own_columns.combine_first(
+        table_sequences.own_columns_of_sets(trials["sequence"], sets)
+    )
+    analysed, listing = _tables(included, trials, reasons, own_columns)
+    names = set(included["sequence"])
+    sequences = {
+        name: pair[0] for name, pair in table_sequences.sequences_by_name(sets).items() if name in names
+    }
+    rate_hz = (
+        float(included["rate_hz"].median()) if "rate_hz" in included else inclusion.rate_hz or 1000 / FRAME_MS
+    )
+    return RsvpData(
+        analysed, listing, responses.left_out, sequences, _missing_picture(sequences), rate_hz, notes
+    )
 
 
-def _changes(trials: pd.DataFrame, sequences: Sequence[RsvpSequence]) -> str | None:
-    try:
-        check_unchanged(trials, sequences)
-    except InputError as error:
-        return str(error)
+def _exclusions(
+    trials: pd.DataFrame, inclusion: Inclusion, unread: Sequence[LeftOut], source: Path
+) -> pd.Series:
+    reasons = exclusions(trials, inclusion)
+    if (reasons != "").all():
+        raise Account.of("trial", trials["subject"], reasons, unread).refusal(source, "Check the path.")
+    return reasons
+
+
+def _tables(
+    included: pd.DataFrame, trials: pd.DataFrame, reasons: pd.Series, own_columns: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return `RsvpData.trials` and `RsvpData.listing`."""
+    included = included.assign(
+        subject=observer_names(included),
+        condition=included["condition"].map(label_key),
+        exclusion=trial_faults(included),
+        simulated=included["simulated"].fillna(False) if "simulated" in included else False,
+    ).astype({"target_present": bool, "hit_rate": float, "rt_ms": float, "simulated": bool})
+    analysed = included[[*_ANALYSED, "hit_rate", "simulated", "exclusion"]].sort_values(
+        "exposure", kind="stable"
+    )
+    listing = pd.concat([included, trials[reasons != ""]]).sort_index().filter(_LISTED)
+    listing = listing.rename(columns={"source": "source_sequence"}).dropna(axis=1, how="all")
+    listing["left_out"] = reasons.mask(reasons == "", included["exclusion"])
+    own_columns = own_columns.loc[:, [label_key(name) != "hit_rate" for name in own_columns.columns]]
+    return analysed, listing.join(
+        own_columns.rename(columns=lambda name: own_name(name, listing.columns, "own"))
+    )
+
+
+def _missing_picture(sequences: dict[str, RsvpSequence]) -> str | None:
+    if not sequences:
+        return "No set was given. Name the sets that were shown with --set."
+    for picture in dict.fromkeys(picture for each in sequences.values() for picture in each.pictures):
+        if not picture.is_file():
+            return f"{readable(picture.name)}: no such file. Put it back where the set says that it is."
     return None
-
-
-def _chosen_observers(trials: pd.DataFrame, include_simulated: bool, notes: list[str]) -> pd.DataFrame:
-    """Keep people and simulated observers apart, unless asked to mix them."""
-    simulated = (
-        trials.reindex(columns=["simulated"])["simulated"].astype("boolean").fillna(False).astype(bool)
-    )
-    trials = trials.assign(simulated=simulated)
-    if simulated.all() or not simulated.any():
-        return trials
-    if include_simulated:
-        notes.append("People and simulated observers are mixed, as asked.")
-        return trials.assign(subject=trials["subject"].mask(simulated, trials["subject"] + " (simulated)"))
-    notes.append(
-        f"{simulated.sum():,} simulated trials are left out. Add --include-simulated to mix them in."
-    )
-    return trials[~simulated]
-
-
-def _with_sets(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -> pd.DataFrame:
-    """Complete the trials from the sets, which must agree with them about where there is a target."""
-    optional = ["source", "condition", "target_present", "hit_rate", "rt_ms"]
-    trials = trials.reindex(columns=trials.columns.union(optional))
-    trials = trials.astype({"source": object, "condition": object, "target_present": "boolean"})
-    if sets:
-        known = _set_facts(sets).reindex(trials["sequence"]).set_axis(trials.index)
-        _refuse(
-            trials,
-            trials["target_present"] != known["target_present"],
-            "contradicts its set about the target",
-        )
-        unknown = trials["sequence"][known["source"].isna()]
-        if len(unknown) == len(trials):
-            _refuse(trials, known["source"].isna(), "is in none of the sets", "Give the set that was shown.")
-        if len(unknown):
-            notes.append(
-                f"{unknown.nunique():,} sequences, such as {unknown.iloc[0]!r}, are in none of the sets."
-            )
-        names_orderings = trials.groupby(known["source"])["condition"].nunique().max() >= 2
-        if not names_orderings:
-            trials["condition"] = None
-        trials = trials.assign(**{name: known[name].fillna(trials[name]) for name in known.columns})
-    cause = "is in none of the sets" if sets else "has no target_present"
-    _refuse(
-        trials, trials["target_present"].isna(), cause, "Give its set with --set, or fill target_present."
-    )
-    first = trials.groupby("sequence")["target_present"].transform("first")
-    _refuse(trials, trials["target_present"] != first, "has a target in some rows and none in others")
-    if "target_position" in trials:
-        position = trials["target_position"].where(trials["target_present"].astype(bool)).astype("Float64")
-        first = position.groupby(trials["sequence"]).transform("first")
-        _refuse(
-            trials, position != first, "has two target positions", "Give each sequence a name of its own."
-        )
-    filled = trials.fillna({"source": trials["sequence"], "condition": "original"})
-    filled["condition"] = filled["condition"].str.lower()
-    return filled.astype({"target_present": bool, "hit_rate": float, "rt_ms": float})
-
-
-def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
-    """Describe each sequence. Those that show one target share a source, whatever their sets call it."""
-    parts, source_of_target = [], {}
-    for one in sets:
-        sources = [
-            source_of_target.setdefault(each.pictures[each.target_position - 1], each.source)
-            if each.target_position
-            else each.source
-            for each in one.sequences
-        ]
-        facts = {
-            "source": sources,
-            "condition": [_condition(each, one) for each in one.sequences],
-            "target_present": pd.array(
-                [each.target_position is not None for each in one.sequences], "boolean"
-            ),
-            "hit_rate": one.table.numbers("hit_rate").to_numpy() if "hit_rate" in one.table else np.nan,
-        }
-        parts.append(pd.DataFrame(facts, [each.name for each in one.sequences]))
-    return pd.concat(parts)
-
-
-def _condition(sequence: RsvpSequence, rsvp_set: RsvpSet) -> str | None:
-    """Return the condition as far as the set tells it. Where it does not, the responses may."""
-    if "condition" in rsvp_set.table:
-        return sequence.condition
-    return None if sequence.source == sequence.name else "reordered"
-
-
-def _refuse(trials: pd.DataFrame, wrong: pd.Series, cause: str, cure: str = "Check the names.") -> None:
-    for trial in trials[wrong.fillna(False).astype(bool)].head(1).itertuples():
-        raise InputError(f"{trial.place}: sequence {trial.sequence!r} {cause}. {cure}")
-
-
-def _with_answers(trials: pd.DataFrame) -> pd.DataFrame:
-    """Turn right or wrong, where that is all that a table has, into yes or no."""
-    answers = trials.reindex(columns=["response", "correct"]).astype("boolean")
-    return trials.assign(response=answers["response"].fillna(answers["correct"] == trials["target_present"]))
-
-
-def _exposures(trials: pd.DataFrame) -> pd.Series:
-    """Count each observer's earlier views of a target, taking sessions and then rows in order."""
-    if "session" in trials:
-        sessions = trials["session"].fillna("")
-        rank = {name: index for index, name in enumerate(sorted(set(sessions), key=natural_key))}
-        trials = trials.iloc[np.argsort(sessions.map(rank).to_numpy(), kind="stable")]
-    counted = trials.groupby(["subject", "source"]).cumcount()
-    return (trials["earlier_views"].fillna(counted) if "earlier_views" in trials else counted).astype(int)
-
-
-def _finished(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -> RsvpData:
-    shown = set(trials["sequence"])
-    sequences = {each.name: each for one in sets for each in one.sequences if each.name in shown}
-    problem = None if sequences else "No set was given. Name the sets that were shown with --set."
-    try:
-        for picture in dict.fromkeys(picture for each in sequences.values() for picture in each.pictures):
-            existing_file(picture)
-    except InputError as error:
-        problem = str(error)
-    kept = trials[[*_COLUMNS, "hit_rate", "exclusion"]].sort_values("exposure", kind="stable")
-    return RsvpData(kept.reset_index(drop=True), sequences, problem, bool(trials["simulated"].any()), notes)

@@ -18,7 +18,7 @@ from ..modeling.search import search_order
 from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, check_set_output, read_set, set_table
 from ..study.cache import Arrays
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum
+from ..study.files import PathLike, checksum, name_of
 from ..study.tables import write_table
 from .hit_rate_goal import HIT_RATE_COLUMNS, HitRateGoal, HitRateTask
 from .hit_rates import focus_index, predictor_settings
@@ -116,7 +116,12 @@ def reorder_rsvp_set(
     kept = original.extra_columns.drop(columns=[*result.outcomes, *HIT_RATE_COLUMNS], errors="ignore")
     table = set_table(result.sequences, output, pd.concat([result.outcomes, kept], axis=1))
     check_set_output(output, table, overwrite=overwrite)
-    settings = {"set": str(set_path), "set_sha256": checksum(set_path), "goal": goal.condition, "seed": seed}
+    settings = {
+        "set": name_of(set_path),
+        "set_sha256": checksum(set_path),
+        "goal": goal.condition,
+        "seed": seed,
+    }
     write_table(table, output, SET_KIND, settings | predictor_settings(predictor))
     return result
 

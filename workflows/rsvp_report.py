@@ -20,7 +20,8 @@ from ..modeling.difficulty.predictor import Predictor
 from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.cache import Arrays, cached
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
+from ..study.inclusion import Inclusion
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from .hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
@@ -39,6 +40,7 @@ def report_rsvp(
     layout: ResponseFormat | None = None,
     include_simulated: bool = False,
     include_pilot: bool = False,
+    rate_hz: float | None = None,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -47,15 +49,23 @@ def report_rsvp(
 
     Parameters
     ----------
-    data, sets, layout, include_simulated, include_pilot
-        See `load_rsvp_data`. Without sets or their pictures, the report has no surprise and no viewer.
+    data
+        A study folder, a table of responses or a folder of tables.
+    sets
+        The sets that were shown. A study knows its own. Without the pictures, the report has no surprise and
+        no viewer.
+    layout
+        How a table's columns and answers differ from ours.
+    include_simulated, include_pilot
+        Also analyse simulated observers where there are people; also analyse pilot sessions.
+    rate_hz
+        Which sessions of a study to analyse, if it has several rates. For a table, the rate that it was shown at.
     predictor
         Adds its held-out scores, and checks its predictions for the sequences that it was not trained on.
     """
     check_report_output(output, REPORT_KIND)
-    loaded = load_rsvp_data(
-        data, sets, layout=layout, include_simulated=include_simulated, include_pilot=include_pilot
-    )
+    inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
+    loaded = load_rsvp_data(data, sets, inclusion=inclusion, layout=layout)
     trained = predictor_for(predictor, _with_pictures(loaded, data)) if predictor else None
     simulated = loaded.simulated or bool(trained and trained.simulated)
     if simulated and not loaded.simulated and not include_simulated:
@@ -64,14 +74,15 @@ def report_rsvp(
         )
     sections, numbers = _analyses(loaded, trained, seed, {"workers": workers, "scheduler": scheduler})
     settings = {
-        "data": str(data),
-        "sets": list(map(str, sets)),
+        "data": name_of(data),
+        "sets": list(map(name_of, sets)),
         "layout": layout and vars(layout),
         "include_simulated": include_simulated,
         "include_pilot": include_pilot,
+        "rate_hz": loaded.rate_hz,
         "seed": seed,
     }
-    report = Report("RSVP report", Path(data).resolve().name, sections, numbers, simulated)
+    report = Report("RSVP report", name_of(data), sections, numbers, simulated, {"trials": loaded.listing})
     return write_report(report, output, REPORT_KIND, settings | predictor_settings(predictor))
 
 
@@ -83,8 +94,10 @@ def _analyses(
     originals = answer_matrix(targets[targets["condition"] == "original"])
     answers = originals if len(originals) else answer_matrix(targets)
     scope = "original sequences" if len(originals) else "sequences"
+    account = loaded.account()
+    notes = [*account.lines(), *loaded.notes]
     parts = {
-        "behaviour": behaviour_part(loaded.trials, loaded.notes),
+        "behaviour": behaviour_part(loaded.trials, account, notes),
         "difficulty": difficulty_part(answers, scope, np.random.default_rng(seed)),
         "surprise": _surprise(loaded, originals, options),
         "retest": retest_part(_with_predictions(kept, loaded, predictor, options) if predictor else kept),
@@ -96,7 +109,8 @@ def _analyses(
     methods = methods_text(loaded.trials, sequences, loaded.sessions, numbers, simulated=loaded.simulated)
     sections = [part[0] for part in parts.values()]
     sections += [] if loaded.picture_problem else [_viewer(loaded, kept, options)]
-    return [*sections, Section("Methods", [methods])], {"notes": loaded.notes, **numbers, "methods": methods}
+    numbers = {"notes": notes, "account": account.record(), **numbers, "methods": methods}
+    return [*sections, Section("Methods", [methods])], numbers
 
 
 def _with_pictures(loaded: RsvpData, data: PathLike) -> list[RsvpSequence]:
@@ -120,7 +134,7 @@ def _surprise(loaded: RsvpData, originals: pd.DataFrame, options: dict[str, Any]
         around_target(statistics["surprise"], focus_index(sequence) + 1)
         for sequence, statistics in zip(sequences, sequence_statistics(sequences, **options), strict=True)
     ]
-    return surprise_part(np.array(courses), classes["class"].to_numpy())
+    return surprise_part(np.array(courses), classes["class"].to_numpy(), loaded.rate_hz)
 
 
 def _with_predictions(
@@ -170,6 +184,7 @@ def _viewer(loaded: RsvpData, trials: pd.DataFrame, options: dict[str, Any]) -> 
             sequence_statistics(sequences, **options),
             dict(zip(pictures, thumbnails, strict=True)),
             _outcomes(trials),
+            1000 / loaded.rate_hz,
         ),
     ]
     if len(sequences) < len(loaded.sequences):

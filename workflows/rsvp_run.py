@@ -18,8 +18,11 @@ from ..stimuli.pictures import Size
 from ..study.errors import InputError
 from ..study.files import PathLike
 from ..study.folder import Study, open_study
-from ..study.rsvp_records import write_rsvp_files
-from ..study.sessions import Session, SessionName, read_sessions
+from ..study.record_formats import Entry
+from ..study.rsvp_bids import write_rsvp_files
+from ..study.rsvp_records import trial_table
+from ..study.session_names import SessionName
+from ..study.sessions import Session, read_sessions
 from . import sittings
 
 
@@ -86,10 +89,9 @@ def run_rsvp_session(
             seen = exposures(sessions, name)
             del sessions
             sitting = record.begin_sitting(rig=rig.record(), **window.facts)
-            write_rsvp_files(record)
             RsvpTask(console, stream, record, pictures, seen).run(sitting)
             console.show(settings.rsvp.text.goodbye, sittings.GOODBYE_S)
-        return None if record is None else _summary(record, write_rsvp_files(record))
+        return None if record is None else _summary(record, sittings.update_files(record, write_rsvp_files))
 
 
 def _checked_rig(
@@ -112,13 +114,15 @@ def _checked_rig(
     )
 
 
-def _summary(session: Session, trials: pd.DataFrame) -> RsvpSummary:
+def _summary(session: Session, notes: list[str]) -> RsvpSummary:
     """Count a session's hits and false alarms."""
+    history = session.history()
+    trials = trial_table(session, history.trials)
     answered = trials[~trials["practice"] & ~trials["interrupted"]]
     present, absent = (answered.loc[answered["target_present"] == kind, "response"] for kind in (True, False))
     counts = int(present.sum()), len(present), int(absent.sum()), len(absent)
     detection = signal_detection(*counts)
-    n_remaining = len(session.plan["trials"]) - len(trials)
+    n_remaining = len(session.plan["trials"]) - history.n_begun
     events_path = session.bids_path("events.tsv")
     return RsvpSummary(
         session.name,
@@ -127,14 +131,14 @@ def _summary(session: Session, trials: pd.DataFrame) -> RsvpSummary:
         n_remaining,
         *counts,
         detection and detection[0],
-        _notes(session, trials),
+        [*_notes(session, history.sittings, trials), *notes],
     )
 
 
-def _notes(session: Session, trials: pd.DataFrame) -> list[str]:
+def _notes(session: Session, sitting_entries: list[Entry], trials: pd.DataFrame) -> list[str]:
     """Say where the session was not quite what the study asks for."""
     settings = session.plan["settings"]["rsvp"]
-    rigs = [entry["rig"] for entry in session.entries() if entry["event"] == "sitting"]
+    rigs = [entry["rig"] for entry in sitting_entries if "rig" in entry]
     notes = [finding["text"] for rig in rigs[-1:] for finding in rig["findings"] if finding["level"] != "ok"]
     if settings["practice_trials"] and not session.plan["trials"][0]["practice"]:
         notes.append("There was no practice, since no SET_practice.csv lies beside the set.")

@@ -8,9 +8,11 @@ import pandas as pd
 from ..modeling.masking import Stream
 from ..stimuli.rsvp_sets import RsvpSequence, read_set
 from ..study.cache import Arrays
-from ..study.files import PathLike, checksum
+from ..study.files import PathLike, checksum, name_of
+from ..study.labels import own_name
 from ..study.results import check_output
 from ..study.tables import write_table
+from .hit_rate_goal import HIT_RATE_COLUMNS
 from .hit_rates import predicted_hit_rates, predictor_for, predictor_settings
 from .streams import map_streams
 
@@ -28,11 +30,13 @@ def score_rsvp_set(
     """Return a row for each sequence of a set, with its masking; with `output`, also write it there.
 
     Masking is measured at the target or, without one, at the decoy. It is missing where there is neither.
-    A `predictor` adds the hit rate of each sequence with a target, and what else it can tell.
+    A `predictor` adds the hit rate of each sequence with a target, and what else it can tell. The set's own
+    columns follow, as text.
     """
     if output is not None:
         check_output(output, SCORES_KIND)
-    sequences = read_set(set_path).sequences
+    rsvp_set = read_set(set_path)
+    sequences = rsvp_set.sequences
     trained = None if predictor is None else predictor_for(predictor, sequences)
     scores = pd.DataFrame(
         {
@@ -46,8 +50,14 @@ def score_rsvp_set(
     if trained:
         scores = scores.join(predicted_hit_rates(sequences, trained, workers=workers, scheduler=scheduler))
         scores = scores.assign(predictor_has_skill=trained.has_skill, predictor_simulated=trained.simulated)
+    ours = [*scores.columns, *HIT_RATE_COLUMNS]  # a set's promise must not pass for this predictor's
+    scores = scores.join(
+        rsvp_set.extra_columns.rename(columns=lambda heading: own_name(heading, ours, "set"))
+    )
     if output is not None:
-        settings = {"set": str(set_path), "set_sha256": checksum(set_path)} | predictor_settings(predictor)
+        settings = {"set": name_of(set_path), "set_sha256": checksum(set_path)} | predictor_settings(
+            predictor
+        )
         write_table(scores, output, SCORES_KIND, settings)
     return scores
 

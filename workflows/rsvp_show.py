@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from ..analysis.figures import figure_bytes
 from ..analysis.sequence_figures import ShownOrdering, average_course_figure, orderings_figure
 from ..modeling.frame_statistics import STATISTICS
-from ..modeling.masking import FEATURES
+from ..modeling.masking import FEATURES, FRAME_MS
 from ..stimuli.pictures import picture_size, read_picture
 from ..stimuli.rsvp_sets import RsvpSequence, read_sets
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
+from ..study.folder import open_study
 from ..study.results import check_output, result_file
 from .rsvp_reorder import GOALS, reorder_sequences, with_decoys
 from .rsvp_statistics import sequence_statistics
@@ -45,14 +46,24 @@ def show_rsvp_sets(
     check_output(output, FIGURE_KIND)
     sequences = [one for rsvp_set in read_sets(set_paths) for one in rsvp_set.sequences]
     if sequence is None:
-        figure = average_course_figure(_courses(sequences, workers))
+        figure = average_course_figure(_courses(sequences, workers), _picture_ms(set_paths))
     else:
-        figure = orderings_figure([_shown(one) for one in _orderings(with_decoys(sequences), sequence)])
+        figure = orderings_figure(
+            [_shown(one) for one in _orderings(with_decoys(sequences), sequence)], _picture_ms(set_paths)
+        )
     with result_file(
-        output, FIGURE_KIND, {"sets": [str(path) for path in set_paths], "sequence": sequence}
+        output, FIGURE_KIND, {"sets": list(map(name_of, set_paths)), "sequence": sequence}
     ) as partial:
         partial.write_bytes(figure_bytes(figure, image_format))
     return figure
+
+
+def _picture_ms(set_paths: Sequence[PathLike]) -> float:
+    """Return how long a picture lasts in the study at hand, or without one, in the paper."""
+    try:
+        return 1000 / open_study(holding=set_paths).settings.rsvp.rate_hz
+    except InputError:
+        return FRAME_MS
 
 
 def _orderings(sequences: list[RsvpSequence], name: str) -> list[RsvpSequence]:

@@ -14,7 +14,8 @@ from ..study.files import PathLike
 from ..study.folder import open_study
 from ..study.observers import ObserverModel
 from ..study.progress import track
-from ..study.rsvp_records import write_rsvp_files
+from ..study.rsvp_bids import write_rsvp_files
+from ..study.rsvp_records import trial_table
 from ..study.sessions import Session, read_sessions, simulated_names
 from .rsvp_score import sequence_masking
 
@@ -55,7 +56,8 @@ def simulate_rsvp_sessions(
         for number, name in track(names.items(), "Simulating observers"):
             record = planner.new_session(name, simulation={"seed": seed, **vars(model)})
             _answer(record, model, _sensitivity_z(number, seed), traits, exposures(earlier, name), seed)
-            tables.append(write_rsvp_files(record))
+            write_rsvp_files(record)
+            tables.append(trial_table(record, record.shown()))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -120,4 +122,4 @@ def _answer(
             }
         )
         seen[trial["item"]] += 1
-    record.append(*entries)
+    record.append(record.begin_sitting(), *entries)

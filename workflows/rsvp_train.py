@@ -22,7 +22,9 @@ from ..modeling.difficulty.training import Training, train_model
 from ..stimuli.pictures import picture_size
 from ..stimuli.rsvp_sets import RsvpSequence
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
+from ..study.inclusion import Account, Inclusion
+from ..study.locations import remember
 from ..study.results import check_output
 from ..study.snapshot import current_checksum
 from ..study.tables import plain
@@ -54,6 +56,7 @@ def train_rsvp_predictor(
     layout: ResponseFormat | None = None,
     include_simulated: bool = False,
     include_pilot: bool = False,
+    rate_hz: float | None = None,
     report: bool = True,
     seed: int = 0,
     workers: int | None = None,
@@ -63,8 +66,8 @@ def train_rsvp_predictor(
 
     Parameters
     ----------
-    data, sets, layout, include_simulated, include_pilot
-        See `load_rsvp_data`.
+    data, sets, layout, include_simulated, include_pilot, rate_hz
+        As for `report_rsvp`.
     network
         Run the paper's networks, `runs` times each, and keep this variant in place of the default predictor.
     recognition_model
@@ -78,10 +81,11 @@ def train_rsvp_predictor(
     report_path = output.with_name(f"{output.stem}_training.html") if report else None
     if report_path:
         check_report_output(report_path, TRAINING_KIND)
-    loaded = load_rsvp_data(
-        data, sets, layout=layout, include_simulated=include_simulated, include_pilot=include_pilot
-    )
+    inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
+    loaded = load_rsvp_data(data, sets, inclusion=inclusion, layout=layout)
     answers = _answers(loaded, data)
+    account = loaded.account(_reasons_not_to_train(loaded))
+    notes = [*account.lines(), *loaded.notes]
     with threadpool_limits(1):  # the folds and runs fill the cores, and sums keep one order
         if network:
             statistics = sequence_statistics(answers.sequences, workers=workers, scheduler=scheduler)
@@ -95,11 +99,16 @@ def train_rsvp_predictor(
             )
             found = train_model(_examples(answers, inputs), seed=seed, workers=workers)
     predictor = _predictor(found, answers, loaded.simulated, recognition_model)
-    settings = {"data": str(data), "sets": list(map(str, sets)), "seed": seed}
+    settings = {
+        "data": name_of(data),
+        "sets": list(map(name_of, sets)),
+        "rate_hz": loaded.rate_hz,
+        "seed": seed,
+    }
     write_predictor(predictor, output, settings)
     if report_path:
-        write_report(_report(predictor, output, loaded.notes), report_path, TRAINING_KIND, settings)
-    return TrainedPredictor(predictor, report_path, loaded.notes)
+        write_report(_report(predictor, output, account, notes), report_path, TRAINING_KIND, settings)
+    return TrainedPredictor(predictor, report_path, notes)
 
 
 @dataclass(frozen=True)
@@ -111,11 +120,17 @@ class _Answers:
     trials: pd.DataFrame
 
 
+def _reasons_not_to_train(loaded: RsvpData) -> pd.Series:
+    trials = loaded.trials
+    reasons = pd.Series("the pictures of their sequences are not here", trials.index)
+    reasons = reasons.mask(trials["sequence"].isin(list(loaded.sequences)), "")
+    return reasons.mask(~trials["target_present"], "no target, and the predictor learns only hit rates")
+
+
 def _answers(loaded: RsvpData, data: PathLike) -> _Answers:
     if loaded.picture_problem:
         raise InputError(f"{data}: training needs the pictures. {loaded.picture_problem}")
-    trials = usable(loaded.trials)
-    trials = trials[trials["target_present"] & trials["sequence"].isin(list(loaded.sequences))]
+    trials = usable(loaded.trials[_reasons_not_to_train(loaded) == ""])
     rows, names = pd.factorize(trials["sequence"], sort=True)
     sequences = [loaded.sequences[name] for name in names]
     keys = [current_checksum(each.pictures[focus_index(each)]) for each in sequences]
@@ -152,10 +167,18 @@ def _predictor(
         order_matters=found.order_matters,
         simulated=simulated,
         picture_size_px=picture_size(answers.sequences[0].pictures[0]),
-        recognition_model=recognition_model,
+        recognition_model=recognition_model and _recorded_network(recognition_model),
         trained_on=names,
         validation=plain(found.validation | {"held_out": held_out}),
     )
+
+
+def _recorded_network(model: str) -> str:
+    """Return a network's name on Hugging Face, or that of its folder, which this computer remembers."""
+    if not Path(model).exists():
+        return model
+    remember(Path(model).resolve())
+    return name_of(model)
 
 
 def _circumstances(trials: pd.DataFrame) -> np.ndarray:
@@ -167,7 +190,13 @@ def _circumstances(trials: pd.DataFrame) -> np.ndarray:
     return columns[:, np.abs(columns).max(axis=0) > 1e-9]
 
 
-def _report(predictor: Predictor, path: Path, notes: list[str]) -> Report:
+def _report(predictor: Predictor, path: Path, account: Account, notes: list[str]) -> Report:
     section, numbers = predictor_section(predictor)
     section = Section(section.title, [*map(Note, notes), *section.blocks])
-    return Report("Predicting hit rates", path.name, [section], numbers, predictor.simulated)
+    return Report(
+        "Predicting hit rates",
+        name_of(path),
+        [section],
+        numbers | {"account": account.record()},
+        predictor.simulated,
+    )

@@ -1,6 +1,8 @@
 """What `rsvp run` and `mtv run` share: starting or resuming a session without harming any record."""
 
 import gc
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
@@ -11,7 +13,8 @@ from ..experiments.rig import RATE_TOLERANCE, Rig
 from ..study.errors import InputError
 from ..study.folder import SETTINGS_FILE, Study
 from ..study.screen import Screen
-from ..study.sessions import Session, SessionName, find_session
+from ..study.session_names import SessionName
+from ..study.sessions import DamagedSessionError, Session, find_session, update_study_files
 from ..study.settings import TaskText
 
 Confirm = Callable[[str], bool]
@@ -32,8 +35,12 @@ def session_to_resume(
     session = find_session(study, name)
     if session is None:
         return None
-    mend(session)
-    if len(session.shown()) == len(session.plan["trials"]):
+    history = session.history()
+    for problem in history.problems:
+        if problem.blocks:
+            raise DamagedSessionError(session.folder, problem.reason)
+    update_files(session, mend)
+    if history.n_begun == len(session.plan["trials"]):
         raise InputError(
             f"{session.folder}: sub-{name.subject} has already finished session {name.session}. "
             "Check the ID, or give another --session if this person has come back."
@@ -44,10 +51,36 @@ def session_to_resume(
     return session
 
 
+def update_files(session: Session, write: Callable[[Session], object]) -> list[str]:
+    """Bring the files that are made from the record up to date. Return a note on whatever is wrong with either."""
+    notes = []
+    for update in (lambda: update_study_files(session.root), lambda: write(session)):
+        try:
+            update()
+        except InputError as error:
+            notes.append(f"{error} The session's record is safe.")
+        except OSError as error:
+            notes.append(
+                f"{error.filename or 'A file'} could not be written ({error.strerror}). The session's record is safe. "
+                "Close any program that has the file open, and give the same command to bring it up to date."
+            )
+    return notes + _record_notes(session)
+
+
+def _record_notes(session: Session) -> list[str]:
+    return [
+        f"{problem.n_trials} trial(s) cannot be analysed: {problem.reason}"
+        if problem.n_trials
+        else problem.reason
+        for problem in session.history().problems
+    ]
+
+
 def _progress(session: Session) -> str:
     name, n_practice = session.name, sum(trial.get("practice", False) for trial in session.plan["trials"])
-    begun, total = max(0, len(session.shown()) - n_practice), len(session.plan["trials"]) - n_practice
-    return f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
+    begun, total = max(0, session.history().n_begun - n_practice), len(session.plan["trials"]) - n_practice
+    state = f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
+    return " ".join([state, *_record_notes(session)])
 
 
 def _check_same(study: Study, session: Session, before: dict[str, Any], now: dict[str, Any]) -> None:
@@ -88,11 +121,26 @@ def _check_same_rig(study: Study, session: Session, rig: Rig) -> None:
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
-    """Run a block that Escape or Ctrl-C may end, sparing the garbage collector all that is loaded by now."""
+    """Run a block that Escape, Ctrl-C or a shutdown may end. The garbage collector is spared all that is loaded."""
     gc.collect()
     gc.freeze()
     try:
-        with suppress(EscapePressed, KeyboardInterrupt):
+        with suppress(EscapePressed, KeyboardInterrupt), _shutdown_as_ctrl_c():
             yield
     finally:
         gc.unfreeze()
+
+
+@contextmanager
+def _shutdown_as_ctrl_c() -> Iterator[None]:
+    """Let a closed terminal or a plain `kill` end the session in good order, unless the program handles those."""
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)

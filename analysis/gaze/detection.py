@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...study.errors import InputError
+from ...study.gaze_traces import Trace
 from ...study.kernels import compiled
 from ..readers.recording import SACCADE_COLUMNS
-from .traces import Trace
 from .velocity import Motion, eye_motion
 
 Scale = float | tuple[float, float]

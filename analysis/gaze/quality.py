@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .traces import Trace
+from ...study.gaze_traces import Trace, better_eye, lost_share
 
 EXCERPT_MS = 4000.0
 _LOSS_BINS = 120
@@ -46,19 +46,15 @@ class Quality:
         saccades: pd.DataFrame,
         px_per_deg: tuple[float, float],
         span_ms: tuple[float, float] | None = None,
+        rate_hz: float | None = None,
     ) -> None:
-        """Describe the best tracked eye. In a trial's `span_ms`, samples that never came count as lost."""
+        """Describe the best tracked eye. `span_ms` and `rate_hz` are those of `lost_share`."""
         period_ms = traces[0].period_ms if traces else np.nan
-        parts = [trace.between(*span_ms) for trace in traces] if span_ms else traces
-        trace = max(parts, key=lambda part: part.valid.sum(), default=Trace("", *np.empty((3, 0))))
+        trace, lost = better_eye(traces, span_ms), lost_share(traces, span_ms, rate_hz)
         start_ms, end_ms = span_ms or (trace.time_ms[0], trace.time_ms[-1] + np.nan_to_num(period_ms, nan=1))
-        expected = len(trace.time_ms)
-        if span_ms and period_ms > 0:
-            expected = max(expected, int((end_ms - start_ms) / period_ms) - 1)
-        lost_share = 1 - trace.valid.sum() / max(expected, 1)
         self.rows.append(
             names
-            | {"duration_ms": end_ms - start_ms, "rate_hz": 1000 / period_ms, "lost_share": lost_share}
+            | {"duration_ms": end_ms - start_ms, "rate_hz": 1000 / period_ms, "lost_share": lost}
             | {"noise_deg": _noise_deg(trace, px_per_deg), "saccades": len(saccades)}
         )
         self.loss_courses.append(_loss_course(trace, start_ms, end_ms, pauses_are_lost=span_ms is not None))
@@ -73,12 +69,12 @@ class Quality:
         counts, valid = np.diff(starts, append=len(window)), np.add.reduceat(trace.valid, starts, dtype=int)
         usable = (counts >= counts.max() / 2) & (valid > 0)
         starts_ms, lost_shares = trace.time_ms[starts[usable]], 1 - valid[usable] / counts[usable]
-        for start_ms, lost_share in zip(starts_ms.tolist(), lost_shares.tolist(), strict=True):
-            better = self.best is None or lost_share < self.best.lost_share
-            worse = self.worst is None or lost_share >= self.worst.lost_share
+        for start_ms, lost in zip(starts_ms.tolist(), lost_shares.tolist(), strict=True):
+            better = self.best is None or lost < self.best.lost_share
+            worse = self.worst is None or lost >= self.worst.lost_share
             if better or worse:
                 part = trace.between(start_ms, start_ms + EXCERPT_MS)
-                excerpt = Excerpt(label, part, saccades, px_per_deg, lost_share)
+                excerpt = Excerpt(label, part, saccades, px_per_deg, lost)
                 self.best, self.worst = excerpt if better else self.best, excerpt if worse else self.worst
 
 

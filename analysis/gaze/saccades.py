@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
+from ...study.gaze_traces import Trace, eye_traces
 from ..readers.recording import SACCADE_COLUMNS
 from .detection import Scale, detect_saccades
-from .traces import Trace, eye_traces
-
-_SAME_SACCADE_MS = 50.0
+from .trials import LONGEST_GAP_MS, TRACKED_COLUMNS, overlaps
 
 
 def find_saccades(samples: pd.DataFrame, px_per_deg: Scale, eye: str = "best") -> pd.DataFrame:
@@ -62,10 +61,19 @@ def _is_lost(trace: Trace, saccades: pd.DataFrame) -> np.ndarray:
     return ~(count >= 1 + (end_ms - start_ms) / trace.period_ms / 2)
 
 
-def overlaps(saccades: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    """Tell which saccades coincide with one of `others`."""
-    begun = np.searchsorted(np.sort(others["onset_ms"]), saccades["offset_ms"] + _SAME_SACCADE_MS)
-    return begun > np.searchsorted(np.sort(others["offset_ms"]), saccades["onset_ms"] - _SAME_SACCADE_MS)
+def with_tracked_spans(saccades: pd.DataFrame, traces: Sequence[Trace]) -> pd.DataFrame:
+    """Add `TRACKED_COLUMNS`: when the unbroken stretch of gaze, from either eye, round each saccade begins and ends."""
+    if not traces:
+        return saccades
+    # Each eye's times are in order already, and a stable sort merges such runs quickly.
+    time_ms = np.sort(np.concatenate([trace.time_ms[trace.valid] for trace in traces]), kind="stable")
+    breaks = np.flatnonzero(np.diff(time_ms) > max(LONGEST_GAP_MS, 2.5 * traces[0].period_ms))
+    firsts_ms, lasts_ms = (
+        np.append(time_ms[:1], time_ms[breaks + 1]),
+        np.append(time_ms[breaks], time_ms[-1:]),
+    )
+    stretch = np.maximum(np.searchsorted(firsts_ms, saccades["onset_ms"], side="right") - 1, 0)
+    return saccades.assign(**dict(zip(TRACKED_COLUMNS, (firsts_ms[stretch], lasts_ms[stretch]), strict=True)))
 
 
 def marked_saccades(events: pd.DataFrame, px_per_deg: Scale | None, eye: str) -> pd.DataFrame:

@@ -4,21 +4,26 @@ import numpy as np
 import pandas as pd
 
 from ...study.files import PathLike
+from ...study.labels import one_spelling
 from ...study.screen import Rectangle, to_picture_px
-from ...study.tables import read_table
+from ...study.tables import column_key, read_table
 
 TRIAL_COLUMNS = ("observer", "stimulus", "start_ms", "end_ms", *Rectangle._fields)
+TRACKED_COLUMNS = ("tracked_from_ms", "tracked_until_ms")
+LONGEST_GAP_MS = 100  # a longer gap in gaze holds a blink or lost tracking, not just a saccade
+SAME_SACCADE_MS = 50.0  # the two eyes' saccades are one if they come this close
 
 _SMALLEST_SIDE_PX = 4  # less is a fraction of the screen, or "1.920" with a point between thousands
 
 
-def read_trials(path: PathLike) -> pd.DataFrame:
-    """Read a trials table. Its index is the file's row numbers."""
+def read_trials(path: PathLike, notes: list[str] | None = None) -> pd.DataFrame:
+    """Read a trials table. Its index is the file's row numbers, and its other columns stay text, as they are."""
     table = read_table(path, TRIAL_COLUMNS)
     trials = pd.DataFrame(
         {name: table.text(name, required=True) for name in TRIAL_COLUMNS[:2]}
         | {name: table.numbers(name, required=True) for name in TRIAL_COLUMNS[2:]}
     )
+    trials["observer"] = one_spelling(trials["observer"], [] if notes is None else notes)
     table.require(trials["end_ms"] > trials["start_ms"], "end_ms", "a time after start_ms")
     for side in ("width_px", "height_px"):
         table.require(
@@ -29,12 +34,20 @@ def read_trials(path: PathLike) -> pd.DataFrame:
         table.fail(
             repeated.idxmax(), "repeats an earlier row, which would count its saccades twice. Delete it."
         )
-    return trials
+    others = table.cells.drop(columns=list(TRIAL_COLUMNS)).rename(columns=table.headings)
+    trials = trials.join(others.rename(columns=lambda name: "trial" if column_key(name) == "trial" else name))
+    return trials if "trial" in trials else trials.assign(trial=trials.groupby("observer").cumcount() + 1)
 
 
 def begun_between(saccades: pd.DataFrame, start_ms: float, end_ms: float) -> pd.DataFrame:
     """Return the saccades, of a table sorted by onset, that began while a stimulus was shown."""
     return saccades.iloc[slice(*np.searchsorted(saccades["onset_ms"], [start_ms, end_ms]))]
+
+
+def overlaps(events: pd.DataFrame, others: pd.DataFrame, margin_ms: float = SAME_SACCADE_MS) -> np.ndarray:
+    """Tell which events coincide with one of `others`, or come within `margin_ms` of it."""
+    begun = np.searchsorted(np.sort(others["onset_ms"]), events["offset_ms"] + margin_ms)
+    return begun > np.searchsorted(np.sort(others["offset_ms"]), events["onset_ms"] - margin_ms)
 
 
 def on_stimulus(
@@ -73,7 +86,15 @@ def on_stimulus(
     }
 
 
+def last_cut_ms(onset_ms: np.ndarray, cuts_ms: np.ndarray) -> np.ndarray:
+    """Return the last cut before each saccade began, or NaN before the first. A video's start is not a cut.
+
+    A saccade that begins just as a cut appears has not seen it.
+    """
+    cuts_ms = np.sort(cuts_ms)
+    return np.append(np.nan, cuts_ms)[np.searchsorted(cuts_ms, onset_ms)]
+
+
 def since_cut_ms(onset_ms: np.ndarray, cuts_ms: np.ndarray) -> np.ndarray:
-    """Return the time since the last cut, or since the video began."""
-    starts_ms = np.append(0.0, cuts_ms)
-    return onset_ms - starts_ms[np.searchsorted(starts_ms, onset_ms, side="right") - 1]
+    """Return the time since `last_cut_ms`."""
+    return onset_ms - last_cut_ms(onset_ms, cuts_ms)

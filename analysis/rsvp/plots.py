@@ -24,7 +24,7 @@ from ..figures import (
     new_figure,
     styled,
 )
-from .time_courses import LAGS_MS, mean_surprise
+from .time_courses import mean_surprise
 
 _MOST_NAMED = 24
 _TIME_LABEL = "Time from the target (ms)"
@@ -97,11 +97,11 @@ def _draw_classes(axes: Axes, table: pd.DataFrame) -> None:
 def gain_figure(classes: Mapping[str, np.ndarray], gain: pd.DataFrame) -> Figure:
     """Draw Fig 3: the sequence of each class with the median masking, and the classes' average gain."""
     figure, (examples, average) = new_figure(1, 2)
-    middle = len(LAGS_MS) // 2
+    middle = len(gain) // 2
     for name, colour in CLASS_COLOURS.items():
         courses = mean_surprise(classes[name])
         masking = courses[:, [middle - 1, middle + 1]].mean(axis=1) - courses[:, middle]
-        examples.plot(LAGS_MS, courses[np.argsort(masking)[len(masking) // 2]], ".-", color=colour)
+        examples.plot(gain["time_ms"], courses[np.argsort(masking)[len(masking) // 2]], ".-", color=colour)
     examples.set(title="(A) One typical sequence of each class", xlabel=_TIME_LABEL, ylabel="Mean surprise")
     _draw_classes(average, gain)
     average.set(title="(B) All of them", xlabel=_TIME_LABEL, ylabel="Gain over the sequence's mean")
@@ -123,7 +123,7 @@ def features_figure(comparison: pd.DataFrame, label: str) -> Figure:
             on_top = panel.get_xaxis_transform()
             panel.plot(times, np.full(len(times), 0.97), "o", color=INK, mfc=fill, ms=4, transform=on_top)
         title = feature.replace("orientation_", "Gabor ").replace("_", "/") + "\u00b0" * feature[-1].isdigit()
-        panel.set(title=title.capitalize(), xticks=[-200, 0, 200])
+        panel.set(title=title.capitalize(), xticks=rows["time_ms"].iloc[1::4].round())
         panel.margins(y=0.12)
         panel.yaxis.set_major_locator(MaxNLocator(4))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="upper right", ncols=2)

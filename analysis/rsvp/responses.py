@@ -1,4 +1,4 @@
-"""Responses from other software: a plain table, PsychoPy Builder's output, or a folder of either."""
+"""Responses from other software: a plain table, or what PsychoPy Builder, jsPsych or OpenSesame wrote."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,19 @@ from pathlib import Path
 import pandas as pd
 
 from ...study.errors import InputError
-from ...study.files import PathLike, checksum
-from ...study.tables import MISSING, Table, column_key, read_table
+from ...study.files import readable
+from ...study.inclusion import LeftOut
+from ...study.tables import MISSING, YES_OR_NO, Table, column_key, read_table
+from .trial_rows import (
+    answer_keyboards,
+    has_value,
+    is_from_software,
+    with_columns_joined,
+    with_plain_cells,
+    without_other_screens,
+)
+
+Columns = dict[str, list[str]]  # the table's columns for each of our roles
 
 # What each column may be called without being named by the user; the first name is ours.
 _NAMES = {
@@ -27,10 +38,14 @@ _NAMES = {
     "hit_rate": ("hit_rate",),
     "timing_ok": ("timing_ok",),
     "simulated": ("simulated",),
+    "pilot": ("pilot",),
+    "practice": ("practice",),
+    "rate_hz": ("rate_hz",),
 }
+_MARKS = ("pilot", "practice")
+_PRACTICE_KEYBOARD = re.compile("prac", re.IGNORECASE)
 _OBSERVER_COLUMN = re.compile(r"obs(erver)?_?\d+")
 _LONGEST_RT_S = 20  # a median above this is in milliseconds: nobody answers in 20 ms, or takes 20 s
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -40,13 +55,14 @@ class ResponseFormat:
     Attributes
     ----------
     columns
-        The table's name for each of our columns, such as ``{"response": "key_resp.keys"}``.
+        The table's name for each of our columns, such as ``{"response": "key_resp.keys"}``. Give a list
+        where each block has a column of its own.
     yes, no
         The values that mean yes and no, such as key names. With one of them only, every other
         value means the opposite.
     """
 
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     yes: Sequence[str] = ()
     no: Sequence[str] = ()
 
@@ -56,123 +72,142 @@ class ResponseFormat:
         for word in {word.lower() for word in self.yes} & {word.lower() for word in self.no}:
             raise InputError(f"'{word}' is given as both yes and no. Choose one.")
 
+    def names(self, role: str) -> list[str]:
+        """Return the columns that were named for one of ours."""
+        named = self.columns.get(role, ())
+        return [named] if isinstance(named, str) else list(named)
 
-class _NoResponsesError(InputError):
+
+class NoResponsesError(InputError):
     """A table lacks the columns of responses. In a folder, it is some other table."""
 
 
-def read_responses(path: PathLike, layout: ResponseFormat | None = None) -> tuple[pd.DataFrame, list[str]]:
-    """Read a table of responses, or every such table in a folder.
+@dataclass(frozen=True)
+class Responses:
+    """The trials of one or more tables.
 
-    Returns
-    -------
+    Attributes
+    ----------
     trials
         A row for each trial, in the order of the files, with `subject`, `sequence` and `response`, the
         optional columns that the files have, and `place`, which names the row for messages.
-    notes
-        What was passed over.
+    own_columns
+        The other columns of those rows, as text.
+    left_out
+        The files and rows that gave no trial.
     """
-    path, layout = Path(path), layout or ResponseFormat()
-    if not path.is_dir():
-        return _read_file(path, layout, subject=None), []
-    parts, notes, misfits, seen = [], [], [], {}
-    for file in sorted(path.iterdir()):
-        if file.suffix.lower() not in _TABLE_SUFFIXES or file.name.startswith((".", "~$")):
-            continue
-        if (first := seen.setdefault(checksum(file), file)) != file:
-            notes.append(f"Left out {file.name}: it is a copy of {first.name}.")
-            continue
-        try:
-            parts.append(_read_file(file, layout, subject=file.stem))
-        except _NoResponsesError as error:
-            misfits.append(error)
-    if not parts:
-        raise (
-            misfits[0]
-            if misfits
-            else InputError(f"{path}: neither a study nor a folder of tables. Check the path.")
-        )
-    return pd.concat(parts, ignore_index=True), notes + [f"Left out {error}" for error in misfits]
+
+    trials: pd.DataFrame
+    own_columns: pd.DataFrame
+    left_out: list[LeftOut] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
-def _read_file(path: Path, layout: ResponseFormat, subject: str | None) -> pd.DataFrame:
-    table = _open(path, layout)
-    names = {role: name for role in _NAMES if (name := _find(table, role, layout))}
-    observers = list(filter(_OBSERVER_COLUMN.fullmatch, table.cells.columns))
-    if observers and "subject" not in names:
-        return _read_wide(table, names, observers)
-    table = _trial_rows(table, names)
-    names = _with_builder_keys(table, names)
-    if not {"response", "correct"} & names.keys():
-        raise _absent(table, "response")
+def read_response_table(path: Path, layout: ResponseFormat, subject: str | None) -> Responses:
+    """Read one table. `subject` is whose it is if it has no column to say so."""
+    whole = _open(path, layout)
+    columns = {role: names for role in _NAMES if (names := _find(whole, role, layout))}
+    observers = list(filter(_OBSERVER_COLUMN.fullmatch, whole.cells.columns))
+    if observers and "subject" not in columns:
+        return _read_wide(whole, {role: names[0] for role, names in columns.items()}, observers)
+    table, columns = _trial_rows(whole, columns, layout)
+    names = {role: each[0] for role, each in columns.items()}
     if "subject" not in names and subject is None:
         raise _absent(table, "subject")
     trials = pd.DataFrame(
         {
-            "subject": table.text(names["subject"], required=True).str.normalize("NFC")
-            if "subject" in names
-            else subject,
+            "subject": table.text(names["subject"], required=True) if "subject" in names else subject,
             "sequence": table.text(names["sequence"], required=True),
             **_optional_columns(table, names, layout),
-            "place": [f"{path}, row {row}" for row in table.cells.index],
+            "place": [readable(f"{path}, row {row}") for row in table.cells.index],
         }
     )
     role = "response" if "response" in names else "correct"
     trials[role] = _yes_or_no(table, names[role], layout if role == "response" else ResponseFormat())
-    return trials.reset_index(drop=True)
+    trials["subject"] = trials["subject"].str.normalize("NFC")
+    notes, keyboards = [], columns.get("response", [])
+    if len(keyboards) > 1:
+        notes.append(
+            f"The answers are those in {' and '.join(table.headings[column_key(key)] for key in keyboards)}."
+        )
+        for key in keyboards if "practice" not in trials else ():
+            if _PRACTICE_KEYBOARD.search(key):
+                trials.loc[whole.text(key)[trials.index] != "", "practice"] = True
+    left_out = []
+    if len(table) < len(whole):
+        reason = "rows that are no trial, such as instructions or fixation, were passed over"
+        left_out.append(LeftOut("", f"{readable(path.name)} ({len(whole) - len(table):,} rows)", 0, reason))
+    used = {column_key(name) for each in columns.values() for name in each}
+    own_columns = _own_columns(table, used).reset_index(drop=True)
+    return Responses(trials.reset_index(drop=True), own_columns, left_out, notes)
+
+
+def _own_columns(table: Table, used: set[str]) -> pd.DataFrame:
+    return table.cells.drop(columns=list(used)).rename(columns=table.headings).astype("str")
 
 
 def _open(path: Path, layout: ResponseFormat) -> Table:
     try:
-        return read_table(path, [layout.columns.get("sequence", "sequence")])
+        return read_table(path, layout.names("sequence") or ["sequence"])
     except InputError as error:
         if not re.search(r": (no column|the file is empty)", str(error)):
             raise
         cure = "Name yours with --column sequence=NAME."
-        raise _NoResponsesError(str(error).replace("Add or rename columns.", cure)) from None
+        raise NoResponsesError(str(error).replace("Add or rename columns.", cure)) from None
 
 
-def _find(table: Table, role: str, layout: ResponseFormat) -> str | None:
-    if role in layout.columns:
-        if layout.columns[role] not in table:
-            raise _absent(table, role, layout.columns[role])
-        return layout.columns[role]
-    return next((name for name in _NAMES[role] if name in table), None)
+def _find(table: Table, role: str, layout: ResponseFormat) -> list[str]:
+    """Return the columns that the user named for a role, or else the first that has one of its usual names."""
+    for name in layout.names(role):
+        if name not in table:
+            raise _absent(table, role, name)
+    usual = [name for name in _NAMES[role] if name in table]
+    if role in _MARKS:  # a lab's own column of that name may hold something else
+        usual = [name for name in usual if table.text(name).str.lower().isin([*YES_OR_NO, *MISSING]).all()]
+    return layout.names(role) or usual[:1]
 
 
 def _absent(table: Table, role: str, name: str | None = None) -> InputError:
     headings = [heading for heading in table.headings.values() if not re.search(r"\.(st|this)", heading)]
-    return _NoResponsesError(
+    return NoResponsesError(
         f"{table.path}: no column '{name or role}'. Name yours with --column {role}=NAME. "
         f"It has: {', '.join(heading[:40] for heading in headings[:40])}."
     )
 
 
-def _trial_rows(table: Table, names: Mapping[str, str]) -> Table:
-    """Drop the rows that Builder writes for instructions and breaks, and unwrap its one-item lists."""
-    cells = table.cells
-    if any(str(key).endswith(".thisn") for key in cells):
-        cells = cells[table.text(names["sequence"]) != ""]
-    if cells.empty:
-        raise _NoResponsesError(f"{table.path}: there are no trials below the header. Check the path.")
-    answers = {column_key(names[role]) for role in ("response", "rt") if role in names}
-    unwrapped = {
-        str(key): cells[key].str.replace(r"^\[u?'?([^,']*)'?\]$", r"\1", regex=True)
-        for key in cells
-        if key in answers or str(key).endswith((".keys", ".rt"))
-    }
-    return replace(table, cells=cells.assign(**unwrapped))
+def _trial_rows(table: Table, columns: Columns, layout: ResponseFormat) -> tuple[Table, Columns]:
+    """Return a row for each trial, with each role's values in the first of its columns."""
+    from_software, sequence = is_from_software(table), columns["sequence"][0]
+    answers = [name for role in ("sequence", "response", "correct", "rt") for name in columns.get(role, ())]
+    table = with_plain_cells(
+        table, [*answers, *(key for key in map(str, table.cells) if key.endswith((".keys", ".rt")))]
+    )
+    table = with_columns_joined(table, columns["sequence"])
+    if from_software:
+        table = replace(table, cells=table.cells[has_value(table, sequence)])
+    if not len(table):
+        raise NoResponsesError(f"{table.path}: there are no trials below the header. Check the path.")
+    columns = _with_builder_keys(table, columns, layout)
+    if not {"response", "correct"} & columns.keys():
+        raise _absent(table, "response")
+    for role, names in columns.items():
+        table = table if role == "sequence" else with_columns_joined(table, names)
+    answer = (columns.get("response") or columns["correct"])[0]
+    if from_software:
+        return without_other_screens(table, sequence, answer), columns
+    # An answer without a sequence is a slip, which is refused later.
+    return replace(table, cells=table.cells[(table.text(sequence) != "") | has_value(table, answer)]), columns
 
 
-def _with_builder_keys(table: Table, names: dict[str, str]) -> dict[str, str]:
-    """Take the response from Builder's keyboard, if only one was used in trials, and its time with it."""
-    keyboards = [
-        key for key in map(str, table.cells) if key.endswith(".keys") and (table.text(key) != "").any()
-    ]
-    if len(keyboards) == 1 and not {"response", "correct"} & names.keys():
-        names = names | {"response": keyboards[0]}
-    timer = names.get("response", "").rpartition(".")[0] + ".rt"
-    return {"rt": timer} | names if timer in table else names
+def _with_builder_keys(table: Table, columns: Columns, layout: ResponseFormat) -> Columns:
+    """Take the responses from Builder's keyboards, unless other columns hold them, and their times with them."""
+    if not {"response", "correct"} & columns.keys():
+        keys = [word.lower() for word in (*layout.yes, *layout.no)] or list(YES_OR_NO)
+        keyboards = answer_keyboards(table, keys)
+        columns = columns | ({"response": keyboards} if keyboards else {})
+    timers = [name.rpartition(".")[0] + ".rt" for name in columns.get("response", ())]
+    timers = [timer for timer in timers if timer in table]
+    return {"rt": timers} | columns if timers else columns
 
 
 def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFormat) -> dict[str, pd.Series]:
@@ -181,10 +216,15 @@ def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFo
         for role in ("session", "condition", "source")
         if role in names
     }
-    columns |= {role: table.booleans(names[role]) for role in ("timing_ok", "simulated") if role in names}
+    columns |= {
+        role: table.booleans(names[role]) for role in ("timing_ok", "simulated", *_MARKS) if role in names
+    }
     columns |= {
         role: table.numbers(names[role]) for role in ("target_position", "earlier_views") if role in names
     }
+    if "rate_hz" in names:
+        columns["rate_hz"] = table.numbers(names["rate_hz"], required=True)
+        table.require(columns["rate_hz"] > 0, names["rate_hz"], "pictures a second, above 0")
     if "hit_rate" in names:
         columns["hit_rate"] = table.numbers(names["hit_rate"]).where(lambda rate: rate.between(0, 1))
     if "target_present" in names:
@@ -224,7 +264,7 @@ def _yes_or_no(table: Table, column: str, layout: ResponseFormat) -> pd.Series:
     return (yes if layout.yes else ~no).astype("boolean").mask(missing)
 
 
-def _read_wide(table: Table, names: Mapping[str, str], observers: list[str]) -> pd.DataFrame:
+def _read_wide(table: Table, names: Mapping[str, str], observers: list[str]) -> Responses:
     """Read the layout of the paper's own data: a row for each target, a column of hits for each observer."""
     sequence = table.text(names["sequence"], required=True)
     if sequence.duplicated().any() and "target_position" in names:  # numbered afresh at each position
@@ -234,10 +274,13 @@ def _read_wide(table: Table, names: Mapping[str, str], observers: list[str]) -> 
         "sequence": sequence,
         "target_present": pd.Series(True, sequence.index, dtype="boolean"),
         **_optional_columns(table, names, ResponseFormat()),
-        "place": [f"{table.path}, row {row}" for row in table.cells.index],
+        "place": [readable(f"{table.path}, row {row}") for row in table.cells.index],
     }
     parts = [
         pd.DataFrame({"subject": table.headings[observer], "response": table.booleans(observer), **shared})
         for observer in observers
     ]
-    return pd.concat(parts, ignore_index=True)
+    own_columns = _own_columns(table, {*observers, *map(column_key, names.values())})
+    return Responses(
+        pd.concat(parts, ignore_index=True), pd.concat([own_columns] * len(parts), ignore_index=True)
+    )

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...modeling.difficulty.scores import paper_baselines
+from ...modeling.masking import FRAME_MS
+from ...study.inclusion import Account
 from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
 from .agreement import CLASSES, difficulty_classes, hit_distribution, hit_rate_reliability, pairwise_agreement
@@ -49,7 +51,7 @@ def _facts(numbers: dict[str, Any], labels: dict[str, tuple[str, str]]) -> dict[
     }
 
 
-def behaviour_part(trials: pd.DataFrame, notes: list[str]) -> Part:
+def behaviour_part(trials: pd.DataFrame, account: Account, notes: list[str]) -> Part:
     """Describe each observer, and the trials left out."""
     observers, exclusions = observer_table(trials), exclusion_table(trials)
     overall = {"observers": len(observers)} | performance(trials)
@@ -57,13 +59,13 @@ def behaviour_part(trials: pd.DataFrame, notes: list[str]) -> Part:
         overall[name] = observers[name].dropna().mean() if observers[name].count() else None
     labels = {
         "observers": ("Observers", ","),
-        "trials": ("Trials", ","),
-        "left_out": ("Left out", ","),
+        "on_disk": ("Trials on disk", ","),
+        "analysed": ("Analysed", ","),
         "hit_rate": ("Hits", ".1%"),
         "false_alarm_rate": ("False alarms", ".1%"),
         "d_prime": ("Mean d'", ".2f"),
     }
-    blocks: list[Block] = [Facts(_facts(overall, labels)), *map(Note, notes)]
+    blocks: list[Block] = [Facts(_facts(overall | account.record(), labels)), *map(Note, notes)]
     if overall["left_out"] < overall["trials"]:
         blocks.append(
             Plot("observers", plots.observers_figure(observers), "Each observer, over all conditions.")
@@ -74,10 +76,11 @@ def behaviour_part(trials: pd.DataFrame, notes: list[str]) -> Part:
         DataTable("observers", observers, "A positive criterion is a bias towards no.", formats, headings)
     )
     blocks.append(
-        DataTable("exclusions", exclusions, "Trials left out, and why.")
-        if len(exclusions)
+        DataTable("exclusions", account.table(), "All that is on disk but not analysed, and why.")
+        if account.left_out
         else "No trial was left out."
     )
+    blocks.append("Every trial that could be read is in trials.csv, with your own columns.")
     return Section("Behaviour", blocks), overall | {"by_observer": observers, "exclusions": exclusions}
 
 
@@ -142,7 +145,7 @@ def _reliability_text(reliability: dict[str, Any]) -> Block:
     )
 
 
-def surprise_part(courses: np.ndarray, class_names: np.ndarray) -> Part:
+def surprise_part(courses: np.ndarray, class_names: np.ndarray, rate_hz: float) -> Part:
     """Compare surprise around the target between easy and hard sequences, given each one's course and class."""
     title = "Surprise"
     classes = {name: courses[class_names == name] for name in ("hard", "easy")}
@@ -151,11 +154,20 @@ def surprise_part(courses: np.ndarray, class_names: np.ndarray) -> Part:
     large_enough = {name: members for name, members in classes.items() if len(members) >= LEAST_IN_CLASS}
     numbers: dict[str, Any] = dict(sizes)
     blocks: list[Block] = []
+    picture_ms = 1000 / rate_hz
+    if picture_ms != FRAME_MS:
+        blocks.append(
+            Note(
+                f"The pictures were shown at {rate_hz:g} Hz, and times are given for that rate. The model takes one "
+                "step for each picture, so its values are those that it gives at the paper's 20 Hz."
+            )
+        )
     if len(large_enough) < len(classes):
         numbers["reason"] = f"There are {counted}. Comparing the classes needs {LEAST_IN_CLASS} of each."
         blocks.append(Note(numbers["reason"]))
     else:
-        comparison, gain = class_comparison(classes["easy"], classes["hard"]), surprise_gain(classes)
+        comparison = class_comparison(classes["easy"], classes["hard"], picture_ms)
+        gain = surprise_gain(classes, picture_ms)
         numbers |= {"gain": gain, "time_courses": comparison}
         blocks += [
             f"From {counted}. Reordered ones are left out: their shape is built in. Bands are 95% intervals, "

@@ -11,10 +11,10 @@ from scipy import special
 
 from ...modeling.difficulty.inputs import PAPER_STATISTICS
 from ...modeling.difficulty.terms import REACH
-from ...modeling.masking import FEATURES, FRAME_MS
+from ...modeling.masking import FEATURES
 from .crossed import CONFIDENCE
 
-LAGS_MS = FRAME_MS * np.arange(-REACH, REACH + 1)
+LAGS = np.arange(-REACH, REACH + 1)  # in pictures from the target
 LEAST_IN_CLASS = 3
 
 
@@ -29,7 +29,7 @@ def _p(t: np.ndarray, df: np.ndarray) -> np.ndarray:
 
 
 def _margin(error: np.ndarray, df: np.ndarray) -> np.ndarray:
-    return np.sqrt(error) * special.stdtrit(df, 1 - (1 - CONFIDENCE) / 2 / len(LAGS_MS))
+    return np.sqrt(error) * special.stdtrit(df, 1 - (1 - CONFIDENCE) / 2 / len(LAGS))
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -40,14 +40,14 @@ def _with_note(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(note=np.where(table.isna().any(axis=1), "too few sequences, or no variation", ""))
 
 
-def class_comparison(easy: np.ndarray, hard: np.ndarray) -> pd.DataFrame:
+def class_comparison(easy: np.ndarray, hard: np.ndarray, picture_ms: float) -> pd.DataFrame:
     """Compare the classes at each frame with Welch's t test.
 
     Margins and `p_bonferroni` are corrected for the frames of one feature, and `p_bonferroni_figure` for all
     the features too.
     """
     table = pd.DataFrame(
-        product(LAGS_MS, FEATURES, PAPER_STATISTICS), columns=["time_ms", "feature", "statistic"]
+        product(picture_ms * LAGS, FEATURES, PAPER_STATISTICS), columns=["time_ms", "feature", "statistic"]
     )
     summaries = {"easy": _mean_and_error(easy), "hard": _mean_and_error(hard)}
     for name, (mean, error, df) in summaries.items():
@@ -57,7 +57,7 @@ def class_comparison(easy: np.ndarray, hard: np.ndarray) -> pd.DataFrame:
     t = _ratio(summaries["easy"][0] - summaries["hard"][0], np.sqrt(error))
     df = _ratio(error**2, np.sum([_ratio(each**2, df) for _, each, df in summaries.values()], axis=0))
     p = _p(t, df)
-    corrected = {"p_bonferroni": p * len(LAGS_MS), "p_bonferroni_figure": p * len(LAGS_MS) * len(FEATURES)}
+    corrected = {"p_bonferroni": p * len(LAGS), "p_bonferroni_figure": p * len(LAGS) * len(FEATURES)}
     table = table.assign(t=t, df=df, p=p, **{name: each.clip(max=1) for name, each in corrected.items()})
     return _with_note(table.sort_values(["statistic", "feature"], kind="stable", ignore_index=True))
 
@@ -67,9 +67,9 @@ def mean_surprise(courses: np.ndarray) -> np.ndarray:
     return courses[:, :, FEATURES.index("combined"), PAPER_STATISTICS.index("mean")]
 
 
-def surprise_gain(classes: dict[str, np.ndarray]) -> pd.DataFrame:
+def surprise_gain(classes: dict[str, np.ndarray], picture_ms: float) -> pd.DataFrame:
     """Return Fig 3B: mean combined surprise less each sequence's own average, with corrected margins."""
-    table = pd.DataFrame({"time_ms": LAGS_MS})
+    table = pd.DataFrame({"time_ms": picture_ms * LAGS})
     for name, courses in classes.items():
         values = mean_surprise(courses)
         mean, error, df = _mean_and_error(values - np.nanmean(values, axis=1, keepdims=True))

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ...modeling.frame_statistics import STATISTICS
-from ...modeling.masking import FEATURES, FRAME_MS
+from ...modeling.masking import FEATURES
 from ...stimuli.pictures import picture_size, read_picture
 from ...stimuli.rsvp_sets import RsvpSequence
 from ..report import Widget
@@ -41,6 +41,7 @@ def viewer_widget(
     statistics: Sequence[Mapping[str, np.ndarray]],
     thumbnails: Mapping[Path, bytes],
     outcomes: Mapping[str, str],
+    picture_ms: float,
 ) -> Widget:
     """Return the viewer. `outcomes` says in a few words how observers answered each sequence."""
     index = {path: number for number, path in enumerate(thumbnails)}
@@ -60,4 +61,4 @@ def viewer_widget(
             }
         )
     pictures = [base64.b64encode(content).decode() for content in thumbnails.values()]
-    return Widget("rsvp_viewer.html", {"frameMs": FRAME_MS, "sequences": entries, "pictures": pictures})
+    return Widget("rsvp_viewer.html", {"frameMs": picture_ms, "sequences": entries, "pictures": pictures})

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from .landings import LONGEST_GAP_MS, Extent, Landings
+from ..gaze.trials import LONGEST_GAP_MS, last_cut_ms
+from .landings import Extent, Landings
 
 _NOT_SACCADES = ["other_eye", "missing", "first_fixation", "outside_video"]
 
@@ -20,17 +21,15 @@ def timing(landings: Landings, cuts_ms: Mapping[str, np.ndarray]) -> pd.DataFram
     saccades = saccades[~saccades["left_out"].isin(_NOT_SACCADES) & saccades["stimulus"].isin(list(cuts_ms))]
     saccades = saccades.sort_values("onset_ms")
     onset_ms = saccades["onset_ms"].to_numpy()
-    last_cut_ms = np.full(len(saccades), np.nan)
+    cut_ms = np.full(len(saccades), np.nan)
     for name, rows in saccades.groupby("stimulus").indices.items():
-        cuts = np.sort(cuts_ms[str(name)])
-        # A saccade that begins just as the cut appears has not seen it.
-        last_cut_ms[rows] = np.append(np.nan, cuts)[np.searchsorted(cuts, onset_ms[rows])]
+        cut_ms[rows] = last_cut_ms(onset_ms[rows], cuts_ms[str(name)])
     return pd.DataFrame(
         {
             "since_onset_ms": onset_ms,
             "number_after_onset": saccades.groupby("viewing").cumcount() + 1,
-            "since_cut_ms": onset_ms - last_cut_ms,
-            "number_after_cut": saccades.assign(cut=last_cut_ms).groupby(["viewing", "cut"]).cumcount() + 1,
+            "since_cut_ms": onset_ms - cut_ms,
+            "number_after_cut": saccades.assign(cut=cut_ms).groupby(["viewing", "cut"]).cumcount() + 1,
         },
         saccades.index,
     )

@@ -1,7 +1,7 @@
 """Tables of fixations or of saccades, read into one form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,10 @@ import pandas as pd
 
 from ...study.errors import InputError
 from ...study.files import PathLike
-from ...study.tables import Table, read_table
+from ...study.inclusion import inclusion_notes
+from ...study.labels import one_spelling
+from ...study.tables import MISSING, YES_OR_NO, Table, read_table
+from ..gaze.trials import TRACKED_COLUMNS
 
 _FIXATION_PLACE = ("x_px", "y_px")
 _SACCADE_PLACE = ("end_x_px", "end_y_px")
@@ -22,8 +25,11 @@ _SACCADE_OPTIONS = (
     "px_per_deg",
     "width_px",
     "height_px",
+    *TRACKED_COLUMNS,
 )
-_VIEWING_COLUMNS = ("session", "run", "block", "trial", "repetition")  # tell repeated viewings apart
+# These tell repeated viewings apart.
+_VIEWING_COLUMNS = ("session", "run", "block", "trial", "repetition", "viewing", "pilot", "simulated")
+_LABELS = ("observer", "stimulus", "eye", "group", "condition")
 _POSITIVE = ("px_per_deg", "width_px", "height_px")
 
 
@@ -33,11 +39,14 @@ class GazeTable:
 
     `events` has `observer`, `stimulus`, `viewing` (a number for each time that an observer saw a stimulus),
     `eye`, `group`, `condition` and `simulated`, with the numeric columns of its kind of table, NaN if absent.
+    `own_columns` has the table's other columns, for the same rows.
     """
 
     path: Path
     events: pd.DataFrame
     holds_saccades: bool
+    own_columns: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
 
 def read_gaze_table(path: PathLike, *, group_column: str | None = None) -> GazeTable:
@@ -61,14 +70,23 @@ def read_gaze_table(path: PathLike, *, group_column: str | None = None) -> GazeT
         if name in table:
             events[name] = table.numbers(name)
     _check_ranges(table, events)
-    for name in (*_VIEWING_COLUMNS, "eye", "condition", "group"):
-        if name in table:
-            events[name] = table.text(name)
+    for name in table.cells.columns.difference(events.columns, sort=False):
+        events[name if name in (*_VIEWING_COLUMNS, *_LABELS) else table.headings[name]] = table.text(name)
     if group_column is not None:
         events["group"] = table.text(group_column)
     if "simulated" in table:
         events["simulated"] = table.booleans("simulated").fillna(False)
-    return gaze_table(events, table.path)
+    notes: list[str] = []
+    for name in {"observer", "eye", "group", "condition"}.intersection(events.columns):
+        labels = events[name]
+        events[name] = one_spelling(
+            labels.mask(labels.str.lower().isin(MISSING), "") if name == "group" else labels, notes
+        )
+    if "pilot" in events:
+        notes += inclusion_notes(
+            pd.DataFrame({"subject": events["observer"], "pilot": events["pilot"].str.lower().map(YES_OR_NO)})
+        )
+    return replace(gaze_table(events, table.path), notes=tuple(sorted(notes)))
 
 
 def gaze_table(events: pd.DataFrame, source: PathLike) -> GazeTable:
@@ -77,12 +95,17 @@ def gaze_table(events: pd.DataFrame, source: PathLike) -> GazeTable:
         raise InputError(f"{source}: there are no fixations or saccades in it. Check the path.")
     holds_saccades = all(column in events for column in _SACCADE_PLACE)
     whole = events.reindex(columns=list(_numeric_columns(holds_saccades))).astype(float)
-    for name in ("observer", "stimulus", "eye", "group", "condition"):
+    for name in _LABELS:
         whole[name] = events[name].astype(str).fillna("") if name in events else ""
     whole["simulated"] = events["simulated"].astype(bool) if "simulated" in events else False
     keys = ["observer", "stimulus", *(name for name in _VIEWING_COLUMNS if name in events)]
     whole["viewing"] = events.groupby(keys, dropna=False).ngroup()
-    return GazeTable(Path(source), whole, holds_saccades)
+    return GazeTable(
+        Path(source),
+        whole,
+        holds_saccades,
+        events.drop(columns=whole.columns.drop(["eye", "viewing"]), errors="ignore"),
+    )
 
 
 def _numeric_columns(holds_saccades: bool) -> Sequence[str]:

@@ -9,12 +9,11 @@ import pandas as pd
 
 from ...stimuli.pictures import CELL_PX
 from ...study.errors import InputError
+from ..gaze.trials import LONGEST_GAP_MS, SAME_SACCADE_MS, overlaps
 from .gaze_table import GazeTable
 
-LONGEST_GAP_MS = 100  # a longer gap between fixations holds a blink or lost gaze, not just a saccade
-
 REASONS = {
-    "other_eye": "the second eye of a binocular recording",
+    "other_eye": "the second eye's copy of a saccade or fixation",
     "missing": "position or time missing",
     "first_fixation": "first fixation of a video",
     "overlap": "fixation overlaps the one before",
@@ -25,6 +24,9 @@ REASONS = {
 
 _LABELS = ["observer", "stimulus", "viewing", "group", "condition", "simulated"]
 _ROUNDING_MS = 1e-6
+_UNVOUCHED_MS = (
+    500  # how long gaze is taken to rest beside a saccade, in a table that does not say when it was lost
+)
 _ROWS_TO_JUDGE_UNITS = 10
 
 
@@ -101,7 +103,7 @@ def find_landings(
     )
     events = events.join(sizes, on="stimulus")
     _check_units(table, events)
-    events = events.assign(left_out=np.where(_is_other_eye(events), "other_eye", ""))
+    events = events.assign(left_out=np.where(_is_other_eye(events, table.holds_saccades), "other_eye", ""))
     events = events.sort_values(["viewing", "onset_ms"])
     saccades, stays = _from_saccades(events) if table.holds_saccades else _from_fixations(events)
     saccades, stays = _with_shares(saccades), _with_shares(stays)
@@ -156,10 +158,19 @@ def _from_saccades(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _stays_between(saccades: pd.DataFrame) -> pd.DataFrame:
-    """Share the time between two saccades between the end of one and the start of the next: gaze drifts."""
+    """Share the time between two saccades between the end of one and the start of the next: gaze drifts.
+
+    Where gaze was lost in between, each lasts only as far as gaze was tracked.
+    """
     viewings = saccades.groupby("viewing")
-    until_ms = ((saccades["landing_ms"] + viewings["onset_ms"].shift(-1)) / 2).fillna(saccades["video_ms"])
-    since_ms = ((saccades["onset_ms"] + viewings["landing_ms"].shift()) / 2).fillna(0)
+    next_ms, previous_ms = viewings["onset_ms"].shift(-1), viewings["landing_ms"].shift()
+    until_ms = ((saccades["landing_ms"] + next_ms) / 2).fillna(saccades["video_ms"])
+    since_ms = ((saccades["onset_ms"] + previous_ms) / 2).fillna(0)
+    lost_ms, regained_ms = saccades["tracked_until_ms"], saccades["tracked_from_ms"]
+    until_ms = until_ms.mask(lost_ms < next_ms.fillna(saccades["video_ms"]), lost_ms)
+    since_ms = since_ms.mask(regained_ms > previous_ms.fillna(0), regained_ms)
+    until_ms = until_ms.clip(upper=(saccades["landing_ms"] + _UNVOUCHED_MS).where(lost_ms.isna()))
+    since_ms = since_ms.clip(lower=(saccades["onset_ms"] - _UNVOUCHED_MS).where(regained_ms.isna()))
     after = saccades.assign(start_ms=saccades["landing_ms"], end_ms=until_ms)
     before = saccades.assign(
         start_ms=since_ms,
@@ -170,11 +181,25 @@ def _stays_between(saccades: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([after, before[before["video_ms"].notna()]], ignore_index=True)
 
 
-def _is_other_eye(events: pd.DataFrame) -> pd.Series:
-    """Mark all but the eye with most rows in each viewing, since both eyes make the same saccades."""
-    counts = events.groupby(["viewing", "eye"]).size().sort_values(kind="stable", ascending=False)
-    best = counts.reset_index().drop_duplicates("viewing").set_index("viewing")["eye"]
-    return events["eye"] != events["viewing"].map(best)
+def _is_other_eye(events: pd.DataFrame, holds_saccades: bool) -> pd.Series:
+    """Mark the rows that repeat those of the eye with most rows in a viewing: both eyes make the same saccades.
+
+    A row that stands in for a time when that eye was lost is kept. Without times, none can be told to.
+    """
+    end_ms = events["offset_ms"] if holds_saccades else events["onset_ms"] + events["duration_ms"]
+    spans = events[["viewing", "eye", "onset_ms"]].assign(offset_ms=end_ms.fillna(events["onset_ms"]))
+    margin_ms, repeats = SAME_SACCADE_MS if holds_saccades else 0, []
+    for _, rows in spans[spans.groupby("viewing")["eye"].transform("nunique") > 1].groupby("viewing"):
+        best, *others = sorted((own for _, own in rows.groupby("eye")), key=len, reverse=True)
+        for own in others:
+            is_repeat = (
+                overlaps(own, best.dropna(), margin_ms)
+                | own["onset_ms"].isna()
+                | own["onset_ms"].isin(best["onset_ms"])
+            )
+            repeats += own.index[is_repeat].tolist()
+            best = pd.concat([best, own[~is_repeat]])
+    return pd.Series(events.index.isin(repeats), events.index)
 
 
 def _leave_out(rows: pd.DataFrame, which: pd.Series, reason: str) -> None:

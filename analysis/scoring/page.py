@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...study.inclusion import Account
 from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
 from .analyses import BIN_MS, FASTEST_MS, Analyses
@@ -161,7 +162,13 @@ def cues(table: pd.DataFrame, credit: str) -> Section:
     return Section("Learned cues", [*blocks, credit] if credit else blocks)
 
 
-def quality(analyses: Analyses, left_out: Mapping[str, int], trials: pd.DataFrame | None) -> Section:
+def quality(
+    analyses: Analyses,
+    left_out: Mapping[str, int],
+    trials: pd.DataFrame | None,
+    account: Account | None,
+    own_columns: pd.DataFrame,
+) -> Section:
     """What was left out, and for a study how well each clip was tracked and shown."""
     reasons = pd.DataFrame({"reason": list(REASONS), "meaning": list(REASONS.values())})
     blocks: list[Block] = []
@@ -173,6 +180,9 @@ def quality(analyses: Analyses, left_out: Mapping[str, int], trials: pd.DataFram
             "Skipped frames": f"{trials['skipped_frames'].sum():,}",
         }
         blocks += [Facts(facts), data_table("trials", trials, "Tracking and timing of each clip watched.")]
+    if account is not None and account.left_out:
+        rows = account.table().rename(columns={"trials": "clips"})
+        blocks.append(data_table("exclusions", rows, "All that is on disk but not analysed, and why."))
     blocks += [
         data_table("left_out", reasons.assign(rows=reasons["reason"].map(left_out)), "What is not scored."),
         *_tables(
@@ -180,7 +190,11 @@ def quality(analyses: Analyses, left_out: Mapping[str, int], trials: pd.DataFram
             quality_by_observer="Rows by observer. A low ceiling hints at a poor calibration, or at inattention.",
             quality_by_stimulus="Rows by stimulus.",
         ),
-        data_table("saccades", analyses.saccades, "Every scored saccade, for your own statistics."),
+        data_table(
+            "saccades",
+            analyses.saccades.join(own_columns),
+            "Every scored saccade, with your own columns, for your own statistics.",
+        ),
     ]
     return Section("Data quality", blocks)
 

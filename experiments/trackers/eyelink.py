@@ -3,6 +3,7 @@
 import os
 import re
 from array import array
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import import_extra
+from ...study.record_formats import Entry
 from ...study.screen import Rectangle
-from ...study.sessions import Entry, Session
+from ...study.sessions import Session
 from ...study.settings import Settings
 from ..display import Display
 from ..rig import Rig
@@ -102,6 +104,7 @@ class EyeLinkTracker(Tracker):
         self._clip = video.name
         self._place = f"{rectangle.left_px} {rectangle.top_px} {self._as_data_viewer_finds(video)}"
         self._samples = (array("d"), array("d"))
+        self._n_passed_on = [0, 0]
         with self._link.calls() as tracker:
             tracker.setOfflineMode()
             self._link.require(tracker.startRecording(1, 1, 1, 1), "start recording")
@@ -135,6 +138,10 @@ class EyeLinkTracker(Tracker):
             if eye is not None:
                 values.extend((sample.getTime(), *eye.getGaze(), eye.getPupilSize()))
 
+    def new_samples(self) -> pd.DataFrame:
+        firsts, self._n_passed_on = self._n_passed_on, [len(values) for values in self._samples]
+        return self._table([values[first:] for values, first in zip(self._samples, firsts, strict=True)])
+
     def stop(self, *, completed: bool) -> pd.DataFrame:
         # The samples are ours by now. If the link has just gone, the next call says so.
         with suppress(TrackerError), self._link.calls() as tracker:
@@ -143,14 +150,17 @@ class EyeLinkTracker(Tracker):
                 self._link.message(f"!V TRIAL_VAR {name} {value}")
                 self._pylink.msecDelay(4)
             self._link.message(f"TRIAL_RESULT {0 if completed else -1}")
-        return pd.concat(map(self._table, _EYES, self._samples), ignore_index=True)
+        return self._table(self._samples)
 
-    def _table(self, eye: str, values: "array[float]") -> pd.DataFrame:
-        rows = np.array(values).reshape(-1, 4)
-        rows[1:, 0] += 0.5 * (np.diff(rows[:, 0]) == 0)  # at 2000 Hz two samples can bear one whole ms
+    def _table(self, values_by_eye: "Sequence[array[float]]") -> pd.DataFrame:
+        parts = [np.array(values).reshape(-1, 4) for values in values_by_eye]
+        for part in parts:
+            part[1:, 0] += 0.5 * (np.diff(part[:, 0]) == 0)  # at 2000 Hz two samples can bear one whole ms
+        rows = np.concatenate(parts)
         lost = (rows[:, 1:3] == self._pylink.MISSING_DATA).any(axis=1) | (rows[:, 3] <= 0)
         rows[lost, 1:] = np.nan
-        return pd.DataFrame(rows, columns=["time_ms", "x_px", "y_px", "pupil"]).assign(eye=eye)
+        columns = dict(zip(("time_ms", "x_px", "y_px", "pupil"), rows.T, strict=True))
+        return pd.DataFrame(columns | {"eye": np.repeat(_EYES, [len(part) for part in parts])})
 
     def finish(self) -> None:
         self._link.close_file()

@@ -1,7 +1,6 @@
 """The link to an EyeLink's PC: its limits on messages and file names, and fetching its files."""
 
 import base64
-import hashlib
 import re
 import tempfile
 from collections.abc import Iterator
@@ -11,7 +10,8 @@ from typing import Any
 
 from ...study.errors import import_extra
 from ...study.files import atomic_path
-from ...study.sessions import Entry, Session
+from ...study.record_formats import Entry
+from ...study.sessions import Session
 from .tracker import TrackerError
 
 NAME = "EyeLink"
@@ -30,7 +30,7 @@ def import_pylink() -> Any:
 
 def edf_name(session: Session, sitting: Entry) -> str:
     """Name a sitting's file on the tracker's PC: eight characters, which no other recording has had."""
-    digest = hashlib.sha256(f"{session.name} {session.plan['created']} {sitting['number']}".encode()).digest()
+    digest = bytes.fromhex(session.sitting_id(sitting))
     return f"S{base64.b32encode(digest).decode()[:7]}.EDF"
 
 
@@ -41,7 +41,7 @@ def edf_path(session: Session, sitting: Entry) -> Path:
 
 def unfetched(session: Session) -> list[Entry]:
     """Return the sittings in which an EyeLink recorded a clip, and whose EDF file is not in the study."""
-    sittings = {trial["sitting"]["number"]: trial["sitting"] for trial in session.shown()}
+    sittings = {trial["sitting"].get("number"): trial["sitting"] for trial in session.shown()}
     return [s for s in sittings.values() if s.get("tracker") == NAME and not edf_path(session, s).exists()]
 
 

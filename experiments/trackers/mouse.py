@@ -21,12 +21,19 @@ class MouseTracker(Tracker):
     def start(self, video: Path, rectangle: Rectangle) -> None:
         self.sample_rate_hz = self.rig.refresh_hz
         self._rows: list[tuple[float, float, float]] = []
+        self._n_passed_on = 0
         self.display.show_pointer()
 
     def poll(self) -> None:
         self._rows.append((self.now_ms(), *self.display.mouse_px()))
 
+    def new_samples(self) -> pd.DataFrame:
+        first, self._n_passed_on = self._n_passed_on, len(self._rows)
+        return self._table(first)
+
     def stop(self, *, completed: bool) -> pd.DataFrame:
-        return pd.DataFrame(self._rows, columns=["time_ms", "x_px", "y_px"]).assign(
-            pupil=np.nan, eye="cyclopean"
-        )
+        return self._table(0)
+
+    def _table(self, first: int) -> pd.DataFrame:
+        samples = pd.DataFrame(self._rows[first:], columns=["time_ms", "x_px", "y_px"])
+        return samples.assign(pupil=np.nan, eye="cyclopean")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...study.record_formats import Entry
 from ...study.screen import Rectangle
-from ...study.sessions import Entry, Session
+from ...study.sessions import Session
 from .tracker import Tracker
 
 RATE_HZ = 500
@@ -21,6 +22,7 @@ _DRIFT_DEG = 0.1
 _BLINK_CHANCE = 0.06  # of each fixation: about ten a minute
 _BLINK_MS = 140
 _CENTRE_SD = 0.2  # of the picture's side
+_STRETCH_S = 120  # of gaze, made ahead at a time
 _CLOCK_OFFSET_MS, _CLOCK_RATE = 1_000_000, 1.00005  # no tracker's clock agrees with the display's
 
 # Given a time in ms, returns where to look, as shares of the width and height; or None for no preference.
@@ -101,7 +103,24 @@ class SimulatedTracker(Tracker):
 
     def start(self, video: Path, rectangle: Rectangle) -> None:
         self._start_ms, self._rectangle = round(self.now_ms()), rectangle
+        self._samples, self._n_passed_on = self._next_stretch(0), 0
+
+    def new_samples(self) -> pd.DataFrame:
+        first, self._n_passed_on = self._n_passed_on, self._count_until_now()
+        return self._samples.iloc[first : self._n_passed_on]
 
     def stop(self, *, completed: bool) -> pd.DataFrame:
-        time_ms = np.arange(self._start_ms, self.now_ms() + 1, 1000 / RATE_HZ)
+        count = self._count_until_now()
+        return self._samples.iloc[:count]
+
+    def _count_until_now(self) -> int:
+        count = int((self.now_ms() - self._start_ms) * RATE_HZ / 1000) + 1
+        while len(self._samples) < count:
+            self._samples = pd.concat(
+                [self._samples, self._next_stretch(len(self._samples))], ignore_index=True
+            )
+        return count
+
+    def _next_stretch(self, first: int) -> pd.DataFrame:
+        time_ms = self._start_ms + (first + np.arange(_STRETCH_S * RATE_HZ)) * 1000 / RATE_HZ
         return simulate_gaze(time_ms, self._rectangle, self.rig.screen.px_per_deg, self._generator).samples

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ...stimuli.pictures import fixation_picture
 from ...study.errors import SurpriselabError
+from ...study.record_formats import Entry
 from ...study.screen import Rectangle
-from ...study.sessions import Entry, Session
+from ...study.sessions import Session
 from ...study.settings import Settings
 from ..display import Display
 from ..rig import Rig
@@ -32,8 +33,8 @@ class Calibration(NamedTuple):
 class Tracker(ABC):
     """An eye tracker. Making one connects to it; only the three abstract methods must be written.
 
-    The calls come in this order: `begin`, `calibrate`; for each clip `check_drift`, `start`, then `poll` and
-    `frame_shown` while it plays, and `stop`; at last `finish`. `close` is called whatever happened.
+    The calls come in this order: `begin`, `calibrate`; for each clip `check_drift`, `start`, then `poll`,
+    `frame_shown` and `new_samples` while it plays, and `stop`; at last `finish`. `close` is called whatever happened.
     """
 
     name: str
@@ -81,6 +82,13 @@ class Tracker(ABC):
 
     def frame_shown(self, frame: int | None, flip_s: float) -> None:  # noqa: B027
         """Note that a frame (from 0; None for the end) appeared at `flip_s` on the display's clock."""
+
+    def new_samples(self) -> pd.DataFrame | None:
+        """Return the samples since the last call, or since `start`. They are stored at once, and so survive a kill.
+
+        It is called twice a second, between two flips. `stop` still returns every sample.
+        """
+        return None
 
     def finish(self) -> None:  # noqa: B027
         """Close and fetch the tracker's own files."""

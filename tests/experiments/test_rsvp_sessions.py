@@ -18,7 +18,8 @@ from surpriselab.stimuli.rsvp_sets import read_set
 from surpriselab.study.errors import InputError, MissingExtraError
 from surpriselab.study.files import checksum
 from surpriselab.study.folder import open_study
-from surpriselab.study.rsvp_records import check_unchanged, read_rsvp_trials, recorded_sets
+from surpriselab.study.rsvp_records import read_rsvp_trials
+from surpriselab.workflows.rsvp_data import load_rsvp_data
 from surpriselab.workflows.rsvp_run import run_rsvp_session
 
 
@@ -108,7 +109,7 @@ def test_escape_marks_the_trial_and_resuming_goes_on_after_it_in_a_moved_study(s
     assert questions == ["sub-01, session 1, stopped after trial 2 of 4. Resume?"]
     assert trials["interrupted"].tolist() == [False, True, False, False]
     assert trials["sequence"].is_unique and trials["onset_s"].is_monotonic_increasing
-    assert recorded_sets(study, trials) == [study / "sets" / "set.csv"]
+    assert load_rsvp_data(study).picture_problem is None
 
 
 def test_nothing_changes_if_resuming_is_declined_or_the_session_is_finished(study):
@@ -151,8 +152,10 @@ def test_a_changed_picture_is_noticed(study, subject):
 def test_an_analysis_can_notice_a_changed_picture(study):
     run(study)
     Image.new("RGB", (32, 32)).save(study / "sets" / "picture_0_100.png")
-    with pytest.raises(InputError, match="'set0' or one of its pictures has changed since sub-01 saw it"):
-        check_unchanged(read_rsvp_trials(study), read_set(study / "sets" / "set.csv").sequences)
+    problem = load_rsvp_data(study).picture_problem
+    assert (
+        "picture_0_100.png, a picture of sequence 'set0', is missing or has changed since sub-01" in problem
+    )
 
 
 def test_resuming_needs_the_same_set_settings_and_display(study):
@@ -174,11 +177,12 @@ def test_a_set_saved_again_by_a_spreadsheet_resumes(study):
     assert run(study).n_remaining == 0
 
 
-def test_a_line_torn_by_a_power_cut_is_dropped(study):
+def test_a_line_torn_by_a_power_cut_is_passed_over(study):
     run(study, display=answering("y"))
     with next(study.rglob("journal.jsonl")).open("ab") as journal:
         journal.write(b'{"event": "start", "tri\0\0\0')
-    assert len(read_rsvp_trials(study)) == 2
+    with pytest.warns(UserWarning, match="journal.jsonl is damaged at line 6"):
+        assert len(read_rsvp_trials(study)) == 2
     assert run(study).trials["interrupted"].sum() == 1
 
 

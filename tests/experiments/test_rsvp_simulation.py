@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 from support.lab import CONDITIONS, bids_errors, new_study, write_set
+from surpriselab.stimuli import read_set
 from surpriselab.study.errors import InputError
 from surpriselab.study.observers import ObserverModel
-from surpriselab.study.rsvp_records import read_rsvp_trials, recorded_sets
+from surpriselab.study.rsvp_records import read_rsvp_trials
+from surpriselab.workflows.rsvp_data import load_rsvp_data
 from surpriselab.workflows.rsvp_score import score_rsvp_set
 from surpriselab.workflows.rsvp_simulate import simulate_rsvp_sessions
 
@@ -102,15 +104,15 @@ def test_orderings_made_elsewhere_are_recognised_by_their_pictures(study):
     assert simulate(study, sets, 2).groupby(["subject", "condition"]).size().tolist() == [3] * 4
 
 
-def test_a_set_outside_the_study_is_found_after_the_study_moves(study, tmp_path):
+def test_a_set_outside_the_study_is_found_after_the_study_moves(study, tmp_path, monkeypatch):
+    monkeypatch.setenv("SURPRISELAB_CACHE", str(tmp_path / "cache"))
     path = write_set(tmp_path / "sets")
-    trials = simulate(study, [path], 1)
+    simulate(study, [path], 1)
     (tmp_path / "far").mkdir()
     study = shutil.move(study, tmp_path / "far" / "study")
-    assert recorded_sets(study, trials) == [path]
-    path.unlink()
-    with pytest.raises(InputError, match="no longer there. Put it back, or give it with --set"):
-        recorded_sets(study, trials)
+    assert set(load_rsvp_data(study).sequences.values()) == set(read_set(path).sequences)
+    shutil.rmtree(path.parent)
+    assert "Put it back, or give the set that was shown with --set" in load_rsvp_data(study).picture_problem
 
 
 def test_impossible_settings_are_refused(study):

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from surpriselab.study.bids import list_participant
 from surpriselab.study.errors import InputError
 from surpriselab.study.folder import create_study, open_study
 from surpriselab.study.screen import Rectangle, Screen, to_picture_px
-from surpriselab.study.sessions import SessionName
+from surpriselab.study.session_names import SessionName
 
 
 def test_init_writes_settings_that_are_found_from_below_and_never_overwritten(tmp_path, cli, monkeypatch):
@@ -65,13 +64,6 @@ def test_instructions_survive_notepad(tmp_path, encoding):
 def test_an_id_that_bids_forbids_is_refused(subject):
     with pytest.raises(InputError, match="BIDS allows only letters A-Z and digits"):
         SessionName(subject, "1", "rsvp")
-
-
-def test_the_columns_that_a_lab_adds_to_participants_are_kept(tmp_path):
-    (tmp_path / "participants.tsv").write_text("participant_id\tage\nsub-01\t25\n")
-    for subject in ("01", "02"):
-        list_participant(tmp_path, subject)
-    assert (tmp_path / "participants.tsv").read_text() == "participant_id\tage\nsub-01\t25\nsub-02\tn/a\n"
 
 
 def test_geometry():

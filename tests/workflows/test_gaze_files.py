@@ -102,7 +102,9 @@ def test_the_video_itself_gives_frames_cuts_and_its_own_pixels(planted, tmp_path
             write(scenes[int(frame >= 50)], frame)
     found = with_trials(path, "a,film.mp4,0,4000,192,144,640,480\n", stimuli=tmp_path).saccades
     assert found["frame"].tolist() == (found["onset_ms"] // 40).tolist()
-    np.testing.assert_allclose(found["since_cut_ms"], found["onset_ms"] % 2000)
+    np.testing.assert_allclose(
+        found["since_cut_ms"], (found["onset_ms"] - 2000).where(found["onset_ms"] > 2000)
+    )
     expected = truth[truth["onset_ms"] < 4000]
     np.testing.assert_allclose(found["end_y_px"], (expected["end_y_px"] - 144) / 10, atol=0.3)
     np.testing.assert_allclose(found["end_y_deg"], (expected["end_y_px"] - 384) / PX_PER_DEG, atol=0.1)

@@ -117,7 +117,8 @@ def test_gaze_off_the_picture_is_counted_and_changes_no_score(videos, following,
     )
     pd.testing.assert_frame_equal(clean.table, mixed.table)
     assert mixed.left_out["off_picture"] == 8
-    assert "not of the screen" in mixed.notes[0]
+    assert mixed.notes[0] == "Nothing of observer 9 is scored (starts or ends off the picture: 8)."
+    assert "not of the screen" in mixed.notes[1]
 
 
 def test_the_result_is_the_same_for_any_workers_and_order_of_rows(videos, following, tmp_path):

@@ -6,12 +6,9 @@ import pytest
 
 from surpriselab.analysis.readers.formats import read_gaze
 from surpriselab.stimuli.video_writer import writing_video
-from surpriselab.study.errors import InputError
 from surpriselab.study.folder import create_study
 from surpriselab.study.mtv_records import read_shown_clips
-from surpriselab.study.sessions import SessionName
 from surpriselab.workflows.gaze_saccades import extract_saccades
-from surpriselab.workflows.gaze_study import wanted_sessions
 from surpriselab.workflows.mtv_simulate import simulate_mtv_sessions
 
 
@@ -32,7 +29,8 @@ def test_each_saccade_has_its_frame_and_time_since_the_cut(study):
     saccades = result.saccades
     assert len(saccades) > 5 and set(saccades["observer"]) == {"sim02"} and result.simulated
     assert saccades["frame"].tolist() == (saccades["onset_ms"] // 100).tolist()
-    np.testing.assert_allclose(saccades["since_cut_ms"], saccades["onset_ms"] % 2000)
+    after_cut_ms = saccades["onset_ms"] - 2000
+    np.testing.assert_allclose(saccades["since_cut_ms"], after_cut_ms.where(after_cut_ms > 0))
 
 
 def test_our_own_bids_files_read_back(study):
@@ -44,26 +42,14 @@ def test_our_own_bids_files_read_back(study):
     assert recording.simulated
 
 
-def test_a_clip_that_is_gone_or_changed_is_named(study, tmp_path):
-    result = extract_saccades(study, stimuli=tmp_path)
+def test_a_clip_is_found_by_its_content_and_named_if_it_is_gone_or_changed(study, tmp_path):
+    study = shutil.copytree(study, tmp_path / "study")
+    moved = shutil.move(study / "clips", tmp_path / "moved")
+    (study / "clips").mkdir()
+    shutil.copy(study / "README", study / "clips" / "film.mp4")
+    result = extract_saccades(study)
     assert result.saccades["since_cut_ms"].isna().all()
     assert result.notes == (
-        "film.mp4 was not found, so since_cut_ms is empty. Give its folder with --stimuli.",
+        "film.mp4 is not found, or has changed, so since_cut_ms is empty. Give its folder with --stimuli.",
     )
-    shutil.copy(study / "README", tmp_path / "film.mp4")
-    with pytest.raises(InputError, match="not the video that was shown"):
-        extract_saccades(study, stimuli=tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("pilot", "simulated", "expected"),
-    [(False, False, ["ann"]), (True, False, ["ann", "pilot"]), (False, True, ["ann", "sim"])],
-)
-def test_pilots_and_simulations_mix_with_people_only_when_asked(pilot, simulated, expected):
-    names = [
-        SessionName(subject=name, session="1", task="mtv", pilot=name == "pilot", simulated=name == "sim")
-        for name in ("ann", "pilot", "sim")
-    ]
-    notes = []
-    assert [name.subject for name in wanted_sessions(names, None, pilot, simulated, notes)] == expected
-    assert len(notes) == 3 - len(expected)
+    assert extract_saccades(study, stimuli=moved).notes == ()

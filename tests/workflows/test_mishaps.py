@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support.lab import new_study, write_set
 from surpriselab.analysis import read_gaze
 from surpriselab.analysis.gaze.trials import read_trials
-from surpriselab.analysis.rsvp.responses import read_responses
+from surpriselab.analysis.rsvp.response_folder import read_responses
 from surpriselab.analysis.scoring.gaze_table import read_gaze_table
 from surpriselab.stimuli import read_set
 from surpriselab.study import InputError, read_rsvp_trials

@@ -94,12 +94,15 @@ def test_the_viewer_plays_offline(demo, page):
     expect(page.locator("#viewer-status")).to_contain_text(re.compile(r"^(4\.9|5\.0)"), timeout=60_000)
 
 
-def test_groups_come_from_the_participants_file_and_lost_clips_are_named(demo, tmp_path):
+def test_groups_come_from_the_participants_file_and_lost_clips_are_named(demo, tmp_path, monkeypatch):
     study = shutil.copytree(demo / "mtv_study", tmp_path / "study")
     (study / "participants.tsv").write_text("participant_id\tage\nsub-sim01\told\nsub-sim02\tn/a\n")
     groups = load(study, demo / "clips", "age").data.landings.scored.groupby("observer")["group"].first()
     assert groups.tolist() == ["old", "", "", "", ""]
-    with pytest.raises(InputError, match="was shown, but is not found. Give its folder with --stimuli"):
+    monkeypatch.setenv("SURPRISELAB_CACHE", str(tmp_path / "another computer"))
+    with pytest.raises(
+        InputError, match="was shown, but is not found, or has changed. Give its folder with --stimuli"
+    ):
         load(study, tmp_path)
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from surpriselab.analysis.rsvp.responses import ResponseFormat
 from surpriselab.study.errors import InputError
+from surpriselab.study.inclusion import Inclusion
 from surpriselab.workflows.rsvp_data import load_rsvp_data
 
 BUILDER = (
@@ -42,8 +43,8 @@ def test_a_folder_passes_over_copies_and_other_tables_and_says_so(tmp_path):
         (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
     loaded = load_rsvp_data(tmp_path)
     assert loaded.trials["subject"].value_counts().to_dict() == {"1": 3, "2": 3}
-    assert loaded.notes[0] == "Left out c.csv: it is a copy of b.csv."
-    assert "d.csv: no column 'sequence'" in loaded.notes[1]
+    assert loaded.account().lines()[0].startswith("d.csv: not read: no column 'sequence'")
+    assert loaded.account().lines()[1] == "Left out 3 trials of c.csv: a copy of b.csv."
 
 
 def test_builders_own_files_load_with_named_columns(shared_data):
@@ -92,9 +93,9 @@ def test_exposure_follows_sessions_and_not_rows(load):
 
 def test_simulated_rows_join_people_only_when_asked(load):
     text = "subject,sequence,target_present,response,simulated\na,1,1,1,no\na,1,1,0,yes\n"
-    apart, mixed = load(text), load(text, include_simulated=True)
+    apart, mixed = load(text), load(text, inclusion=Inclusion(simulated=True))
     assert (len(apart.trials), apart.simulated) == (1, False)
-    assert "1 simulated trials are left out" in apart.notes[0]
+    assert apart.account().lines()[0].startswith("Left out 1 trial of sub-a: simulated")
     assert (mixed.trials["subject"].tolist(), mixed.simulated) == (["a", "a (simulated)"], True)
 
 

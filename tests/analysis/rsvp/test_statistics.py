@@ -71,7 +71,7 @@ def test_time_course_tests_match_scipy():
     rng = np.random.default_rng(3)
     easy, hard = rng.normal(0, 1, (12, 11, 8, 3)), rng.normal(0.5, 2, (7, 11, 8, 3))
     row = (
-        class_comparison(easy, hard)
+        class_comparison(easy, hard, 50)
         .query("statistic == 'std' and feature == 'red_green' and time_ms == -50")
         .iloc[0]
     )

@@ -70,10 +70,21 @@ def test_saccades_are_scaled_from_the_rectangle_shown_to_the_file():
     assert (saccade.start_x_px, saccade.x_px, saccade.y_px, saccade.px_per_deg) == (10, 600, 350, 20)
 
 
-def test_gaze_stays_between_saccades():
-    stays = landings_of([(100, 130, 0, 0, 64, 0), (530, 560, 128, 0, 320, 0)], SACCADE).stays
-    rows = stays.sort_values("start_ms")[["start_ms", "end_ms", "x_share"]].to_numpy().tolist()
-    assert rows == [[0, 100, 0], [130, 330, 0.1], [330, 530, 0.2], [560, 2000, 0.5]]
+@pytest.mark.parametrize(
+    ("tracked_ms", "expected"),
+    [
+        ([(0, 2000)] * 2, [[0, 100], [130, 780], [780, 1430], [1460, 2000]]),
+        ([(50, 900), (1400, 1700)], [[50, 100], [130, 900], [1400, 1430], [1460, 1700]]),
+        ([(np.nan, np.nan)] * 2, [[0, 100], [130, 630], [930, 1430], [1460, 1960]]),
+    ],
+    ids=["tracked throughout", "lost in between", "the table does not say"],
+)
+def test_gaze_stays_between_saccades_as_far_as_it_was_tracked(tracked_ms, expected):
+    from_ms, until_ms = zip(*tracked_ms, strict=True)
+    saccades = [(100, 130, 0, 0, 64, 0), (1430, 1460, 128, 0, 320, 0)]
+    stays = landings_of(saccades, SACCADE, tracked_from_ms=from_ms, tracked_until_ms=until_ms).stays
+    assert stays.sort_values("start_ms")[["start_ms", "end_ms"]].to_numpy().tolist() == expected
+    assert stays.sort_values("start_ms")["x_share"].tolist() == [0, 0.1, 0.2, 0.5]
 
 
 @pytest.mark.parametrize("width", [640, 417, 800, 1920])

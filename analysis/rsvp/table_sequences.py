@@ -1,0 +1,121 @@
+"""Completing a table of responses from the sets that were shown."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...stimuli.pictures import natural_key
+from ...stimuli.rsvp_sets import RsvpSequence, RsvpSet
+from ...study.errors import InputError
+from ...study.labels import label_key
+
+
+def sequences_by_name(sets: Sequence[RsvpSet]) -> dict[str, tuple[RsvpSequence, RsvpSet]]:
+    """Return each sequence with its first set. A set may repeat another's sequences, but not reuse their names."""
+    known: dict[str, tuple[RsvpSequence, RsvpSet]] = {}
+    for one in sets:
+        for sequence in one.sequences:
+            first, first_set = known.setdefault(sequence.name, (sequence, one))
+            if (first.pictures, first.target_position) != (sequence.pictures, sequence.target_position):
+                raise InputError(
+                    f"{one.path}: sequence {sequence.name!r} is also in {first_set.path}, with other pictures. "
+                    "Give each sequence a name of its own."
+                )
+    return known
+
+
+def named_as_in_sets(sequences: pd.Series, sets: Sequence[RsvpSet]) -> pd.Series:
+    """Spell names as the sets do, where they differ only in capitals, spaces or Unicode form."""
+    names = {sequence.name for one in sets for sequence in one.sequences}
+    by_key = {label_key(name): name for name in sorted(names)}
+    return sequences.map(lambda name: name if name in names else by_key.get(label_key(str(name)), name))
+
+
+def completed(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -> pd.DataFrame:
+    """Add what the sets know to the trials, which must agree with them about where there is a target."""
+    optional = ["source", "condition", "target_present", "hit_rate", "rt_ms"]
+    trials = trials.reindex(columns=trials.columns.union(optional))
+    trials = trials.astype({"source": object, "condition": object, "target_present": "boolean"})
+    if sets:
+        trials = _with_set_facts(
+            trials, _set_facts(sets).reindex(trials["sequence"]).set_axis(trials.index), notes
+        )
+    cause = "is in none of the sets" if sets else "has no target_present"
+    _refuse(
+        trials, trials["target_present"].isna(), cause, "Give its set with --set, or fill target_present."
+    )
+    first = trials.groupby("sequence")["target_present"].transform("first")
+    _refuse(trials, trials["target_present"] != first, "has a target in some rows and none in others")
+    if "target_position" in trials:
+        position = trials["target_position"].where(trials["target_present"].astype(bool)).astype("Float64")
+        first = position.groupby(trials["sequence"]).transform("first")
+        _refuse(
+            trials, position != first, "has two target positions", "Give each sequence a name of its own."
+        )
+    # Some tables say only whether the answer was right.
+    answers = trials.reindex(columns=["response", "correct"]).astype("boolean")
+    trials["response"] = answers["response"].fillna(answers["correct"] == trials["target_present"])
+    return trials.fillna({"source": trials["sequence"], "condition": "original"})
+
+
+def _with_set_facts(trials: pd.DataFrame, known: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    _refuse(
+        trials, trials["target_present"] != known["target_present"], "contradicts its set about the target"
+    )
+    unknown = trials["sequence"][known["source"].isna()]
+    if len(unknown) == len(trials):
+        _refuse(trials, known["source"].isna(), "is in none of the sets", "Give the set that was shown.")
+    if len(unknown):
+        notes.append(
+            f"{unknown.nunique():,} sequences, such as {unknown.iloc[0]!r}, are in none of the sets."
+        )
+    names_orderings = trials.groupby(known["source"])["condition"].nunique().max() >= 2
+    if not names_orderings:
+        trials = trials.assign(condition=None)
+    return trials.assign(**{name: known[name].fillna(trials[name]) for name in known.columns})
+
+
+def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
+    """Describe each sequence. Those that show one target share a source, whatever their sets call it."""
+    described = {name: facts for one in reversed(sets) for name, facts in one.described().items()}
+    source_of_target: dict[Path, str] = {}
+    rows = {}
+    for name, (sequence, its_set) in sequences_by_name(sets).items():
+        source, position = sequence.source, sequence.target_position
+        is_unsaid = "condition" not in its_set.table and source == name  # then the responses may say
+        rows[name] = {
+            "source": source_of_target.setdefault(sequence.pictures[position - 1], source)
+            if position
+            else source,
+            "condition": None if is_unsaid else described[name]["condition"],
+            "target_present": position is not None,
+            "hit_rate": described[name]["hit_rate"],
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").astype(
+        {"target_present": "boolean", "hit_rate": float}
+    )
+
+
+def own_columns_of_sets(sequences: pd.Series, sets: Sequence[RsvpSet]) -> pd.DataFrame:
+    """Return the sets' own columns, with a row for each of `sequences`."""
+    cells = {name: facts["columns"] for one in reversed(sets) for name, facts in one.described().items()}
+    return pd.DataFrame([cells.get(name, {}) for name in sequences], sequences.index, dtype="str")
+
+
+def _refuse(trials: pd.DataFrame, wrong: pd.Series, cause: str, cure: str = "Check the names.") -> None:
+    faulty = trials[wrong.fillna(False).astype(bool)]
+    if len(faulty):
+        trial = faulty.iloc[0]
+        raise InputError(f"{trial['place']}: sequence {trial['sequence']!r} {cause}. {cure}")
+
+
+def exposures(trials: pd.DataFrame) -> pd.Series:
+    """Count each observer's earlier views of a target, taking sessions and then rows in order."""
+    if "session" in trials:
+        sessions = trials["session"].fillna("")
+        rank = {name: index for index, name in enumerate(sorted(set(sessions), key=natural_key))}
+        trials = trials.iloc[np.argsort(sessions.map(rank).to_numpy(), kind="stable")]
+    counted = trials.groupby(["subject", "source"]).cumcount()
+    return (trials["earlier_views"].fillna(counted) if "earlier_views" in trials else counted).astype(int)

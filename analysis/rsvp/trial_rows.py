@@ -1,0 +1,71 @@
+"""A row for each trial, out of the tables that PsychoPy Builder, jsPsych and OpenSesame write."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from ...study.tables import MISSING, Table, column_key
+
+# A column that only Builder, jsPsych or OpenSesame writes.
+_SOFTWARE_COLUMN = re.compile(r".*\.this(n|trialn)|thisrow\.t|.*\.keys|trial_index|internal_node_id|count_.+")
+
+
+def is_from_software(table: Table) -> bool:
+    """Tell whether a table has a row for each screen, and so rows that are no trials."""
+    return any(_SOFTWARE_COLUMN.fullmatch(str(key)) for key in table.cells)
+
+
+def with_plain_cells(table: Table, columns: Sequence[str]) -> Table:
+    """Unwrap Builder's lists of one item, such as `['y']`, and empty the cells that say `undefined`."""
+    cells = {
+        column_key(name): table.text(name)
+        .str.replace(r"^\[u?'?([^,']*)'?\]$", r"\1", regex=True)
+        .replace("undefined", "")
+        for name in columns
+    }
+    return replace(table, cells=table.cells.assign(**cells))
+
+
+def has_value(table: Table, column: str) -> pd.Series:
+    """Tell which cells of a column hold something other than a word for nothing."""
+    return ~table.text(column).str.lower().isin(MISSING)
+
+
+def with_columns_joined(table: Table, columns: Sequence[str]) -> Table:
+    """Gather into the first of some columns the values of all, as when each block has a keyboard of its own."""
+    joined = table.text(columns[0])
+    for column in columns[1:]:
+        is_taken, values = ~joined.str.lower().isin(MISSING), table.text(column)
+        clashes = is_taken & has_value(table, column) & (values != joined)
+        if clashes.any():
+            table.fail(
+                clashes.idxmax(), f"{column} and another of {', '.join(columns)} differ. Name only one."
+            )
+        joined = joined.mask(~is_taken & (values != ""), values)
+    return replace(table, cells=table.cells.assign(**{column_key(columns[0]): joined}))
+
+
+def answer_keyboards(table: Table, answers: Sequence[str]) -> list[str]:
+    """Return Builder's keyboards that hold the answers; none if two of them answer the same trial.
+
+    A keyboard with other keys than `answers`, such as the space bar after a break, counts only if it is the only one.
+    """
+    used = [key for key in map(str, table.cells) if key.endswith(".keys") and (table.text(key) != "").any()]
+    answering = [
+        key for key in used if table.text(key)[has_value(table, key)].str.lower().isin(answers).all()
+    ]
+    keyboards = answering or used
+    return keyboards if keyboards and sum(has_value(table, key) for key in keyboards).max() <= 1 else []  # pyright: ignore
+
+
+def without_other_screens(table: Table, sequence: str, answer: str) -> Table:
+    """Of successive rows with one sequence, such as fixation, each picture and the question, keep the answered ones.
+
+    If none is answered, the last one stands for the trial.
+    """
+    names, answered = table.text(sequence), has_value(table, answer)
+    run = (names != names.shift()).cumsum()
+    is_last = run != run.shift(-1)
+    return replace(table, cells=table.cells[answered | (is_last & ~answered.groupby(run).transform("any"))])

@@ -1,0 +1,60 @@
+"""What a session's other files say was shown. They tell when a journal is too short, or is another session's."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from .edited_tables import EditedTable
+from .errors import InputError
+from .record_formats import Entry
+from .session_names import SessionName
+
+
+class CopiedTrial(NamedTuple):
+    """A trial's sequence and response time, as far as the file gives them."""
+
+    sequence: str | None = None
+    response_ms: float | None = None
+
+    def contradicts(self, trial: Entry) -> bool:
+        """Tell whether a trial of a plan or of a journal is plainly another one."""
+        if self.sequence and "sequence" in trial and not _same_name(self.sequence, trial["sequence"]):
+            return True
+        if self.response_ms is None or "response_ms" not in trial:
+            return False
+        return abs(self.response_ms - trial["response_ms"]) > 1
+
+
+def _same_name(copied: str, planned: str) -> bool:
+    """Compare only letters A-Z and the digits 1-9: Excel drops zeros, and changes the encoding."""
+    return re.findall("[A-Za-z1-9]", copied) == re.findall("[A-Za-z1-9]", planned)
+
+
+def copied_trials(root: Path, name: SessionName) -> dict[int, CopiedTrial]:
+    """Return, by number, the trials that a session's events table and gaze files hold."""
+    if name.task == "rsvp":
+        return table_trials(root / name.bids_folder / f"{name}_events.tsv")
+    files = [*(root / name.folder).glob("clip-*"), *(root / name.bids_folder).glob(f"{name}_run-*")]
+    numbers = (re.match(rf"(?:clip|{name}_run)-([0-9]{{3,}})[._]", path.name) for path in files)
+    return {int(match[1]): CopiedTrial() for match in numbers if match}
+
+
+def table_trials(path: Path) -> dict[int, CopiedTrial]:
+    """Return the trials of an RSVP events table; none if it is missing or cannot be read."""
+    try:
+        table = EditedTable(path, "trial")
+    except (InputError, OSError):
+        return {}
+    return {
+        int(row["trial"]): CopiedTrial(row.get("sequence"), _response_ms(row))
+        for row in table.rows.values()
+        if re.fullmatch("[1-9][0-9]{0,8}", row.get("trial", ""))
+        and table.columns[-1] in row  # not a torn row
+    }
+
+
+def _response_ms(row: dict[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return 1000 * float(row["response_time"].replace(",", "."))
+    return None

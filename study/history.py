@@ -1,0 +1,152 @@
+"""What happened in a session, from its journals, checked against its plan and its other files."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from .copies import CopiedTrial
+from .journal import JOURNAL, JournalFile, merged, showing
+from .record_formats import Entry
+
+_FIRST_SITTING_WITHIN_S = 60  # of the plan, which is written just before it
+
+
+class Problem(NamedTuple):
+    """Trials on disk that cannot be used, and why. One that `blocks` must be cured before the session resumes."""
+
+    n_trials: int
+    reason: str
+    blocks: bool = False
+
+
+@dataclass
+class History:
+    """A session's sittings and trials, in order.
+
+    Attributes
+    ----------
+    trials
+        Each trial's entries, merged, with its `sitting`.
+    n_begun
+        The highest trial of which any file has a trace. None up to it is shown again.
+    """
+
+    sittings: list[Entry] = field(default_factory=list)
+    trials: list[Entry] = field(default_factory=list)
+    n_begun: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+
+def plan_id(plan: Entry) -> str:
+    """Return a checksum of when a session was planned, and of its trials. Correcting the ID leaves it alone."""
+    content = json.dumps([plan["created"], plan["trials"]], sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+def read_history(
+    plan: Entry, own_id: str, journals: list[JournalFile], copies: dict[int, CopiedTrial]
+) -> History:
+    """Keep what belongs to this plan, each trial once, and say what is wrong with the rest."""
+    history, showings, sittings = History(), {}, {}
+    for journal in journals:
+        own = _own_part(journal, plan, own_id, copies)
+        sittings = {(each.get("sitting_id"), each["at"]): each for each in own.sittings} | sittings
+        for trial in own.trials:
+            showings[showing(trial)] = merged(showings.get(showing(trial), trial), trial)
+        history.problems += _journal_problems(journal, own)
+    history.sittings = sorted(sittings.values(), key=lambda sitting: sitting["number"])
+    by_id = {sitting["sitting_id"]: sitting for sitting in history.sittings if "sitting_id" in sitting}
+    first_showings: dict[int, Entry] = {}
+    for trial in showings.values():
+        sitting = by_id.get(str(trial.get("sitting_id")), trial["sitting"])
+        first_showings.setdefault(trial["trial"], trial | {"sitting": sitting})
+    history.trials = [first_showings[number] for number in sorted(first_showings)]
+    if n_repeated := len(showings) - len(first_showings):
+        reason = "shown a second time, from another copy of the study. The first on record is analysed."
+        history.problems.append(Problem(n_repeated, reason))
+    history.n_begun = min(max([0, *first_showings, *copies]), len(plan["trials"]))
+    history.problems += _copy_problems(plan, history, journals, copies)
+    return history
+
+
+def unmatched_copies(journals: list[JournalFile], copies: dict[int, CopiedTrial]) -> list[int]:
+    """Return the numbers of the copied trials that no journal holds."""
+    trials = (trial for journal in journals for trial in journal.trials if trial["trial"] in copies)
+    matched = {trial["trial"] for trial in trials if not copies[trial["trial"]].contradicts(trial)}
+    return sorted(copies.keys() - matched)
+
+
+def _own_part(journal: JournalFile, plan: Entry, own_id: str, copies: dict[int, CopiedTrial]) -> JournalFile:
+    fits_without_id = _fits_without_id(journal, plan, copies)
+
+    def is_own(entry: Entry) -> bool:
+        tied = entry["plan_id"] == own_id if "plan_id" in entry else fits_without_id
+        return tied and entry.get("trial", 0) <= len(plan["trials"])
+
+    return JournalFile(
+        journal.path, list(filter(is_own, journal.sittings)), list(filter(is_own, journal.trials))
+    )
+
+
+def _fits_without_id(journal: JournalFile, plan: Entry, copies: dict[int, CopiedTrial]) -> bool:
+    """Judge entries of format 1 by when they began, and by whether the events table agrees with them."""
+    if plan["format_version"] > 1:
+        return False
+    starts = [each["at"] for each in journal.sittings if each["number"] == 1 and "plan_id" not in each]
+    for start in starts if "simulation" not in plan else ():
+        delay_s = (
+            datetime.fromisoformat(start).timestamp() - datetime.fromisoformat(plan["created"]).timestamp()
+        )
+        if not -1 < delay_s < _FIRST_SITTING_WITHIN_S:  # a sitting's time is rounded down to a second
+            return False
+    numbered = [trial for trial in journal.trials if trial["trial"] <= len(plan["trials"])]
+    return not _mostly_contradicted([plan["trials"][one["trial"] - 1] | one for one in numbered], copies)
+
+
+def _mostly_contradicted(trials: list[Entry], copies: dict[int, CopiedTrial]) -> bool:
+    """A few rows may have been edited by hand. If half of them differ, they are another session's."""
+    verdicts = [copies[trial["trial"]].contradicts(trial) for trial in trials if trial["trial"] in copies]
+    return sum(verdicts) >= max(len(verdicts) / 2, 1)
+
+
+def _journal_problems(journal: JournalFile, own: JournalFile) -> list[Problem]:
+    name, problems = journal.path.name, []
+    n_foreign = len(journal.trials) - len(own.trials)
+    if n_foreign or len(journal.sittings) > len(own.sittings):
+        reason = (
+            f"{name} does not belong with this session.json. Was the same ID used on two computers? "
+            "Restore the session's whole folder from one of them."
+        )
+        problems.append(Problem(n_foreign, reason, blocks=name == JOURNAL and not own.sittings))
+    if journal.damaged_lines:
+        first, *others = journal.damaged_lines
+        lines = f"line {first}" + (f" and {len(others)} more" if others else "")
+        problems.append(Problem(0, f"{name} is damaged at {lines}, as after a power cut. The rest was read."))
+    return problems
+
+
+def _copy_problems(
+    plan: Entry, history: History, journals: list[JournalFile], copies: dict[int, CopiedTrial]
+) -> list[Problem]:
+    unmatched, problems = set(unmatched_copies(journals, copies)), []
+    recorded = {trial["trial"]: trial for trial in history.trials}
+    planned = [trial | {"trial": n} | recorded.get(n, {}) for n, trial in enumerate(plan["trials"], start=1)]
+    is_foreign = _mostly_contradicted(planned, copies)
+    if different := unmatched & recorded.keys():
+        reason = (
+            "rows of events.tsv that differ from the journal. They were edited, or are another computer's "
+            "session of the same name. Move that file out of the study, and `rsvp run` writes it again."
+        )
+        problems.append(Problem(len(different), reason, blocks=is_foreign))
+    if absent := unmatched - recorded.keys():
+        reason = (
+            f"they are in the session's other files, but not in its {JOURNAL}. If you have a newer copy of the "
+            "journal, put it beside this one as journal-2.jsonl."
+        )
+        problems.append(Problem(len(absent), reason, blocks=is_foreign))
+    lost = set(range(1, max(recorded, default=0))) - recorded.keys() - copies.keys()
+    if lost and "simulation" not in plan:  # simulated clips are not recorded in their order
+        problems.append(Problem(0, f"{len(lost)} trial(s) were shown, but no file holds them any more."))
+    return problems

@@ -1,0 +1,48 @@
+"""Names as people type them: `patient`, `Patient` and `patient ` are one name. And names that we must keep apart."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+import pandas as pd
+
+from .tables import column_key
+
+
+def label_key(label: str) -> str:
+    """Return the form in which names are compared: whatever their capitals, spaces or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
+    """Give each name its commonest spelling. Add a note for each that had several."""
+    spellings: dict[str, list[str]] = {}
+    for label in labels.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
+        spellings.setdefault(label_key(label), []).append(label)
+    chosen = {}
+    for first, *others in spellings.values():
+        if others:
+            chosen |= dict.fromkeys(others, first)
+            listed = ", ".join(map(repr, others))
+            notes.append(f"In the column {labels.name}, {listed} was taken to be {first!r}.")
+    return labels.replace(chosen) if chosen else labels
+
+
+def own_name(heading: str, ours: Iterable[str], origin: str) -> str:
+    """Return the heading of a user's column. If one of `ours` has that name, `origin` goes in front."""
+    taken = set(map(column_key, ours))
+    while column_key(heading) in taken:
+        heading = f"{origin}_{heading}"
+    return heading
+
+
+def version_names(versions: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """Name pairs of a name and a checksum, so that no name stands for two things. The first keeps its own."""
+    counts: Counter[str] = Counter()
+    return {version: numbered(version[0], counts) for version in versions}
+
+
+def numbered(name: str, counts: Counter[str]) -> str:
+    """Return `name` the first time, and then `name (version 2)` and so on. `counts` keeps the tally."""
+    counts[name] += 1
+    return name if counts[name] == 1 else f"{name} (version {counts[name]})"

@@ -1,0 +1,63 @@
+"""Where a study's stimuli are, recorded so that nothing that a lab shares gives away its folders or users."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from .files import cache_root
+
+_USERS_FOLDERS = {"home", "users"}
+
+
+def shareable_path(path: Path, root: Path) -> str:
+    """Return a resolved path as seen from the study, or only its name if the way there leads through a home folder."""
+    if path.is_relative_to(root):
+        return path.relative_to(root).as_posix()
+    common = next((folder for folder in root.parents if path.is_relative_to(folder)), None)
+    if common is None or common == common.parent:
+        return path.name
+    way_down = (common.name, *path.relative_to(common).parts[:-1])
+    enters_home = path.is_relative_to(Path.home()) and not common.is_relative_to(Path.home())
+    if enters_home or _USERS_FOLDERS & {name.lower() for name in way_down}:
+        return path.name
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def recorded_location(path: Path, root: Path) -> str:
+    """Return `shareable_path`. This computer remembers the whole path, to find it again if the study moves."""
+    path = path.resolve()
+    if not path.is_relative_to(root):
+        remember(path)
+    return shareable_path(path, root)
+
+
+def remember(path: Path) -> None:
+    """Add a path to this user's private list."""
+    if path not in remembered(path.name):
+        with suppress(OSError):
+            cache_root().mkdir(parents=True, exist_ok=True)
+            with _private_list().open("ab") as file:
+                file.write(os.fsencode(path) + b"\n")
+
+
+def remembered(name: str) -> list[Path]:
+    """Return the paths of this name in the private list, the latest first."""
+    try:
+        lines = _private_list().read_bytes().splitlines()
+    except OSError:
+        return []
+    return [path for path in map(Path, map(os.fsdecode, reversed(lines))) if path.name == name]
+
+
+def _private_list() -> Path:
+    return cache_root() / "locations.txt"
+
+
+def possible_places(root: Path, locations: Sequence[str]) -> Iterator[Path]:
+    """Yield what may be the file or folder that was recorded at `locations`. Only its content can tell."""
+    name = Path(locations[0]).name
+    for path in (*(root / location for location in locations), *remembered(name)):
+        if os.path.exists(path):  # noqa: PTH110 (Path's raises on odd names)
+            yield path.resolve()
+    yield from (path for path in root.rglob("*") if path.name == name)

@@ -1,0 +1,200 @@
+"""The gaze and flip times of one clip, on one clock, and their files."""
+
+import os
+import zipfile
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from .errors import InputError
+from .files import patiently
+from .record_formats import SESSION_FORMAT, Entry
+from .sessions import Session
+
+MARGIN_MS = 100  # of gaze, before and after each clip
+
+_TABLES = ("frames", "samples")
+_COUNTS = ("frame", "late_refreshes")
+_DAMAGE = (
+    OSError,
+    ValueError,
+    KeyError,
+    EOFError,
+    SyntaxError,
+    zipfile.BadZipFile,
+    zlib.error,
+    NotImplementedError,
+)
+
+
+@dataclass(frozen=True)
+class Viewing:
+    """What happened during one clip. All times are on the tracker's clock.
+
+    Attributes
+    ----------
+    frames
+        A row for each frame that reached the screen: `frame` (from 0), `video_ms` (its time in the file),
+        `flip_ms` and `late_refreshes`.
+    end_ms
+        The flip that took the last frame away.
+    samples
+        `time_ms`, `x_px`, `y_px` (of the screen; NaN where lost), `pupil` and `eye`.
+    """
+
+    frames: pd.DataFrame
+    end_ms: float
+    samples: pd.DataFrame
+
+    @property
+    def start_ms(self) -> float:
+        """The first frame's flip."""
+        return float(self.frames["flip_ms"].iloc[0])
+
+    @property
+    def timing_faults(self) -> dict[str, int]:
+        """How many frames came late, and how many were skipped."""
+        return {
+            "late_frames": int((self.frames["late_refreshes"] > 0).sum()),
+            "skipped_frames": int(self.frames["frame"].iloc[-1]) + 1 - len(self.frames),
+        }
+
+    def frame_at(self, time_ms: np.ndarray) -> np.ndarray:
+        """Return the frame that was on the screen at each time, or -1 before and after the clip."""
+        row = np.searchsorted(self.frames["flip_ms"], time_ms, side="right") - 1
+        return np.where((row >= 0) & (time_ms < self.end_ms), self.frames["frame"].to_numpy()[row], -1)
+
+    def video_ms(self, time_ms: np.ndarray) -> np.ndarray:
+        """Convert times to the video's own, so that each lies within the frame that was on the screen."""
+        flip_ms, video_ms = self.frames["flip_ms"].to_numpy(), self.frames["video_ms"].to_numpy()
+        row = np.maximum(np.searchsorted(flip_ms, time_ms, side="right") - 1, 0)
+        # A frame that stayed too long holds the video's time just short of the next frame's.
+        length_ms = np.append(np.diff(video_ms) / np.diff(self.frames["frame"]), np.inf)
+        return video_ms[row] + np.minimum(time_ms - flip_ms[row], length_ms[row] - 1e-3)
+
+
+class MissingViewingError(InputError):
+    """A clip's file cannot be used. `reason` says why, without a path."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path.parent}: {reason}.")
+        self.reason = reason
+
+
+def _whole_path(session: Session, trial: Entry) -> Path:
+    return session.folder / f"clip-{trial['trial']:03}.npz"
+
+
+def _so_far_path(session: Session, trial: Entry) -> Path:
+    return session.folder / f"clip-{trial['trial']:03}_so-far.npy"
+
+
+def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
+    """Store a clip's data, and then drop the `ViewingLog` that held them meanwhile.
+
+    The file is written in place: a rename can fail while a virus scanner reads it, and must not replace anything.
+    """
+    arrays: dict[str, Any] = {
+        f"{table}/{column}": values for table in _TABLES for column, values in _arrays(viewing, table).items()
+    }
+    arrays |= {
+        "end_ms": viewing.end_ms,
+        "format_version": SESSION_FORMAT,
+        "simulated": session.name.simulated,
+    }
+    with patiently(lambda: _whole_path(session, trial).open("xb")) as file:
+        np.savez_compressed(file, sitting_id=trial["sitting"]["sitting_id"], **arrays)
+        _sync(file)
+    with suppress(OSError):
+        _so_far_path(session, trial).unlink()
+
+
+def _arrays(viewing: Viewing, table: str) -> dict[str, np.ndarray]:
+    return {
+        str(column): values.to_numpy(dtype=str if column == "eye" else int if column in _COUNTS else float)
+        for column, values in getattr(viewing, table).items()
+    }
+
+
+def _layout(columns: dict[str, np.ndarray]) -> np.dtype:
+    return np.dtype([(name, values.dtype) for name, values in columns.items()])
+
+
+def _sync(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+class ViewingLog:
+    """Keeps a clip's data on the disk piece by piece while it plays, so that a kill loses only the last piece.
+
+    A thread waits for the disk, so that no flip does. Close the log.
+    """
+
+    def __init__(self, session: Session, trial: Entry) -> None:
+        self._path, self._sitting_id = _so_far_path(session, trial), trial["sitting"]["sitting_id"]
+        self._thread = ThreadPoolExecutor(1)
+
+    def add(self, piece: Viewing) -> None:
+        """Store the frames and samples that have come since the last piece."""
+        tables = [_arrays(piece, table) for table in _TABLES]
+        records = [np.rec.fromarrays(list(one.values()), _layout(one)) for one in tables]
+        self._thread.submit(self._write, [np.array(self._sitting_id), np.array(piece.end_ms), *records])
+
+    def _write(self, arrays: list[np.ndarray]) -> None:
+        with patiently(lambda: self._path.open("ab")) as file:
+            for array in arrays:
+                np.save(file, array, allow_pickle=False)
+            _sync(file)
+
+    def close(self) -> None:
+        """Wait for the last piece."""
+        self._thread.shutdown()
+
+
+def load_viewing(session: Session, trial: Entry) -> Viewing:
+    """Return a clip's data, whole or as far as they reached the disk, or raise `MissingViewingError`."""
+    whole, so_far = _whole_path(session, trial), _so_far_path(session, trial)
+    for read, path in ((_read_whole, whole), (_read_pieces, so_far)):
+        try:
+            with path.open("rb") as file:
+                sitting_id, viewing = read(file)
+        except _DAMAGE:
+            continue
+        if sitting_id != trial.get("sitting_id", ""):
+            raise MissingViewingError(
+                path, "the clip's file is that of another session. Restore the right one"
+            )
+        return viewing
+    if trial["interrupted"] and "gaze_lost" not in trial:
+        raise MissingViewingError(whole, "cut short before any gaze was stored")
+    raise MissingViewingError(whole, "the clip's file is missing or damaged. Restore it from a backup")
+
+
+def _read_whole(file: BinaryIO) -> tuple[str, Viewing]:
+    with np.load(file) as archive:
+        frames, samples = (
+            pd.DataFrame(
+                {key.partition("/")[2]: archive[key] for key in archive if key.startswith(f"{table}/")}
+            )
+            for table in _TABLES
+        )
+        return str(archive.get("sitting_id", "")), Viewing(frames, float(archive["end_ms"]), samples)
+
+
+def _read_pieces(file: BinaryIO) -> tuple[str, Viewing]:
+    pieces = []
+    with suppress(*_DAMAGE):  # the end of the file, which a kill may have torn
+        while True:
+            pieces.append([np.load(file) for _ in range(4)])
+    sitting_ids, ends_ms, *tables = zip(*pieces, strict=True)
+    frames, samples = (pd.concat(map(pd.DataFrame, records), ignore_index=True) for records in tables)
+    if frames.empty or samples.empty:
+        raise EOFError
+    return str(sitting_ids[0]), Viewing(frames, float(ends_ms[-1]), samples.astype({"eye": "str"}))
