@@ -96,4 +96,4 @@ def _say_written(written: "WrittenMaps") -> None:
     say(f"{frames} of {size}{scaled}. Maps of {columns}x{rows} cells: {', '.join(written.names)}.")
     if stimulus.repeats:
         say(f"{len(stimulus.repeats):,} frames are repeats, and have the maps of the frame before.")
-    say(*(f"Wrote {path}" for path in written.paths))
+    say(*stimulus.listing.notes(), *(f"Wrote {path}" for path in written.paths))

@@ -32,3 +32,4 @@ def recognise(
     say(f"Scored {len(table):,} pictures: {output}", f"{len(ease):,} of them seem to hold an animal.")
     if len(ease):
         say(f"Their recognisability runs from {ease.min():+.2f} (hard) to {ease.max():+.2f} (easy).")
+    say(*table.attrs["notes"])

@@ -3,8 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,21 +11,21 @@ from ..study.errors import InputError
 from ..study.files import checksum
 from ..study.parallel import parallel_map
 from ..study.progress import track
-from .pictures import Size, picture_size, read_picture, write_picture
+from .folders import Cause, Listing
+from .pictures import Size, read_picture, write_picture
 
 LANDSCAPE_PX = (384, 256)
 UPRIGHT_PX = (256, 384)
 
 _SAMPLE_FOR_SHAPE = 500
 
+Photo = tuple[Listing, Path]
 
-def default_size(photos: Sequence[Path]) -> Size:
+
+def default_size(photo_sizes: Sequence[Size]) -> Size:
     """Return 384x256, or 256x384 if most of the photos are upright."""
-    lean = 0
-    for path in photos[:: 1 + len(photos) // _SAMPLE_FOR_SHAPE]:
-        with suppress(InputError):
-            width, height = picture_size(path)
-            lean += (height > width) - (height < width)
+    sample = photo_sizes[:: 1 + len(photo_sizes) // _SAMPLE_FOR_SHAPE]
+    lean = sum((height > width) - (height < width) for width, height in sample)
     return UPRIGHT_PX if lean > 0 else LANDSCAPE_PX
 
 
@@ -35,41 +34,35 @@ def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:40]
 
 
+def leave_out_copies(listings: Iterable[Listing]) -> None:
+    """Leave out each file that is a copy of an earlier one, in its own listing or in another."""
+    photos = [(listing, path) for listing in listings for path in listing.in_use()]
+    sizes = [path.stat().st_size for _, path in photos]
+    size_counts = Counter(sizes)
+    first_with: dict[str, Photo] = {}
+    for photo, size in zip(photos, sizes, strict=True):
+        if size_counts[size] > 1 and (first := first_with.setdefault(checksum(photo[1]), photo)) is not photo:
+            _report_duplicate(photo, "it is a copy of", first)
+
+
+def _report_duplicate(photo: Photo, relation: str, first: Photo) -> None:
+    (listing, path), (first_listing, first_path) = photo, first
+    place = "" if first_listing is listing else " in the other folder"
+    listing.report(path, Cause.DUPLICATE, f"{relation} {first_listing.name(first_path)}{place}.")
+
+
 class PicturePool:
-    """Prepares photos in a staging folder, and keeps a list of those that it has to leave out.
+    """Prepares photos in a staging folder, and reports those that it has to leave out to their listing.
 
     A prepared picture is named after its pixels, so one name never stands for two pictures.
     """
 
     def __init__(self, staging: Path, destination: Path, size: Size, workers: int | None) -> None:
         self._staging, self._destination, self._size, self._workers = staging, destination, size, workers
-        self._by_pixels: dict[str, Path] = {}
+        self._by_pixels: dict[str, Photo] = {}
         self.sources: dict[Path, Path] = {}  # from a prepared picture to its photo
-        self.duplicates: list[tuple[Path, Path]] = []  # a photo, and the one that it repeats
-        self.unreadable: list[Path] = []
 
-    def without_copies(self, *groups: Sequence[Path]) -> list[list[Path]]:
-        """Return the groups of photos without any file that is a copy of an earlier one."""
-        sizes = [[path.stat().st_size if path.exists() else 0 for path in group] for group in groups]
-        size_counts = Counter(size for group in sizes for size in group)
-        first_with: dict[str, Path] = {}
-
-        def is_new(path: Path, size: int) -> bool:
-            if not size or size_counts[size] == 1:
-                return True
-            key = checksum(path)
-            if key in first_with:
-                self.duplicates.append((path, first_with[key]))
-                return False
-            first_with[key] = path
-            return True
-
-        return [
-            [path for path, size in zip(group, group_sizes, strict=True) if is_new(path, size)]
-            for group, group_sizes in zip(groups, sizes, strict=True)
-        ]
-
-    def take(self, photos: Sequence[Path], count: int, label: str) -> list[Path]:
+    def take(self, listing: Listing, photos: Sequence[Path], count: int, label: str) -> list[Path]:
         """Prepare the first `count` usable photos, or all there are; return where their pictures will lie."""
         taken: list[Path] = []
         while photos and len(taken) < count:
@@ -78,12 +71,14 @@ class PicturePool:
                 partial(_prepare, self._staging, self._size), batch, workers=self._workers
             )
             for result, photo in zip(track(prepared, label, len(batch)), batch, strict=True):
-                if result is None:
-                    self.unreadable.append(photo)
+                if isinstance(result, InputError):
+                    listing.report_unreadable(photo, result)
                 elif result[0] in self._by_pixels:
-                    self.duplicates.append((photo, self._by_pixels[result[0]]))
+                    _report_duplicate(
+                        (listing, photo), "it has the same pixels as", self._by_pixels[result[0]]
+                    )
                 else:
-                    self._by_pixels[result[0]] = photo
+                    self._by_pixels[result[0]] = listing, photo
                     taken.append(self._destination / result[1])
                     self.sources[taken[-1]] = photo
         return taken
@@ -99,12 +94,12 @@ class PicturePool:
             self.staged(picture).replace(picture)
 
 
-def _prepare(staging: Path, size: Size, photo: Path) -> tuple[str, str] | None:
-    """Return the checksum of the prepared pixels and their file's name, or None for an unreadable photo."""
+def _prepare(staging: Path, size: Size, photo: Path) -> tuple[str, str] | InputError:
+    """Return the checksum of the prepared pixels and their file's name, or why the photo is unreadable."""
     try:
         pixels = read_picture(photo, size)
-    except InputError:
-        return None
+    except InputError as error:
+        return error
     digest = hashlib.sha256(repr(size).encode() + pixels.tobytes()).hexdigest()
     name = f"{safe_name(photo.stem) or 'picture'}_{digest[:10]}.png"
     write_picture(staging / name, pixels)

@@ -1,55 +1,41 @@
 """Pictures as cameras and scanners save them, read as upright 8-bit RGB."""
 
-import io
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageOps
 
-from ..study.errors import InputError
-from ..study.files import PathLike, atomic_path, existing_file
+from ..study.files import PathLike, atomic_path
+from .folders import Cause, Listing, list_folder
+from .picture_colours import BACKGROUND, in_srgb
+from .picture_files import count_pictures, opened_picture
 
-BACKGROUND = 128  # the grey of the screen, which also shows through transparent pixels
-LIMIT_MEGAPIXELS = 160
 CELL_PX = 16  # a map has a cell for each square of this side
 MAX_WIDTH_PX = 640  # the models see anything wider scaled down to this
 PICTURE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".jp2", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-    | {".jfif", ".jpe", ".jpeg", ".jpg"}
+    {".apng", ".avif", ".bmp", ".gif", ".jp2", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+    | {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
+    | {".heic", ".heif", ".hif"}
 )
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF")
 _CROSS_HALF_LENGTH_PX = 8
 _EXIF_ORIENTATION = 0x0112
 
 Size = tuple[int, int]  # width and height, in pixels
 
-# We refuse oversized pictures ourselves, at a limit that admits a medium-format camera's.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+def list_pictures(folder: PathLike, *, recursive: bool = False) -> Listing:
+    """List a folder's pictures in natural order (2 before 10), and say why its other files are left out."""
+    listing = list_folder(folder, "picture", PICTURE_SUFFIXES, recursive=recursive)
+    listing.files.sort(key=lambda path: natural_key(path.as_posix()))
+    return listing
 
 
 def find_pictures(folder: PathLike, *, recursive: bool = False) -> list[Path]:
-    """Return a folder's pictures in natural order (2 before 10), leaving out hidden and other files."""
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder. Check the path.")
-    found = [
-        path
-        for path in folder.glob("**/*" if recursive else "*")
-        if path.suffix.lower() in PICTURE_SUFFIXES
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    ]
-    if not found:
-        raise InputError(
-            f"{folder}: holds no pictures ({', '.join(sorted(PICTURE_SUFFIXES))}). Check the path."
-        )
-    return sorted(found, key=lambda path: natural_key(path.as_posix()))
+    """Return a folder's pictures in natural order. `list_pictures` also tells what else is there."""
+    return list_pictures(folder, recursive=recursive).files
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -58,26 +44,24 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-@contextmanager
-def _opened(path: PathLike) -> Iterator[Image.Image]:
-    with existing_file(path).open("rb") as file:
-        try:
-            with Image.open(file, formats=_FORMATS) as image:
-                if image.width * image.height > LIMIT_MEGAPIXELS * 1e6:
-                    raise Image.DecompressionBombError
-                yield image
-        except Image.DecompressionBombError as error:
-            raise InputError(
-                f"{path}: larger than the limit of {LIMIT_MEGAPIXELS} megapixels. Scale it down."
-            ) from error
-        except (OSError, ValueError, SyntaxError, EOFError) as error:
-            raise InputError(f"{path}: damaged, or not a picture. Replace or remove it.") from error
-
-
 def picture_size(path: PathLike) -> Size:
     """Return a picture's upright size, from its header alone."""
-    with _opened(path) as image:
-        return (image.height, image.width) if _lies_sideways(image) else image.size
+    with opened_picture(path) as (image, _):
+        return _upright_size(image)
+
+
+def check_picture(listing: Listing, path: Path) -> Size:
+    """Return a listed picture's upright size, and report it if it has more frames or pages than we use."""
+    with opened_picture(path) as (image, file):
+        size, count = _upright_size(image), count_pictures(image, file)
+    if count > 1:
+        reason = f"it holds {count} frames or pages, and only the one that a viewer shows first is used."
+        listing.report(path, Cause.PARTLY_USED, reason)
+    return size
+
+
+def _upright_size(image: Image.Image) -> Size:
+    return (image.height, image.width) if _lies_sideways(image) else image.size
 
 
 def _lies_sideways(image: Image.Image) -> bool:
@@ -88,49 +72,24 @@ def _lies_sideways(image: Image.Image) -> bool:
 
 
 def read_picture(path: PathLike, size: Size | None = None) -> np.ndarray:
-    """Return a picture as uint8 sRGB, [y, x, 3]; with `size`, scaled to cover it and cropped at the centre."""
-    with _opened(path) as stored:
-        if size:
-            stored.draft(None, (2 * max(size), 2 * max(size)))  # a large JPEG decodes faster at a fraction
-        ImageOps.exif_transpose(stored, in_place=True)
-        pixels = np.asarray(_srgb(stored))
+    """Return a picture as uint8 sRGB, [y, x, 3]; with `size`, scaled to cover it and cropped at the centre.
+
+    Of a file with several frames or pages, this is the one that a viewer shows first.
+    """
+    with opened_picture(path) as (image, file):
+        if size and image.format in ("JPEG", "MPO"):
+            image.draft(None, (2 * max(size), 2 * max(size)))  # a large JPEG decodes faster at a fraction
+        pixels = shown_pixels(image, file)
     return fitted(pixels, size) if size else pixels
 
 
-def _srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bit(image)
-    alpha = None
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        alpha = image.getchannel("A")
-    if image.mode not in ("RGB", "CMYK"):
-        image = image.convert("RGB")
-    transform = _to_srgb(profile, image.mode) if profile else None
-    image = transform.apply(image) if transform else image.convert("RGB")
-    return Image.composite(image, Image.new("RGB", image.size, (BACKGROUND,) * 3), alpha) if alpha else image
-
-
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scale deep grey levels down; Pillow's own conversion clips them to white."""
-    levels = np.nan_to_num(np.asarray(image, dtype=np.float32))
-    white = 65535 if image.mode != "F" else next((top for top in (1, 255) if levels.max() < 1.5 * top), 65535)
-    return Image.fromarray(np.rint(np.clip(levels * (255 / white), 0, 255)).astype(np.uint8))
-
-
-@lru_cache(maxsize=16)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """Return the transform from an embedded profile, or None if that is sRGB already or does not apply."""
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if "srgb" in ImageCms.getProfileDescription(source).lower():
-            return None
-        return ImageCms.buildTransform(
-            source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
-        )
-    except (OSError, ImageCms.PyCMSError):
-        return None
+def shown_pixels(image: Image.Image, file: BinaryIO) -> np.ndarray:
+    """Return an opened picture's current frame, upright and in uint8 sRGB."""
+    shown = in_srgb(image, file)
+    if (orientation := image.getexif().get(_EXIF_ORIENTATION, 1)) != 1:
+        shown.getexif()[_EXIF_ORIENTATION] = orientation
+        shown = ImageOps.exif_transpose(shown)
+    return np.asarray(shown)
 
 
 def fitted(pixels: np.ndarray, size: Size) -> np.ndarray:

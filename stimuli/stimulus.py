@@ -11,17 +11,10 @@ import numpy as np
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.parallel import parallel_map, worker_count
+from .animation import is_animation, is_picture
+from .folders import Listing
 from .mtv_clips import clip_of
-from .pictures import (
-    CELL_PX,
-    MAX_WIDTH_PX,
-    PICTURE_SUFFIXES,
-    Size,
-    find_pictures,
-    limited_size,
-    picture_size,
-    read_picture,
-)
+from .pictures import CELL_PX, MAX_WIDTH_PX, Size, check_picture, limited_size, list_pictures, read_picture
 from .video import LIMIT_SIDE_PX, Video, open_video
 
 PICTURE_MS = 50.0
@@ -31,18 +24,22 @@ _THREADED_DECODING_PX = 10**6  # from here on decoding costs as much as a model
 
 @dataclass(frozen=True, eq=False)
 class Stimulus:
-    """What `open_stimulus` found. `size_px` is the source's own; the models see `model_size_px`."""
+    """What `open_stimulus` found. `size_px` is the source's own; the models see `model_size_px`.
+
+    `listing` tells which of a folder's files, and which of a file's pages, the models do not see.
+    """
 
     path: Path
     size_px: Size
     model_size_px: Size
+    listing: Listing
     video: Video | None = None
     pictures: tuple[Path, ...] = ()
     picture_ms: float = PICTURE_MS
 
     @property
     def is_video(self) -> bool:
-        """Whether the source is a video file."""
+        """Whether the source is a video file or an animated picture."""
         return self.video is not None
 
     @property
@@ -94,9 +91,10 @@ def open_stimulus(
     path = Path(path)
     if not 0 < picture_ms < math.inf:
         raise InputError(f"A picture cannot last {picture_ms} ms. Give a positive duration.")
-    if path.is_dir() or path.suffix.lower() in PICTURE_SUFFIXES:
-        video, pictures = None, tuple(find_pictures(path) if path.is_dir() else [path])
-        size_px = _common_size(pictures)
+    listing = list_pictures(path) if path.is_dir() else Listing(path.parent, [path])
+    if path.is_dir() or (is_picture(path) and not is_animation(path)):
+        video, pictures = None, tuple(listing.files)
+        size_px = _common_size(listing)
     else:
         video, pictures = open_video(path), ()
         size_px = video.size_px
@@ -106,13 +104,15 @@ def open_stimulus(
             f"{path}: the models would see {width}x{height} px, but need sides of {CELL_PX} to "
             f"{LIMIT_SIDE_PX} px. Scale or crop it."
         )
-    return Stimulus(path, size_px, (width, height), video, pictures, picture_ms)
+    return Stimulus(path, size_px, (width, height), listing, video, pictures, picture_ms)
 
 
-def _common_size(pictures: tuple[Path, ...]) -> Size:
-    width, height = picture_size(pictures[0])
+def _common_size(listing: Listing) -> Size:
+    """A damaged picture is refused, since leaving it out would change the times of all that follow."""
+    pictures = listing.files
+    width, height = check_picture(listing, pictures[0])
     for path in pictures[1:]:
-        if (size := picture_size(path)) != (width, height):
+        if (size := check_picture(listing, path)) != (width, height):
             raise InputError(
                 f"{path}: is {size[0]}x{size[1]} px, but {pictures[0].name} is {width}x{height}. A folder is "
                 "modelled as one sequence: give its pictures one size, or model them one at a time."

@@ -1,18 +1,26 @@
 """Reading video as a player shows it: upright, in square RGB pixels, each frame at its own time."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoReformatter
+from av.container import InputContainer
+from av.video.stream import VideoStream
 
 from ..study.errors import InputError
 from ..study.files import PathLike, existing_file
-from .pictures import Size, limited_size
-from .video_container import opened, packet_spans_s, stores_display_times
+from .animation import animation_frames, frame_durations_ms, is_animation
+from .folders import Listing, list_folder
+from .picture_files import is_heif
+from .pictures import Size, limited_size, picture_size
+from .video_colours import rgb_converter
+from .video_container import Timeline, opened, read_timeline, stores_display_times
+from .video_timing import with_sorted_stamps
 
 VIDEO_SUFFIXES = {
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".h264", ".hevc", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
@@ -21,9 +29,7 @@ VIDEO_SUFFIXES = {
 LIMIT_SIDE_PX = 8192
 LIMIT_HOURS = 12
 
-
-_ACCURATE = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-_HIGH_DYNAMIC_RANGE = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+StampedFrames = Iterator[tuple[av.VideoFrame, float]]  # each with its stamp, in seconds
 
 
 @dataclass(frozen=True)
@@ -31,14 +37,16 @@ class Video:
     """A video file that has been checked. Get one from `open_video`.
 
     `size_px` is the width and height on screen, after rotation and with square pixels. Time 0 is the first
-    frame's. `n_frames` counts the file's packets; interlaced video can decode to half as many frames.
+    frame's, whose own stamp in the file is `first_stamp_ms`. `n_frames` counts the file's packets; interlaced
+    video can decode to half as many frames.
     """
 
     path: Path
     size_px: Size
     n_frames: int
     duration_ms: float
-    _stamps_s: np.ndarray
+    first_stamp_ms: float
+    _stamped_frames: Callable[[int], StampedFrames]  # it takes the number of threads
     _turn: tuple[bool, bool, bool]  # transpose, then flip left to right, then flip top to bottom
 
     def frames(
@@ -52,20 +60,11 @@ class Video:
     def decode(self, threads: int = 1) -> Iterator[tuple[av.VideoFrame, float]]:
         """Yield frames as stored, with strictly rising `time_ms`, for callers that convert only some."""
         first_s, previous_ms = None, -1.0
-        with opened(self.path) as (file, stream):
-            stream.thread_type, stream.thread_count = "AUTO", threads
-            stamped = stores_display_times(file)
-            for index, frame in enumerate(file.decode(stream)):
-                counted_s = self._stamps_s[min(index, self.n_frames - 1)]
-                time_s = frame.time if stamped and frame.pts is not None else counted_s
-                first_s = time_s if first_s is None else first_s
-                time_ms = round(1000 * float(time_s - first_s), 6)
-                if time_ms < previous_ms:
-                    raise InputError(
-                        f"{self.path}, frame {index}: its time stamps run backwards. Export it again."
-                    )
-                if time_ms > previous_ms:  # of two frames with one stamp, only one is ever on screen
-                    yield frame, time_ms
+        for frame, stamp_s in self._stamped_frames(threads):
+            first_s = stamp_s if first_s is None else first_s
+            time_ms = round(1000 * float(stamp_s - first_s), 6)
+            if time_ms > previous_ms:  # of two frames with one stamp, only one is ever on screen
+                yield frame, time_ms
                 previous_ms = time_ms
 
     def onsets_ms(self) -> np.ndarray:
@@ -78,24 +77,10 @@ class Video:
         FFmpeg's usual conversion is up to three levels too dark; `accurate` takes longer and is not.
         """
         transpose, flip_x, flip_y = self._turn
-        width, height = size_px[::-1] if transpose else size_px
-        scaler, colourer = VideoReformatter(), VideoReformatter()
-        method = _ACCURATE if accurate else Interpolation.BILINEAR
+        to_rgb = rgb_converter((size_px[1], size_px[0]) if transpose else size_px, accurate=accurate)
 
         def convert(frame: av.VideoFrame) -> np.ndarray:
-            if frame.format.is_planar:  # scaling the planes first takes a third of the time
-                frame = scaler.reformat(frame, width, height, interpolation=method, threads=1)
-            high = frame.color_trc in _HIGH_DYNAMIC_RANGE
-            pixels = colourer.reformat(
-                frame,
-                width,
-                height,
-                "rgb24",
-                interpolation=method,
-                dst_color_trc=ColorTrc.BT709 if high else None,
-                dst_color_primaries=ColorPrimaries.BT709 if high else None,
-                threads=1,
-            ).to_ndarray()
+            pixels = to_rgb(frame)
             if transpose:
                 pixels = cv2.transpose(pixels)
             if flip_x or flip_y:
@@ -106,7 +91,7 @@ class Video:
 
 
 def open_video(path: PathLike) -> Video:
-    """Check a local video file and describe it. Playlists and addresses are never followed.
+    """Check a local video file or animated picture, and describe it. Playlists and addresses are never followed.
 
     Raises
     ------
@@ -114,22 +99,72 @@ def open_video(path: PathLike) -> Video:
         If the file is missing, truncated, without pictures, or past the limits of size and length.
     """
     path = existing_file(path)
-    with opened(path) as (file, stream):
+    video = _open_animation(path) if is_animation(path) else _open_container(path)
+    _check_size(path, video.size_px)
+    if video.duration_ms > LIMIT_HOURS * 3.6e6:
+        raise InputError(f"{path}: longer than the limit of {LIMIT_HOURS} hours. Split it.")
+    return video
+
+
+def _open_container(path: Path) -> Video:
+    if is_heif(path):
+        raise InputError(f"{path}: this is a photo, not a video. Give a video.")
+    timeline = read_timeline(path)
+    with opened(path, ignore_edits=timeline.ignore_edits) as (file, stream):
         _check_size(path, (stream.width, stream.height))
         first = next(file.decode(stream), None)
         if first is None:
             raise InputError(f"{path}: the video is truncated or empty: it has no frames. Export it again.")
         size_px = max(1, round(first.width * (stream.sample_aspect_ratio or 1))), first.height
-        _check_size(path, size_px)
-        spans_s = packet_spans_s(path)
+        spans_s = timeline.spans_s
         if stores_display_times(file) and first.pts is not None:
             spans_s = spans_s[spans_s[:, 1] > first.time + 1e-6]  # a recording can start between key frames
-    duration_ms = round(1000 * float(spans_s[-1, 1] - spans_s[0, 0]), 6)
-    if duration_ms > LIMIT_HOURS * 3.6e6:
-        raise InputError(f"{path}: longer than the limit of {LIMIT_HOURS} hours. Split it.")
+    first_ms, duration_ms = (
+        round(1000 * float(s), 6) for s in (spans_s[0, 0], spans_s[-1, 1] - spans_s[0, 0])
+    )
     turn = _turn(first)
     upright_px = (size_px[1], size_px[0]) if turn[0] else size_px
-    return Video(path, upright_px, len(spans_s), duration_ms, spans_s[:, 0], turn)
+    frames = partial(_container_frames, path, replace(timeline, spans_s=spans_s))
+    return Video(path, upright_px, len(spans_s), duration_ms, first_ms, frames, turn)
+
+
+def _container_frames(path: Path, timeline: Timeline, threads: int) -> StampedFrames:
+    with opened(path, ignore_edits=timeline.ignore_edits) as (file, stream):
+        stream.thread_type, stream.thread_count = "AUTO", threads
+        frames, starts_s = _decoded(file, stream, timeline.shifts_s), timeline.spans_s[:, 0].copy()
+        if stores_display_times(file):
+            yield from with_sorted_stamps(_stamped(frames, timeline), starts_s)
+        else:
+            yield from zip(frames, chain(starts_s, repeat(starts_s[-1])), strict=False)
+
+
+def _stamped(frames: Iterable[av.VideoFrame], timeline: Timeline) -> StampedFrames:
+    """An MPEG stream need not stamp every frame: one without a stamp follows the frame before."""
+    period_s = float(np.median(np.diff(timeline.spans_s)))
+    stamp_s = timeline.spans_s[0, 0] - period_s
+    for frame in frames:
+        stamp_s = stamp_s + period_s if frame.pts is None else frame.time
+        yield frame, stamp_s
+
+
+def _decoded(file: InputContainer, stream: VideoStream, shifts_s: np.ndarray) -> Iterator[av.VideoFrame]:
+    shifts = iter(shifts_s)
+    for packet in file.demux(stream):
+        if packet.size and (shift_s := next(shifts, 0)) and packet.pts is not None:
+            packet.pts += round(shift_s / float(packet.time_base))
+        yield from packet.decode()
+
+
+def _open_animation(path: Path) -> Video:
+    durations_ms = frame_durations_ms(path)
+    frames = partial(_animation_frames, path, (np.cumsum(durations_ms) - durations_ms) / 1000)
+    no_turn = (False, False, False)
+    return Video(path, picture_size(path), len(durations_ms), float(durations_ms.sum()), 0.0, frames, no_turn)
+
+
+def _animation_frames(path: Path, starts_s: np.ndarray, _threads: int) -> StampedFrames:
+    for pixels, start_s in zip(animation_frames(path), starts_s, strict=True):
+        yield av.VideoFrame.from_ndarray(pixels, "rgb24"), start_s
 
 
 def _check_size(path: Path, size_px: Size) -> None:
@@ -146,20 +181,11 @@ def _turn(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
 
 
-def is_video(path: PathLike) -> bool:
-    """Tell by its name whether a file is a video."""
-    return Path(path).suffix.lower() in VIDEO_SUFFIXES
+def list_videos(folder: PathLike) -> Listing:
+    """List a folder's videos in order of name, and say why its other files are left out."""
+    return list_folder(folder, "video", VIDEO_SUFFIXES)
 
 
 def find_videos(folder: PathLike) -> list[Path]:
-    """Return a folder's videos in order of name, without hidden files."""
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder. Give the folder that holds the videos.")
-    paths = sorted(
-        (path for path in folder.iterdir() if is_video(path) and path.name[0] != "." and path.is_file()),
-        key=lambda path: path.name,
-    )
-    if not paths:
-        raise InputError(f"{folder}: holds no videos (.mp4, .mov, .mkv, .avi and so on). Check the path.")
-    return paths
+    """Return a folder's videos in order of name. `list_videos` also tells what else is there."""
+    return list_videos(folder).files

@@ -175,4 +175,5 @@ def _facts(stimulus: Stimulus) -> dict[str, Any]:
         "model_size_px": stimulus.model_size_px,
         "duration_ms": stimulus.duration_ms,
         "repeated_frames": len(stimulus.repeats),
+        **stimulus.listing.facts(),
     }

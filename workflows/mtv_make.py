@@ -16,13 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..stimuli.folders import Cause, Listing, printable
 from ..stimuli.mtv_clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
 from ..stimuli.mtv_plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
 from ..stimuli.mtv_render import ClipFormat, render_continuous
-from ..stimuli.video import Size, Video, find_videos, open_video
+from ..stimuli.video import Size, Video, list_videos, open_video
 from ..stimuli.video_writer import splice
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum, exclusive
+from ..study.files import PathLike, checksum, exclusive, write_json
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from ..study.results import read_record, sidecar
@@ -31,7 +32,7 @@ from ..study.tables import write_table
 
 @dataclass(frozen=True)
 class MadeClips:
-    """The clips by file name, and sentences on where they depart from the paper's design."""
+    """The clips by file name, and notes on files left out and on departures from the paper's design."""
 
     folder: Path
     clips: dict[str, Clip]
@@ -56,18 +57,20 @@ def make_mtv_clips(
     folder = Path(output)
     form = ClipFormat.checked(size_px, rate_hz, letterbox)
     rate = form.rate_hz
-    usable, notes = _usable_videos(Path(video_folder), form, workers)
+    usable, listing = _usable_videos(Path(video_folder), form, workers)
     videos = list(usable.values())
     settings = {"seed": seed, "size_px": list(size_px), "rate_hz": float(rate), "letterbox": letterbox}
     sources = [{"source": video.path.name, "sha256": sha256} for sha256, video in usable.items()]
     lengths = [form.frame_count(video) for video in videos]
     plan = plan_clips(lengths, float(rate), seed)
-    notes += _departures(plan, lengths)
+    notes = [*listing.notes(), *_departures(plan, lengths)]
+    remarks = {"notes": notes, **listing.facts()}
     controls = dict(_named("continuous", [[Clippet(index, 0, n)] for index, n in enumerate(lengths)]))
     shuffled = dict(_named("mtv", plan))
     check_folder = partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
     check_folder()
     if _is_intact(folder):  # another encoder version would write other bytes than people watched
+        _update_record(folder, remarks)
         return MadeClips(folder, read_clips(folder), notes)
     with _staging(folder, check_folder) as staging:
         paths = [staging / name for name in controls]
@@ -75,27 +78,25 @@ def make_mtv_clips(
         for name, clippets in shuffled.items():
             splice(staging / name, [(paths[source], first, n) for source, first, n in clippets], rate)
         table, clips = _describe(staging, {"mtv": shuffled, "continuous": controls}, origins, rate)
-        facts = {"sources": sources, "clips": clips, "notes": notes}
+        facts = {"sources": sources, "clips": clips, **remarks}
         write_table(table, staging / TABLE_NAME, KIND, settings, **facts)
     return MadeClips(folder, read_clips(folder), notes)
 
 
-def _usable_videos(folder: Path, form: ClipFormat, workers: int | None) -> tuple[dict[str, Video], list[str]]:
-    """Return the sources by checksum, and a note for each one left out."""
+def _usable_videos(folder: Path, form: ClipFormat, workers: int | None) -> tuple[dict[str, Video], Listing]:
+    """Return the sources by checksum, and the listing that says why the other files are left out."""
     if is_clip_folder(folder):
         raise InputError(f"{folder}: holds clips that `mtv make` wrote. Give the folder of source videos.")
     usable: dict[str, Video] = {}
-    notes = []
-    for video in parallel_map(open_video, find_videos(folder), workers=workers):
+    listing = list_videos(folder)
+    for path, video in listing.read_each(open_video, workers).items():
         if form.frame_count(video) < clippet_limits(float(form.rate_hz))[0]:
-            notes.append(f"Left out {video.path.name}: it is shorter than a clippet ({SHORTEST_S} s).")
-        elif (first := usable.setdefault(checksum(video.path), video)) is not video:
-            notes.append(f"Left out {video.path.name}: it is a copy of {first.path.name}.")
+            listing.report(path, Cause.TOO_SHORT, f"it is shorter than a clippet ({SHORTEST_S} s).")
+        elif (first := usable.setdefault(checksum(path), video)) is not video:
+            listing.report(path, Cause.DUPLICATE, f"it is a copy of {first.path.name}.")
     if not usable:
-        raise InputError(
-            f"{folder}: every video is shorter than a clippet ({SHORTEST_S} s). Use longer ones."
-        )
-    return usable, notes
+        raise listing.refusal("holds no usable video.", "Add other videos.")
+    return usable, listing
 
 
 def _departures(plan: list[list[Clippet]], lengths: list[int]) -> Iterator[str]:
@@ -137,6 +138,14 @@ def _is_intact(folder: Path) -> bool:
     return True
 
 
+def _update_record(folder: Path, remarks: dict[str, Any]) -> None:
+    """The clips stay as they are, but other files may lie beside their sources by now."""
+    path = sidecar(folder / TABLE_NAME)
+    record = read_record(path, KIND)
+    if any(record.get(name, []) != value for name, value in remarks.items()):
+        write_json(path, record | remarks)
+
+
 @contextmanager
 def _staging(folder: Path, check_folder: Callable[[], None]) -> Iterator[Path]:
     """Yield a hidden folder whose files move into `folder` if the block succeeds, the record last."""
@@ -172,7 +181,7 @@ def _render(
         rows = []
         with closing(render_continuous(videos[source], paths[source], form, key_frames)) as frames:
             for origin in takewhile(lambda _: not abandoned.is_set(), frames):
-                rows.append((videos[source].path.name, *origin))
+                rows.append((printable(videos[source].path.name), *origin))
                 frames_done.put(True)
         return pd.DataFrame(rows, columns=["source", "source_frame", "source_time_ms"])
 

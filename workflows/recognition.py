@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ..modeling.recognition import READOUT_PATH, picture_features, shipped_readout
 from ..modeling.recognition_network import ResNet
-from ..stimuli.pictures import find_pictures, picture_size, read_picture
+from ..stimuli.pictures import check_picture, list_pictures, picture_size, read_picture
 from ..study import cache
 from ..study.errors import InputError, import_extra
 from ..study.files import PathLike, checksum, existing_file
@@ -38,15 +38,28 @@ def recognise_pictures(
     model: PathLike = DEFAULT_MODEL,
     workers: int | None = None,
 ) -> pd.DataFrame:
-    """Score the pictures in a folder and its subfolders: `picture`, and the columns of `score_pictures`."""
+    """Score the pictures in a folder and its subfolders: `picture`, and the columns of `score_pictures`.
+
+    The table's `attrs["notes"]` name the files that were left out.
+    """
     if output is not None:
         check_output(output, _KIND)
-    paths = find_pictures(folder, recursive=True)
-    table = score_pictures(paths, model, workers=workers)
-    table.insert(0, "picture", [path.relative_to(folder).as_posix() for path in paths])
+    listing = list_pictures(folder, recursive=True)
+    paths = list(listing.read_each(partial(check_picture, listing), workers=1))
+    scores = {}
+    for path, result in zip(paths, _scores(paths, model, workers), strict=True):
+        if isinstance(result, InputError):
+            listing.report_unreadable(path, result)
+        else:
+            scores[path] = result
+    if not scores:
+        raise listing.refusal("holds no picture that can be read.", "Add photos.")
+    table = pd.DataFrame(list(scores.values()), columns=SCORE_COLUMNS)
+    table.insert(0, "picture", [listing.name(path) for path in scores])
+    table.attrs["notes"] = listing.notes()
     if output is not None:
         settings = {"folder": str(folder), "model": DEFAULT_MODEL, "readout_sha256": checksum(READOUT_PATH)}
-        write_table(table, output, _KIND, settings)
+        write_table(table, output, _KIND, settings, **listing.facts())
     return table
 
 
@@ -66,6 +79,16 @@ def score_pictures(
         `recognisability`: higher where people find the animal more surely and quickly in one flash; 0 is an
         average animal photo. `animal_probability`: that the picture holds an animal at all.
     """
+    scores = []
+    for result in _scores(paths, model, workers):
+        if isinstance(result, InputError):
+            raise result
+        scores.append(result)
+    return pd.DataFrame(np.reshape(scores, (-1, 2)), columns=SCORE_COLUMNS)
+
+
+def _scores(paths: Sequence[PathLike], model: PathLike, workers: int | None) -> list[np.ndarray | InputError]:
+    """Return each picture's scores, or why it cannot be read."""
     readout = checksum(READOUT_PATH)
     keys = [cache.cache_key(_KIND, readout, checksum(existing_file(path))) for path in paths]
     scores = {key: arrays["scores"] for key in set(keys) if (arrays := cache.load(key))}
@@ -80,18 +103,30 @@ def score_pictures(
                 for key, values in found.items():
                     cache.store(key, {"scores": values})
                 scores |= found
-    return pd.DataFrame(np.reshape([scores[key] for key in keys], (-1, 2)), columns=SCORE_COLUMNS)
+    # A picture without scores is damaged, and reading it again gives the error with its own name.
+    return [
+        scores[key] if key in scores else _read_small(path) for key, path in zip(keys, paths, strict=True)
+    ]
 
 
 def _score_batch(network: ResNet, paths: dict[str, PathLike]) -> dict[str, np.ndarray]:
-    features = picture_features(network, [_read_small(path) for path in paths.values()])
-    return dict(zip(paths, shipped_readout().scores(features).round(3), strict=True))
+    """Return the scores of those pictures that can be read."""
+    pictures = {
+        key: pixels for key, path in paths.items() if isinstance(pixels := _read_small(path), np.ndarray)
+    }
+    if not pictures:
+        return {}
+    features = picture_features(network, list(pictures.values()))
+    return dict(zip(pictures, shipped_readout().scores(features).round(3), strict=True))
 
 
-def _read_small(path: PathLike) -> np.ndarray:
-    width, height = picture_size(path)
-    scale = min(1, _LONGEST_SIDE_PX / max(width, height))
-    return read_picture(path, (max(1, round(width * scale)), max(1, round(height * scale))))
+def _read_small(path: PathLike) -> np.ndarray | InputError:
+    try:
+        width, height = picture_size(path)
+        scale = min(1, _LONGEST_SIDE_PX / max(width, height))
+        return read_picture(path, (max(1, round(width * scale)), max(1, round(height * scale))))
+    except InputError as error:
+        return error
 
 
 def load_network(model: PathLike = DEFAULT_MODEL) -> ResNet:

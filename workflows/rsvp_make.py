@@ -1,16 +1,18 @@
 """`rsvp make`: from a folder of targets and a folder of distractors to a set and its practice set."""
 
 import tempfile
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
-from ..stimuli.picture_pool import PicturePool, default_size, safe_name
-from ..stimuli.pictures import Size, find_pictures
+from ..stimuli.folders import Listing
+from ..stimuli.picture_pool import PicturePool, default_size, leave_out_copies, safe_name
+from ..stimuli.pictures import Size, check_picture, list_pictures
 from ..stimuli.rsvp_design import Deck, Difficulty, design_sequences, split_decoys
 from ..stimuli.rsvp_sets import (
     LIMIT_SEQUENCES,
@@ -30,7 +32,6 @@ from .target_choice import TargetChoice
 PRACTICE_TARGETS = 5
 SIDE_RANGE_PX = (32, 4096)
 
-_NAMED_IN_A_NOTE = 3
 _HEAVY_REUSE = 100
 
 
@@ -65,7 +66,7 @@ def make_rsvp_set(
     Parameters
     ----------
     targets, distractors
-        Folders of photos, with their subfolders. Unreadable photos and duplicates are left out and reported.
+        Folders of photos, with their subfolders. Files that cannot be used are left out and reported.
     output
         The set's CSV file. The prepared pictures go in a folder beside it.
     size_px
@@ -86,27 +87,35 @@ def make_rsvp_set(
     if Path(targets).resolve() == Path(distractors).resolve():
         raise InputError(f"{targets}: given as both --targets and --distractors. Give two folders.")
     picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
-    photos = [_photos(folder, picture_folder) for folder in (targets, distractors)]
+    listings = {
+        "targets": _photos(targets, picture_folder),
+        "distractors": _photos(distractors, picture_folder),
+    }
+    sizes = [
+        size
+        for listing in listings.values()  # on one thread: reading headers is quicker than handing them out
+        for size in listing.read_each(partial(check_picture, listing), workers=1).values()
+    ]
+    leave_out_copies(listings.values())
     n_present, n_absent = n_sequences // 2, n_sequences - n_sequences // 2
-    _check_enough(targets, len(photos[0]), n_present, "targets")
-    size_px = size_px or default_size([*photos[0], *photos[1]])
+    _check_enough(listings, "targets", len(listings["targets"].in_use()), n_present)
+    size_px = size_px or default_size(sizes)
     rng = np.random.default_rng(seed)
 
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=output.parent) as staging:
         pool = PicturePool(Path(staging), picture_folder, size_px, workers)
-        photos = [
-            [group[index] for index in rng.permutation(len(group))] for group in pool.without_copies(*photos)
-        ]
+        groups = [listing.in_use() for listing in listings.values()]
+        photos = [[group[index] for index in rng.permutation(len(group))] for group in groups]
         choice, wanted = TargetChoice(pool, recognition_model, workers), n_present + PRACTICE_TARGETS
-        animals = pool.take(
-            photos[0], wanted if difficulty in (None, "balanced") else len(photos[0]), "Targets"
-        )
-        _check_enough(targets, len(animals), n_present, "targets", pool)
+        n_prepared = wanted if difficulty in (None, "balanced") else len(photos[0])
+        animals = pool.take(listings["targets"], photos[0], n_prepared, "Targets")
+        _check_enough(listings, "targets", len(animals), n_present)
         if difficulty:
             animals = choice.choose(animals, n_present, difficulty)[:wanted]
-        others = pool.take(photos[1], (n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH, "Distractors")
-        _check_enough(distractors, len(others), SEQUENCE_LENGTH, "distractors", pool)
+        n_prepared = (n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH
+        others = pool.take(listings["distractors"], photos[1], n_prepared, "Distractors")
+        _check_enough(listings, "distractors", len(others), SEQUENCE_LENGTH)
 
         decoys, fillers = split_decoys(others, n_absent)
         deck, prefix, spare = Deck(fillers, rng), safe_name(output.stem) or "set", animals[n_present:]
@@ -127,7 +136,7 @@ def make_rsvp_set(
 
     notes = [
         *_reuse_notes(sequences, set(fillers), n_absent - len(decoys)),
-        *_left_out_notes(pool),
+        *(note for role, listing in listings.items() for note in listing.notes(f" among the {role}")),
         *choice.notes,
     ]
     if not practice:
@@ -142,13 +151,7 @@ def make_rsvp_set(
     }
     sources = {picture.name: pool.sources[picture] for picture in sorted(used)}
     for path, table in tables.items():
-        facts = {
-            "notes": notes,
-            "duplicates": pool.duplicates,
-            "unreadable": pool.unreadable,
-            "photos": sources,
-            **choice.facts,
-        }
+        facts = {"notes": notes, **_unused_files(listings), "photos": sources, **choice.facts}
         write_table(table, path, SET_KIND, settings, **(facts if path == output else {}))
     return MadeSet(
         output, practice_path(output) if practice else None, picture_folder, size_px, sequences, notes
@@ -167,26 +170,24 @@ def _check_request(n_sequences: int, size_px: Size | None, difficulty: Difficult
         )
 
 
-def _photos(folder: PathLike, picture_folder: Path) -> list[Path]:
+def _photos(folder: PathLike, picture_folder: Path) -> Listing:
     """List a folder's photos, without those that an earlier run prepared inside it."""
     root = Path(folder).resolve()
-    photos = find_pictures(folder, recursive=True)
-    return [path for path in photos if root / path.parent.relative_to(folder) != picture_folder]
+    listing = list_pictures(folder, recursive=True)
+    listing.files = [
+        path for path in listing.files if root / path.parent.relative_to(folder) != picture_folder
+    ]
+    return listing
 
 
-def _check_enough(
-    folder: PathLike, found: int, needed: int, role: str, pool: PicturePool | None = None
-) -> None:
+def _check_enough(listings: Mapping[str, Listing], role: str, found: int, needed: int) -> None:
     if found < needed:
         cure = (
             f"Add photos, or ask for at most {2 * found} sequences."
             if role == "targets" and found
             else "Add photos."
         )
-        reasons = _left_out_notes(pool) if pool else []
-        raise InputError(
-            " ".join([f"{folder}: {found} usable {role}, but {needed} are needed.", *reasons, cure])
-        )
+        raise listings[role].refusal(f"{found} usable {role}, but {needed} are needed.", cure)
 
 
 def _remove_stale_practice(path: Path) -> None:
@@ -211,13 +212,10 @@ def _reuse_notes(sequences: Sequence[RsvpSequence], fillers: set[Path], n_shared
     return notes
 
 
-def _left_out_notes(pool: PicturePool) -> list[str]:
-    def note(what: str, items: list[str]) -> str:
-        more = " and others" if len(items) > _NAMED_IN_A_NOTE else ""
-        return f"Left out {len(items)} {what}: {', '.join(items[:_NAMED_IN_A_NOTE])}{more}."
-
-    groups = {
-        "duplicate(s)": [f"{photo} (same as {first})" for photo, first in pool.duplicates],
-        "unreadable file(s)": [str(photo) for photo in pool.unreadable],
-    }
-    return [note(what, items) for what, items in groups.items() if items]
+def _unused_files(listings: Mapping[str, Listing]) -> dict[str, list[dict[str, Any]]]:
+    """Join the two folders' facts for the record, and say which `folder` each file lies in."""
+    joined = defaultdict(list)
+    for role, listing in listings.items():
+        for name, entries in listing.facts().items():
+            joined[name] += [{"folder": role, **entry} for entry in entries]
+    return joined

@@ -73,7 +73,7 @@ def test_wide_pixels_are_made_square(tmp_path, rotation, size_px):
 
 
 def test_4k_is_scaled_down(tmp_path):
-    pixels = first_frame(write_video(tmp_path / "a.mp4", [quadrants(3840, 2160)]), 640)
+    pixels = first_frame(write_video(tmp_path / "a.mp4", [quadrants(3840, 2160)], matrix="ITU709"), 640)
     assert pixels.shape == (360, 640, 3)
     np.testing.assert_allclose(corner_colours(pixels), UPRIGHT, atol=5)
 

@@ -22,11 +22,15 @@ def write_video(
     mirrored=False,
     aspect=None,
     tags=None,
+    matrix=None,
     options=None,
     container_options=None,
     sound_s=0,
 ):
-    """Write RGB frames. `tags` holds FFmpeg's numbers for colorspace, color_range and the like."""
+    """Write RGB frames. `tags` holds FFmpeg's numbers for colorspace, color_range and the like.
+
+    Frames can be uint16. `matrix` is the one really used, for a file whose tags do not name it.
+    """
     with av.open(str(path), "w", container_options=container_options) as file:
         stream = file.add_stream(codec, rate, options or {"crf": "12", "preset": "superfast", "bf": "2"})
         stream.height, stream.width = frames[0].shape[:2]
@@ -45,15 +49,29 @@ def write_video(
         scaler = av.video.reformatter.VideoReformatter()
         for index, pixels in enumerate(frames):
             frame = scaler.reformat(
-                av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24"),
+                av.VideoFrame.from_ndarray(
+                    np.ascontiguousarray(pixels), "rgb24" if pixels.itemsize == 1 else "rgb48le"
+                ),
                 format=pix_fmt,
-                dst_colorspace={1: "ITU709", 9: "BT2020"}.get((tags or {}).get("colorspace")),
+                dst_colorspace=matrix or {1: "ITU709", 9: "BT2020"}.get((tags or {}).get("colorspace")),
                 dst_color_range=(tags or {}).get("color_range"),
                 threads=1,
             )
             frame.pts = index if times_ms is None else times_ms[index]
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
+    return path
+
+
+def restamped(source, path, stamps_ms):
+    """Copy a video's packets, and give them these stamps in the order of the file, as careless tools do."""
+    with av.open(str(source)) as original, av.open(str(path), "w") as file:
+        stream = file.add_stream_from_template(original.streams.video[0])
+        packets = [packet for packet in original.demux(video=0) if packet.size]
+        for index, (packet, stamp_ms) in enumerate(zip(packets, stamps_ms, strict=True)):
+            packet.stream, packet.time_base, packet.duration = stream, Fraction(1, 1000), 40
+            packet.pts, packet.dts = int(stamp_ms), int(min(stamps_ms[index:]))
+            file.mux(packet)
     return path
 
 
