@@ -54,6 +54,7 @@ def cuts(
     from ..workflows.cuts import list_cuts
 
     table = list_cuts(source, output, workers=workers)
+    say(*(f"Note: {note}" for note in table.attrs["notes"]))
     if output is not None:
         say(f"Cuts found: {len(table):,}.", f"Wrote {output}")
     else:

@@ -101,6 +101,7 @@ def simulate(
         seed=seed,
         workers=workers,
     )
+    say(*(f"Note: {note}" for note in shown.attrs["notes"]))
     say(f"SIMULATED: {len(shown)} clips, by {subject_range(shown['subject'])}.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..stimuli.mtv_clips import CONDITIONS, is_clip_folder, read_clips
-from ..stimuli.video import Video, find_videos, open_video
+from ..stimuli.video import Video, list_videos, open_video
 from ..study.errors import InputError
 from ..study.files import PathLike, checksum
 from ..study.folder import Study
@@ -22,11 +22,12 @@ _ASSUMED_WIDTH_DEG, _ASSUMED_DISTANCE_CM = 40, 60.0
 
 @dataclass(frozen=True)
 class Playlist:
-    """The videos of a session, and their checksums, by file name."""
+    """The videos of a session, and their checksums, by file name. `notes` name the folder's other files."""
 
     folder: Path
     videos: dict[str, Video]
     checksums: dict[str, str]
+    notes: list[str]
 
 
 def read_playlist(folder: PathLike, condition: str = "mtv") -> Playlist:
@@ -39,11 +40,12 @@ def read_playlist(folder: PathLike, condition: str = "mtv") -> Playlist:
             raise InputError(f"{folder}: holds no {condition} clips. Choose another --condition.")
         for clip in clips:
             clip.verify()
-        checksums = {clip.name: clip.sha256 for clip in clips}
+        checksums, notes = {clip.name: clip.sha256 for clip in clips}, []
     else:
-        checksums = {path.name: checksum(path) for path in find_videos(folder)}
+        listing = list_videos(folder)
+        checksums, notes = {path.name: checksum(path) for path in listing.files}, listing.notes()
     folder = Path(folder).resolve()
-    return Playlist(folder, {name: open_video(folder / name) for name in checksums}, checksums)
+    return Playlist(folder, {name: open_video(folder / name) for name in checksums}, checksums, notes)
 
 
 def with_geometry(screen: Screen) -> Screen:

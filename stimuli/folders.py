@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..study.errors import InputError
-from ..study.files import PathLike, read_json
+from ..study.files import PathLike, is_litter, read_json, readable
 from ..study.parallel import parallel_map
 from ..study.results import sidecar
 from .mtv_clips import is_clip_folder
@@ -20,7 +20,6 @@ _RAW_SUFFIXES = {
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".iiq", ".nef"),
     *(".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".srw", ".x3f"),
 }
-_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "$recycle.bin"}
 _NAMED_IN_A_NOTE = 5
 
 
@@ -46,11 +45,11 @@ class Listing:
 
     def name(self, path: Path) -> str:
         """Return a file's name within the folder, as text that any table or record can hold."""
-        return printable(path.relative_to(self.folder).as_posix())
+        return readable(path.relative_to(self.folder).as_posix())
 
     def report(self, path: Path, cause: Cause, reason: str) -> None:
         """Say why a file is left out, or used only in part. `reason` is a sentence without the file's name."""
-        self.reasons[path] = cause, printable(reason)
+        self.reasons[path] = cause, readable(reason)
 
     def in_use(self) -> list[Path]:
         """Return the `files` that have not been left out since."""
@@ -141,7 +140,7 @@ def _files(folder: Path, listing: Listing, recursive: bool) -> Iterator[Path]:
     with os.scandir(folder) as found:
         entries = sorted(found, key=lambda entry: entry.name)
     for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _LITTER:
+        if is_litter(entry.name):
             continue
         path = folder / entry.name
         if not entry.is_dir():
@@ -162,8 +161,3 @@ def _is_our_record(path: Path) -> bool:
     except (InputError, OSError):
         return False
     return isinstance(versions, dict) and "surpriselab" in versions
-
-
-def printable(name: str) -> str:
-    """Return a file's name as valid text. Bytes that are not UTF-8 become escapes, as in the terminal."""
-    return name.encode("utf-8", "backslashreplace").decode()

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ..study.errors import InputError
-from ..study.files import checksum
+from ..study.files import checksum, name_of, patiently
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from .folders import Cause, Listing
@@ -60,7 +60,7 @@ class PicturePool:
     def __init__(self, staging: Path, destination: Path, size: Size, workers: int | None) -> None:
         self._staging, self._destination, self._size, self._workers = staging, destination, size, workers
         self._by_pixels: dict[str, Photo] = {}
-        self.sources: dict[Path, Path] = {}  # from a prepared picture to its photo
+        self.sources: dict[Path, str] = {}  # from a prepared picture to its photo
 
     def take(self, listing: Listing, photos: Sequence[Path], count: int, label: str) -> list[Path]:
         """Prepare the first `count` usable photos, or all there are; return where their pictures will lie."""
@@ -80,7 +80,7 @@ class PicturePool:
                 else:
                     self._by_pixels[result[0]] = listing, photo
                     taken.append(self._destination / result[1])
-                    self.sources[taken[-1]] = photo
+                    self.sources[taken[-1]] = f"{name_of(listing.folder)}/{listing.name(photo)}"
         return taken
 
     def staged(self, picture: Path) -> Path:
@@ -91,7 +91,7 @@ class PicturePool:
         """Move these prepared pictures to their destination."""
         self._destination.mkdir(exist_ok=True)
         for picture in pictures:
-            self.staged(picture).replace(picture)
+            patiently(partial(self.staged(picture).replace, picture))
 
 
 def _prepare(staging: Path, size: Size, photo: Path) -> tuple[str, str] | InputError:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum
+from ..study.files import PathLike, name_of
 from ..study.parallel import parallel_map, worker_count
 from .animation import is_animation, is_picture
 from .folders import Listing
@@ -19,6 +19,7 @@ from .video import LIMIT_SIDE_PX, Video, open_video
 
 PICTURE_MS = 50.0
 
+_USUAL_FIRST_STAMP_MS = 100  # an encoder's delay of two or three frames, which players hide
 _THREADED_DECODING_PX = 10**6  # from here on decoding costs as much as a model
 
 
@@ -59,16 +60,28 @@ class Stimulus:
             return None
         return self.video.duration_ms if self.video else self.n_frames * self.picture_ms
 
-    @cached_property
-    def checksums(self) -> tuple[str, ...]:
-        """The SHA-256 of each file."""
-        return tuple(map(checksum, self.pictures or [self.path]))
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files from which the frames come."""
+        return self.pictures or (self.path,)
 
     @cached_property
     def repeats(self) -> frozenset[int]:
         """The frames that `mtv make` flagged as repeats of the frame before."""
         clip = clip_of(self.path) if self.video else None
         return frozenset(np.flatnonzero(clip.frames["repeat"]).tolist() if clip else ())
+
+    def notes_on_gaze(self) -> list[str]:
+        """Return what to know before matching another program's record of gaze to this stimulus."""
+        notes = self.listing.notes()
+        if self.video and abs(self.video.first_stamp_ms) > _USUAL_FIRST_STAMP_MS:
+            first_ms = self.video.first_stamp_ms
+            notes.append(
+                f"The first frame of {name_of(self.path)} is stamped {first_ms / 1000:.3g} s, not 0. "
+                "Gaze times are taken to count from that frame. If yours are the player's position in the file, "
+                f"subtract {first_ms:.0f} ms."
+            )
+        return notes
 
     def frames(self, workers: int | None = 1) -> Iterator[tuple[np.ndarray, float]]:
         """Yield every frame's uint8 RGB pixels, at `model_size_px`, and its `time_ms`."""

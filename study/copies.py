@@ -17,12 +17,18 @@ class CopiedTrial(NamedTuple):
     sequence: str | None = None
     response_ms: float | None = None
 
-    def contradicts(self, trial: Entry) -> bool:
-        """Tell whether a trial of a plan or of a journal is plainly another one."""
-        if self.sequence and "sequence" in trial and not _same_name(self.sequence, trial["sequence"]):
-            return True
+    def has_other_sequence(self, trial: Entry) -> bool | None:
+        """Compare with a trial of a plan. None if either lacks a sequence."""
+        return (
+            not _same_name(self.sequence, trial["sequence"])
+            if self.sequence and "sequence" in trial
+            else None
+        )
+
+    def has_other_time(self, trial: Entry) -> bool | None:
+        """Compare with a trial of a journal. None if either lacks a response time."""
         if self.response_ms is None or "response_ms" not in trial:
-            return False
+            return None
         return abs(self.response_ms - trial["response_ms"]) > 1
 
 

@@ -22,6 +22,7 @@ PathLike = str | os.PathLike[str]
 Result = TypeVar("Result")
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that is valid is taken, however odd the text
+_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "$recycle.bin"}
 _PAUSES_S = (0.02, 0.05, 0.1, 0.3, 0.5, 1)
 
 
@@ -32,7 +33,7 @@ def cache_root() -> Path:
 
 def is_litter(name: str) -> bool:
     """Tell whether a file is hidden, or one that the system or Excel puts in any folder."""
-    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
 
 
 def readable(name: str) -> str:

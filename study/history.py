@@ -74,7 +74,7 @@ def read_history(
 def unmatched_copies(journals: list[JournalFile], copies: dict[int, CopiedTrial]) -> list[int]:
     """Return the numbers of the copied trials that no journal holds."""
     trials = (trial for journal in journals for trial in journal.trials if trial["trial"] in copies)
-    matched = {trial["trial"] for trial in trials if not copies[trial["trial"]].contradicts(trial)}
+    matched = {trial["trial"] for trial in trials if not copies[trial["trial"]].has_other_time(trial)}
     return sorted(copies.keys() - matched)
 
 
@@ -107,8 +107,11 @@ def _fits_without_id(journal: JournalFile, plan: Entry, copies: dict[int, Copied
 
 def _mostly_contradicted(trials: list[Entry], copies: dict[int, CopiedTrial]) -> bool:
     """A few rows may have been edited by hand. If half of them differ, they are another session's."""
-    verdicts = [copies[trial["trial"]].contradicts(trial) for trial in trials if trial["trial"] in copies]
-    return sum(verdicts) >= max(len(verdicts) / 2, 1)
+    for differs in (CopiedTrial.has_other_sequence, CopiedTrial.has_other_time):
+        verdicts = [differs(copies[trial["trial"]], trial) for trial in trials if trial["trial"] in copies]
+        if verdicts.count(True) >= max(verdicts.count(False), 1):
+            return True
+    return False
 
 
 def _journal_problems(journal: JournalFile, own: JournalFile) -> list[Problem]:

@@ -32,6 +32,7 @@ YES_OR_NO = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),
 }
 _FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run, with any guards already before it
+_HARMLESS = r"[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?"  # a signed number, or only a sign
 
 
 def column_key(name: object) -> str:
@@ -230,8 +231,11 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def table_text(table: pd.DataFrame, **csv_options: Any) -> str:
-    """Return a table as CSV, with an apostrophe before any text that a spreadsheet would run."""
-    runnable = re.compile(_FORMULA).match
+    """Return a table as CSV, with an apostrophe before any text that a spreadsheet would run.
+
+    A number that is held as text, as in a user's own column, stays as it is.
+    """
+    runnable = re.compile(rf"(?!{_HARMLESS}\Z){_FORMULA}").match
 
     def guard(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and runnable(value) else value

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..stimuli.cuts import THUMBNAIL_PX, find_cuts
+from ..stimuli.folders import Listing
 from ..stimuli.mtv_clips import clip_of
-from ..stimuli.video import find_videos, open_video
+from ..stimuli.video import list_videos, open_video
 from ..study.cache import Arrays, cached
 from ..study.files import PathLike, existing_file
 from ..study.parallel import parallel_map, worker_count
@@ -24,17 +25,29 @@ def list_cuts(
 ) -> pd.DataFrame:
     """Find the hard cuts in a video or a folder of videos.
 
-    Each row has the `stimulus`, and the `frame` (from 0) and `time_ms` at which a new shot starts.
+    Each row has the `stimulus`, and the `frame` (from 0) and `time_ms` at which a new shot starts. The
+    table's `attrs["notes"]` name the files that were left out.
     """
     if output is not None:
         check_output(output, _KIND)
-    paths = find_videos(source) if Path(source).is_dir() else [existing_file(source)]
+    if Path(source).is_dir():
+        listing = list_videos(source)
+        if not listing.read_each(open_video, workers):
+            raise listing.refusal("holds no video that can be read.", "Check the path.")
+    else:
+        listing = Listing(Path(source).parent, [existing_file(source)])
+    paths = listing.in_use()
     search = partial(_found_cuts, threads=max(1, worker_count(workers) // len(paths)))
     found = track(parallel_map(search, paths, workers=workers), "Finding cuts", len(paths))
-    tables = [pd.DataFrame({"stimulus": path.name} | cuts) for path, cuts in zip(paths, found, strict=True)]
+    tables = [
+        pd.DataFrame({"stimulus": listing.name(path)} | cuts) for path, cuts in zip(paths, found, strict=True)
+    ]
     table = pd.concat(tables, ignore_index=True)
+    table.attrs["notes"] = listing.notes()
     if output is not None:
-        write_table(table.round(3), output, _KIND, {}, searched=[path.name for path in paths])
+        write_table(
+            table.round(3), output, _KIND, {}, searched=list(map(listing.name, paths)), **listing.facts()
+        )
     return table
 
 

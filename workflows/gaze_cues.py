@@ -16,7 +16,7 @@ from ..stimuli.stimulus import Stimulus
 from ..study.cache import Arrays, cached
 from ..study.progress import track
 from .gaze_landings import GazeData
-from .stimulus_maps import cached_maps, files_of, learned_inputs, viewing_settings
+from .stimulus_maps import cached_maps, learned_inputs, viewing_settings
 
 MEASURES = ("nss", "auc", "shuffled_auc", "bits")
 
@@ -118,6 +118,6 @@ def seen_in_training(
             return {"seen": np.array([model.was_fitted_to(block.maps["fingerprint"]) for block in blocks])}
 
         settings = "seen", viewing_settings(stimulus), model.fingerprints.tobytes()
-        return bool(cached(search, files_of(stimulus), *settings)["seen"].any())
+        return bool(cached(search, stimulus.files, *settings)["seen"].any())
 
     return [name for name, stimulus in data.stimuli.items() if was_seen(stimulus)]

@@ -55,7 +55,9 @@ def load_landings(
     names = {name: readable(path.relative_to(folder).as_posix()) for name, path in paths.items()}
     table = replace(table, events=table.events.assign(stimulus=table.events["stimulus"].map(names)))
     files = dict(sorted((names[name], path) for name, path in paths.items()))
-    return open_landings(table, files, px_per_deg=px_per_deg, workers=workers)
+    data = open_landings(table, files, px_per_deg=px_per_deg, workers=workers)
+    notes = [note for stimulus in data.stimuli.values() for note in stimulus.notes_on_gaze()]
+    return replace(data, notes=(*data.notes, *notes))
 
 
 def open_landings(

@@ -78,7 +78,7 @@ def file_saccades(
     found = Found(notes=[*notes, *recording.notes], simulated=recording.simulated)
     scale = _scale(path, recording, px_per_deg, found.notes)
     people = _people(path, recording, observer)
-    describe = None if stimuli is None else _describer(Path(stimuli))
+    describe = None if stimuli is None else _describer(Path(stimuli), found.notes)
     for name, samples in people.items():
         traces = chosen_traces(samples, eye)
         if traces:
@@ -186,7 +186,7 @@ def _add_trials(
         found.notes.append(f"Left out {n_outside:,} saccade(s) of {whose}: {reason}.")
 
 
-def _describer(folder: Path) -> Callable[[str], _Shown]:
+def _describer(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
     """Return a function that looks a stimulus up in a folder, once for each name."""
     from ..stimuli.pictures import PICTURE_SUFFIXES
     from ..stimuli.stimulus import open_stimulus
@@ -202,6 +202,7 @@ def _describer(folder: Path) -> Callable[[str], _Shown]:
         if path is None:
             raise InputError(f"{folder}: has no picture or video named {name!r}. Check --stimuli.")
         stimulus = open_stimulus(path)
+        notes.extend(stimulus.notes_on_gaze())
         if stimulus.video is None:
             return _Shown(stimulus.size_px)
         return _Shown(stimulus.size_px, stimulus.video.onsets_ms(), cut_times_ms(path))

@@ -1,6 +1,5 @@
 """`mtv make`: from a folder of videos to MTV-style clips, their continuous controls and their table."""
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,15 +15,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..stimuli.folders import Cause, Listing, printable
+from ..stimuli.folders import Cause, Listing
 from ..stimuli.mtv_clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
 from ..stimuli.mtv_plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
 from ..stimuli.mtv_render import ClipFormat, render_continuous
 from ..stimuli.video import Size, Video, list_videos, open_video
 from ..stimuli.video_writer import splice
 from ..study.errors import InputError
-from ..study.files import PathLike, checksum, exclusive, write_json
+from ..study.files import PathLike, checksum, exclusive, patiently, readable, write_json
 from ..study.parallel import parallel_map
+from ..study.partials import remove_abandoned, staging_folder
 from ..study.progress import track
 from ..study.results import read_record, sidecar
 from ..study.tables import write_table
@@ -69,6 +69,7 @@ def make_mtv_clips(
     shuffled = dict(_named("mtv", plan))
     check_folder = partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
     check_folder()
+    remove_abandoned(folder)
     if _is_intact(folder):  # another encoder version would write other bytes than people watched
         _update_record(folder, remarks)
         return MadeClips(folder, read_clips(folder), notes)
@@ -152,12 +153,12 @@ def _staging(folder: Path, check_folder: Callable[[], None]) -> Iterator[Path]:
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
-            yield Path(staging)
+        with staging_folder(folder) as staging:
+            yield staging
             with exclusive(folder / ".lock", str(folder), wait_s=10):
                 check_folder()  # another command may have finished first
-                for path in sorted(Path(staging).iterdir(), key=lambda path: path.suffix == ".json"):
-                    path.replace(folder / path.name)
+                for path in sorted(staging.iterdir(), key=lambda path: path.suffix == ".json"):
+                    patiently(partial(path.replace, folder / path.name))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(folder)) from error  # a name that the user knows
     finally:
@@ -181,7 +182,7 @@ def _render(
         rows = []
         with closing(render_continuous(videos[source], paths[source], form, key_frames)) as frames:
             for origin in takewhile(lambda _: not abandoned.is_set(), frames):
-                rows.append((printable(videos[source].path.name), *origin))
+                rows.append((readable(videos[source].path.name), *origin))
                 frames_done.put(True)
         return pd.DataFrame(rows, columns=["source", "source_frame", "source_time_ms"])
 

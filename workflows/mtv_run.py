@@ -99,7 +99,7 @@ def run_mtv_session(
                 problem = _sit(console, connected, record, playlist)
         if record is None:
             return None
-        notes = sittings.update_files(record, write_mtv_files)
+        notes = [*playlist.notes, *sittings.update_files(record, write_mtv_files)]
         if unfetched(record):
             problem = f"{problem or ''} Get the tracker's EDF file with `surpriselab mtv fetch`.".strip()
         n_remaining = len(record.plan["trials"]) - record.history().n_begun

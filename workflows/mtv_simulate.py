@@ -41,7 +41,8 @@ def simulate_mtv_sessions(
     """Add simulated sessions to a study, and return their clips in the form of `clip_quality`.
 
     `saliency_share` of the saccades go to salient places, and the rest scatter about the centre. A model's
-    score on such data shows that the analysis works, and nothing about people.
+    score on such data shows that the analysis works, and nothing about people. The table's `attrs["notes"]`
+    name any files that were not shown.
     """
     if not 0 <= saliency_share <= 1:
         raise InputError(f"The saliency share must be from 0 to 1, not {saliency_share}.")
@@ -65,7 +66,9 @@ def simulate_mtv_sessions(
             for record, sitting, generator in zip(records, sittings, generators, strict=True):
                 interest = saliency and saliency.interest(saliency_share, generator)
                 _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)
-    return pd.concat(map(clip_quality, records), ignore_index=True)
+    shown = pd.concat(map(clip_quality, records), ignore_index=True)
+    shown.attrs["notes"] = playlist.notes
+    return shown
 
 
 class _Saliency:

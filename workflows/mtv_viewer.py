@@ -24,7 +24,6 @@ from ..study.parallel import parallel_map
 from ..study.progress import track
 from .gaze_landings import GazeData
 from .gaze_models import GazeModels
-from .stimulus_maps import files_of
 
 LONGEST_MS = 30_000
 
@@ -106,7 +105,7 @@ def _small_video(stimulus: Stimulus) -> bytes:
                         last_slot = slot
             return {"mp4": np.fromfile(path, np.uint8)}
 
-    return cached(encode, files_of(stimulus), "viewer", width, height)["mp4"].tobytes()
+    return cached(encode, stimulus.files, "viewer", width, height)["mp4"].tobytes()
 
 
 def _map_strips(models: GazeModels, name: str, shown_ms: float) -> dict[str, str]:

@@ -14,10 +14,11 @@ from ..modeling.recognition_network import ResNet
 from ..stimuli.pictures import check_picture, list_pictures, picture_size, read_picture
 from ..study import cache
 from ..study.errors import InputError, import_extra
-from ..study.files import PathLike, checksum, existing_file
+from ..study.files import PathLike, checksum, existing_file, name_of
 from ..study.parallel import parallel_map
 from ..study.progress import track
 from ..study.results import check_output
+from ..study.snapshot import Snapshot
 from ..study.tables import write_table
 
 DEFAULT_MODEL = "timm/resnet50.a1_in1k"
@@ -58,7 +59,11 @@ def recognise_pictures(
     table.insert(0, "picture", [listing.name(path) for path in scores])
     table.attrs["notes"] = listing.notes()
     if output is not None:
-        settings = {"folder": str(folder), "model": DEFAULT_MODEL, "readout_sha256": checksum(READOUT_PATH)}
+        settings = {
+            "folder": name_of(folder),
+            "model": DEFAULT_MODEL,
+            "readout_sha256": checksum(READOUT_PATH),
+        }
         write_table(table, output, _KIND, settings, **listing.facts())
     return table
 
@@ -90,7 +95,9 @@ def score_pictures(
 def _scores(paths: Sequence[PathLike], model: PathLike, workers: int | None) -> list[np.ndarray | InputError]:
     """Return each picture's scores, or why it cannot be read."""
     readout = checksum(READOUT_PATH)
-    keys = [cache.cache_key(_KIND, readout, checksum(existing_file(path))) for path in paths]
+    snapshots = [Snapshot([existing_file(path)]) for path in paths]
+    keys = [cache.cache_key(_KIND, readout, snapshot.checksums) for snapshot in snapshots]
+    snapshot_of = dict(zip(keys, snapshots, strict=True))
     scores = {key: arrays["scores"] for key in set(keys) if (arrays := cache.load(key))}
     new = list({key: path for key, path in zip(keys, paths, strict=True) if key not in scores}.items())
     if new:
@@ -101,6 +108,7 @@ def _scores(paths: Sequence[PathLike], model: PathLike, workers: int | None) -> 
                 parallel_map(score_batch, batches, workers=workers), "Recognising", len(batches)
             ):
                 for key, values in found.items():
+                    snapshot_of[key].check()
                     cache.store(key, {"scores": values})
                 scores |= found
     # A picture without scores is damaged, and reading it again gives the error with its own name.

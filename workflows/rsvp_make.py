@@ -1,6 +1,5 @@
 """`rsvp make`: from a folder of targets and a folder of distractors to a set and its practice set."""
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +23,8 @@ from ..stimuli.rsvp_sets import (
     set_table,
 )
 from ..study.errors import InputError
-from ..study.files import PathLike
+from ..study.files import PathLike, name_of
+from ..study.partials import staging_folder
 from ..study.results import sidecar
 from ..study.tables import write_table
 from .target_choice import TargetChoice
@@ -103,8 +103,8 @@ def make_rsvp_set(
     rng = np.random.default_rng(seed)
 
     output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=output.parent) as staging:
-        pool = PicturePool(Path(staging), picture_folder, size_px, workers)
+    with staging_folder(output.parent) as staging:
+        pool = PicturePool(staging, picture_folder, size_px, workers)
         groups = [listing.in_use() for listing in listings.values()]
         photos = [[group[index] for index in rng.permutation(len(group))] for group in groups]
         choice, wanted = TargetChoice(pool, recognition_model, workers), n_present + PRACTICE_TARGETS
@@ -142,8 +142,8 @@ def make_rsvp_set(
     if not practice:
         notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
     settings = {
-        "targets": str(targets),
-        "distractors": str(distractors),
+        "targets": name_of(targets),
+        "distractors": name_of(distractors),
         "n": n_sequences,
         "size_px": size_px,
         "seed": seed,

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count, islice, tee
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -75,11 +74,6 @@ def cached_maps(
     return _cached(blocks, stimulus, name, PRESETS.get(name))
 
 
-def files_of(stimulus: Stimulus) -> Sequence[Path]:
-    """Return the files from which a stimulus's frames come."""
-    return stimulus.pictures or [stimulus.path]
-
-
 def viewing_settings(stimulus: Stimulus) -> object:
     """Return all that decides what the models see, besides the content of the stimulus's files."""
     return stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats)
@@ -147,7 +141,7 @@ def _frame_by_frame(blocks: Iterable[Maps]) -> Iterator[Maps]:
 
 def _cached(computed: Iterator[MapBlock], stimulus: Stimulus, *settings: object) -> Iterator[MapBlock]:
     """Yield blocks from the cache as far as it has them, then the lazily computed ones. An empty entry is the end."""
-    snapshot = Snapshot(files_of(stimulus))
+    snapshot = Snapshot(stimulus.files)
     key = cache.cache_key("maps", snapshot.checksums, viewing_settings(stimulus), *settings)
     for index in count():
         arrays = cache.load(f"{key}-{index}")

@@ -51,7 +51,7 @@ class TargetChoice:
         pictures = sorted(distractors)
         chances = self._scores(pictures, "animal_probability")
         likeliest = np.argsort(-chances, kind="stable")[: (chances >= LIKELY_ANIMAL).sum()]
-        doubtful = {str(self.pool.sources[pictures[index]]): chances[index] for index in likeliest}
+        doubtful = {self.pool.sources[pictures[index]]: chances[index] for index in likeliest}
         self.facts["doubtful_distractors"] = doubtful
         advice = " Look at them, take out any that do, and make the set again:" if doubtful else ""
         self.notes.append(f"{len(doubtful)} of {len(pictures)} distractors seem to hold an animal.{advice}")

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from support.commands import run
+from support.tutorial import run_command
 from support.videos import BLUE, GREEN, GREY, RED, corner_colours, quadrants, write_video
 from surpriselab.experiments.playback import Decoder, frame_rate_hz
 from surpriselab.stimuli.video import open_video
@@ -23,11 +23,11 @@ def awkward(shared_data):
 
 def make_set(folder, output):
     folders = ("--targets", folder / "targets", "--distractors", folder / "others")
-    run("rsvp", "make", *folders, "-n", 4, "--size", "96x64", "-o", output)
+    run_command("rsvp", "make", *folders, "-n", 4, "--size", "96x64", "-o", output)
 
 
 def first_continuous_frame(videos, clips, size):
-    run("mtv", "make", videos, "-o", clips, "--size", size)
+    run_command("mtv", "make", videos, "-o", clips, "--size", size)
     video = open_video(clips / "continuous_01.mp4")
     return video.converter(video.size_px, accurate=True)(next(video.decode())[0])
 
@@ -49,7 +49,7 @@ def test_phone_photos_are_read(awkward, tmp_path):
 @pytest.mark.parametrize("command", ["surprise", "saliency"])
 def test_a_tiled_heic_has_the_maps_of_the_whole_picture(awkward, tmp_path, command):
     for name in ("IMG_0001.HEIC", "same_picture.png"):
-        run(command, awkward / "heic-one-tile" / name, "-o", tmp_path / f"{name}.npz")
+        run_command(command, awkward / "heic-one-tile" / name, "-o", tmp_path / f"{name}.npz")
     heic, png = (
         np.load(path)["combined" if command == "surprise" else "integrated"]
         for path in sorted(tmp_path.glob("*.npz"))
@@ -74,12 +74,12 @@ def test_hd_without_tags_becomes_a_small_clip_in_the_right_colours(tmp_path):
 def test_stamps_out_of_order_give_50_even_frames_everywhere(awkward, tmp_path):
     source, even_ms = awkward / "stamps-out-of-order" / "remuxed.mp4", 40 * np.arange(50)
     for command in ("surprise", "saliency"):
-        run(command, source, "-o", tmp_path / "maps.npz")
+        run_command(command, source, "-o", tmp_path / "maps.npz")
         np.testing.assert_allclose(np.load(tmp_path / "maps.npz")["time_ms"], even_ms)
-    assert run("mtv", "cuts", source) == "No cuts found.\n"
+    assert run_command("mtv", "cuts", source) == "No cuts found.\n"
 
     shutil.copy(source, tmp_path)
-    run("mtv", "make", tmp_path, "-o", tmp_path / "clips", "--size", "160x120", "--rate", 25)
+    run_command("mtv", "make", tmp_path, "-o", tmp_path / "clips", "--size", "160x120", "--rate", 25)
     frames = pd.read_csv(tmp_path / "clips" / "frames.csv").query("condition == 'continuous'")
     np.testing.assert_allclose(frames[["source_frame", "source_time_ms"]].T, [range(50), even_ms])
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from support.commands import run
+from support.tutorial import run_command
 from support.videos import panning, scenery, write_video
 from surpriselab.stimuli.pictures import list_pictures
 from surpriselab.study import InputError
@@ -49,7 +49,7 @@ def reasons(result, printed, key="left_out"):
 
 def make_set(tmp_path):
     folders = ("--targets", tmp_path / "animals", "--distractors", tmp_path / "others")
-    return run("rsvp", "make", *folders, "-n", 4, "--size", "48x32", "-o", tmp_path / "set.csv")
+    return run_command("rsvp", "make", *folders, "-n", 4, "--size", "48x32", "-o", tmp_path / "set.csv")
 
 
 @pytest.fixture
@@ -91,14 +91,16 @@ def test_recognise_goes_on_past_damaged_photos_and_ignores_its_own_result(tmp_pa
     add_damaged(photos(with_strays(tmp_path / "in"), range(2)))
     output = tmp_path / "in" / "scores.csv"
     for _ in range(2):
-        printed = run("rsvp", "recognise", output.parent, "-o", output)
+        printed = run_command("rsvp", "recognise", output.parent, "-o", output)
         assert set(reasons(output, printed)) == {"IMG_1.CR2", "empty.jpg", "more/cut.png", "notes.txt"}
     assert pd.read_csv(output)["picture"].tolist() == ["0.png", "1.png"]
 
 
 @pytest.mark.parametrize("command", ["surprise", "saliency"])
 def test_maps_of_a_folder_name_what_is_not_in_the_sequence(tmp_path, command):
-    printed = run(command, photos(with_strays(tmp_path / "in"), range(2)), "-o", tmp_path / "maps.npz")
+    printed = run_command(
+        command, photos(with_strays(tmp_path / "in"), range(2)), "-o", tmp_path / "maps.npz"
+    )
     found = reasons(tmp_path / "maps.npz", printed)
     assert set(found) == {"IMG_1.CR2", "more", "notes.txt"}
     assert found["more"] == "this command does not look in subfolders."
@@ -112,11 +114,11 @@ def test_mtv_make_goes_on_past_a_damaged_video_and_keeps_its_record_current(tmp_
         ("mtv", "make", folder, "-o", folder / "clips", "--size", "64x48"),
         folder / "clips" / "frames.csv",
     )
-    found = reasons(table, run(*command))
+    found = reasons(table, run_command(*command))
     assert set(found) == {"IMG_1.CR2", "cut.mp4", "more", "notes.txt"}
     assert "truncated" in found["cut.mp4"]
     (folder / "later.rm").touch()
-    assert set(reasons(table, run(*command))) == {*found, "later.rm"}
+    assert set(reasons(table, run_command(*command))) == {*found, "later.rm"}
 
 
 def test_the_terminal_is_brief_and_the_record_is_full(tmp_path):
@@ -134,7 +136,7 @@ def test_links_that_give_no_pictures_are_named(tmp_path, no_network):
     folder = photos(tmp_path / "in", [0])
     (folder / "linked").symlink_to(photos(tmp_path / "elsewhere", [1]))
     (folder / "gone.png").symlink_to(tmp_path / "nowhere.png")
-    printed = run("rsvp", "recognise", folder, "-o", tmp_path / "scores.csv")
+    printed = run_command("rsvp", "recognise", folder, "-o", tmp_path / "scores.csv")
     assert set(reasons(tmp_path / "scores.csv", printed)) == {"linked", "gone.png"}
 
 
@@ -145,12 +147,12 @@ def test_names_that_are_not_utf_8_work(tmp_path, no_network, cli):
     (animals / "0.png").rename(animals / f"{LATIN_1_NAME}.png")
     write_video(tmp_path / "a.mp4", panning(0, 30)).rename(animals / f"{LATIN_1_NAME}.mp4")
 
-    assert list(reasons(tmp_path / "set.csv", make_set(tmp_path))) == ["caf\\udce9.mp4"]
-    run("rsvp", "recognise", animals, "-o", tmp_path / "scores.csv")
-    assert pd.read_csv(tmp_path / "scores.csv")["picture"].tolist() == ["1.png", "caf\\udce9.png"]
+    assert list(reasons(tmp_path / "set.csv", make_set(tmp_path))) == ["caf%E9.mp4"]
+    run_command("rsvp", "recognise", animals, "-o", tmp_path / "scores.csv")
+    assert pd.read_csv(tmp_path / "scores.csv")["picture"].tolist() == ["1.png", "caf%E9.png"]
     for source, n_frames in ((animals, 2), (animals / f"{LATIN_1_NAME}.mp4", 30)):
-        assert run("saliency", source, "-o", tmp_path / "maps.npz").startswith(f"{n_frames} frames")
+        assert run_command("saliency", source, "-o", tmp_path / "maps.npz").startswith(f"{n_frames} frames")
     folder = animals.rename(tmp_path / LATIN_1_NAME)
     for _ in range(2):  # the second run must recognise its own sources
         cli("mtv", "make", folder, "-o", folder / "clips", "--size", "64x48")
-    assert set(pd.read_csv(folder / "clips" / "frames.csv")["source"]) == {"caf\\udce9.mp4"}
+    assert set(pd.read_csv(folder / "clips" / "frames.csv")["source"]) == {"caf%E9.mp4"}

@@ -58,10 +58,9 @@ def test_distractors_that_seem_to_hold_an_animal_are_named(make, tmp_path):
     made = make(20, check_distractors=True)
     assert made.notes[-3].startswith("2 of 27 distractors seem to hold an animal.")
     record = json.loads((tmp_path / "set.csv.json").read_text())
-    others = tmp_path / "others"
     assert list(record["doubtful_distractors"].items()) == [
-        (str(others / "26.png"), 0.52),
-        (str(others / "25.png"), 0.5),
+        ("others/26.png", 0.52),
+        ("others/25.png", 0.5),
     ]
 
 
