@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from .files import cache_root
@@ -12,16 +13,21 @@ _USERS_FOLDERS = {"home", "users"}
 
 def shareable_path(path: Path, root: Path) -> str:
     """Return a resolved path as seen from the study, or only its name if the way there leads through a home folder."""
+    return Path(_way_to(path.parent, root), path.name).as_posix() if path != root else "."
+
+
+@lru_cache(maxsize=64)  # a set's pictures share a few folders
+def _way_to(path: Path, root: Path) -> str:
     if path.is_relative_to(root):
-        return path.relative_to(root).as_posix()
+        return str(path.relative_to(root))
     common = next((folder for folder in root.parents if path.is_relative_to(folder)), None)
     if common is None or common == common.parent:
-        return path.name
-    way_down = (common.name, *path.relative_to(common).parts[:-1])
+        return ""
+    way_down = (common.name, *path.relative_to(common).parts)
     enters_home = path.is_relative_to(Path.home()) and not common.is_relative_to(Path.home())
     if enters_home or _USERS_FOLDERS & {name.lower() for name in way_down}:
-        return path.name
-    return Path(os.path.relpath(path, root)).as_posix()
+        return ""
+    return os.path.relpath(path, root)
 
 
 def recorded_location(path: Path, root: Path) -> str:

@@ -73,6 +73,12 @@ class RsvpData:
         """Whether any of the observers who are included is simulated."""
         return bool(self.trials["simulated"].any())
 
+    @property
+    def n_other_trials(self) -> int:
+        """How many trials on disk are not among `trials`, apart from practice, pilots and simulations."""
+        marks = self.listing.drop(self.trials.index).filter(["practice", "pilot", "simulated"])
+        return int((~marks.fillna(False).any(axis=1)).sum()) + sum(each.trials for each in self.unread)
+
     def account(self, further_reasons: pd.Series | None = None) -> Account:
         """Count every trial. `further_reasons` leave out more of `trials`, for an analysis that cannot use all."""
         reasons = self.listing["left_out"]

@@ -106,7 +106,14 @@ def _analyses(
         parts["predictor"] = predictor_section(predictor, retested="promises" in parts["retest"][1])
     numbers = {name: part[1] for name, part in parts.items()}
     sequences = list(loaded.sequences.values())
-    methods = methods_text(loaded.trials, sequences, loaded.sessions, numbers, simulated=loaded.simulated)
+    methods = methods_text(
+        loaded.trials,
+        sequences,
+        loaded.sessions,
+        numbers,
+        simulated=loaded.simulated,
+        n_other_trials=loaded.n_other_trials,
+    )
     sections = [part[0] for part in parts.values()]
     sections += [] if loaded.picture_problem else [_viewer(loaded, kept, options)]
     numbers = {"notes": notes, "account": account.record(), **numbers, "methods": methods}

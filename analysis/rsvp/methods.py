@@ -16,9 +16,18 @@ def methods_text(
     numbers: Mapping[str, Any],
     *,
     simulated: bool,
+    n_other_trials: int,
 ) -> str:
-    """Describe the study. `numbers` are the report's, and `sessions` the plans that a study recorded."""
+    """Describe the study. `numbers` are the report's, and `sessions` the plans that a study recorded.
+
+    `n_other_trials` were recorded as part of the study, but are not among `trials`.
+    """
     sentences = [_observers(trials, simulated), *_stimuli(sequences, sessions), _exclusions(trials)]
+    if n_other_trials:
+        sentences.append(
+            f"That does not count {n_other_trials:,} further trials, which were damaged, duplicated or shown at "
+            "another rate."
+        )
     if numbers["behaviour"]["d_prime"] is not None:
         sentences.append(
             "We computed d' and the criterion for each observer, moving rates of 0 or 1 by half a trial."
