@@ -49,13 +49,15 @@ def read_history(
     plan: Entry, own_id: str, journals: list[JournalFile], copies: dict[int, CopiedTrial]
 ) -> History:
     """Keep what belongs to this plan, each trial once, and say what is wrong with the rest."""
-    history, showings, sittings = History(), {}, {}
+    history, showings, sittings, foreign = History(), {}, {}, set()
     for journal in journals:
         own = _own_part(journal, plan, own_id, copies)
         sittings = {(each.get("sitting_id"), each["at"]): each for each in own.sittings} | sittings
         for trial in own.trials:
             showings[showing(trial)] = merged(showings.get(showing(trial), trial), trial)
-        history.problems += _journal_problems(journal, own)
+        newly_foreign = set(map(showing, journal.trials)) - set(map(showing, own.trials)) - foreign
+        foreign |= newly_foreign
+        history.problems += _journal_problems(journal, own, len(newly_foreign))
     history.sittings = sorted(sittings.values(), key=lambda sitting: sitting["number"])
     by_id = {sitting["sitting_id"]: sitting for sitting in history.sittings if "sitting_id" in sitting}
     first_showings: dict[int, Entry] = {}
@@ -114,10 +116,9 @@ def _mostly_contradicted(trials: list[Entry], copies: dict[int, CopiedTrial]) ->
     return False
 
 
-def _journal_problems(journal: JournalFile, own: JournalFile) -> list[Problem]:
+def _journal_problems(journal: JournalFile, own: JournalFile, n_foreign: int) -> list[Problem]:
     name, problems = journal.path.name, []
-    n_foreign = len(journal.trials) - len(own.trials)
-    if n_foreign or len(journal.sittings) > len(own.sittings):
+    if len(journal.trials) > len(own.trials) or len(journal.sittings) > len(own.sittings):
         reason = (
             f"{name} does not belong with this session.json. Was the same ID used on two computers? "
             "Restore the session's whole folder from one of them."

@@ -24,7 +24,8 @@ from surpriselab.study.inclusion import Inclusion
 from surpriselab.workflows import simulate_rsvp_sessions
 from surpriselab.workflows.rsvp_data import load_rsvp_data
 
-N_SEEDS = int(os.environ.get("MISHAP_SEEDS", 6))
+# Seed 37 leaves two copies of another session's journal. Set MISHAP_SEEDS for a longer search.
+SEEDS = sorted({*range(int(os.environ.get("MISHAP_SEEDS", 5))), 37})
 SUBJECTS = ("01", "02", "03")
 
 
@@ -157,7 +158,7 @@ class Lab:
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("seed", range(N_SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_rows_on_disk_are_analysed_or_named_and_no_record_shrinks(tmp_path, seed):
     lab = Lab(tmp_path, seed)
     commands = [lab.run] * 6 + [lab.simulate]
