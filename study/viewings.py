@@ -82,9 +82,9 @@ class Viewing:
 class MissingViewingError(InputError):
     """A clip's file cannot be used. `reason` says why, without a path."""
 
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path.parent}: {reason}.")
-        self.reason = reason
+    def __init__(self, session: Session, path: Path, problem: str) -> None:
+        super().__init__(f"{path} {problem}.")
+        self.reason = f"{path.name} of session {session.name.session} {problem}"
 
 
 def _whole_path(session: Session, trial: Entry) -> Path:
@@ -168,13 +168,11 @@ def load_viewing(session: Session, trial: Entry) -> Viewing:
         except _DAMAGE:
             continue
         if sitting_id != trial.get("sitting_id", ""):
-            raise MissingViewingError(
-                path, "the clip's file is that of another session. Restore the right one"
-            )
+            raise MissingViewingError(session, path, "is that of another session. Restore the right one")
         return viewing
     if trial["interrupted"] and "gaze_lost" not in trial:
-        raise MissingViewingError(whole, "cut short before any gaze was stored")
-    raise MissingViewingError(whole, "the clip's file is missing or damaged. Restore it from a backup")
+        raise MissingViewingError(session, whole, "was cut short before any gaze was stored")
+    raise MissingViewingError(session, whole, "is missing or damaged. Restore it from a backup")
 
 
 def _read_whole(file: BinaryIO) -> tuple[str, Viewing]:

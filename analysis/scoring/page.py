@@ -192,7 +192,7 @@ def quality(
         ),
         data_table(
             "saccades",
-            analyses.saccades.join(own_columns),
+            analyses.saccades.join(own_columns.round(4)),
             "Every scored saccade, with your own columns, for your own statistics.",
         ),
     ]

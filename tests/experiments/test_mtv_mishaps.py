@@ -188,8 +188,8 @@ def test_damaged_swapped_and_unknown_clips_are_named_and_the_rest_is_reported(st
     report = report_mtv(study, tmp_path / "report.html", models=["none"])
     assert [report.numbers["account"][name] for name in ("on_disk", "analysed")] == [6, 2]
     for words in (
-        "1 clip of sub-01: the clip&#39;s file is that of another session",
-        "1 clip of sub-02: the clip&#39;s file is missing or damaged",
+        "1 clip of sub-01: clip-001.npz of session 1 is that of another session",
+        "1 clip of sub-02: clip-002.npz of session 1 is missing or damaged",
         "2 clips of sub-03: the video was shown, but is not found",
         "sub-03 saw other videos than sub-01, sub-02",
     ):
