@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+MISSING = ("", "n/a", "na", "nan", "none", "null", "#n/a", ".", "-")
+ROWS_FOR_MARKS = 500
+
 _OTHER_MARK = {",": ".", ".": ","}
 
 
@@ -35,19 +38,25 @@ def evident_marks(cells: pd.Series) -> Marks | None:
     return evident[0] if len(evident) == 1 else None
 
 
-def parse_numbers(cells: pd.Series, missing: Collection[str], table_marks: Marks) -> pd.Series:
+def table_marks(first_rows: pd.DataFrame, separator: str) -> Marks:
+    """Return the marks that a table's first rows show, or else those that go with its separator."""
+    cells = pd.Series(first_rows.to_numpy().ravel(), dtype=object).drop_duplicates()
+    return evident_marks(cells) or Marks("," if separator == ";" else ".")
+
+
+def parse_numbers(cells: pd.Series, missing: Collection[str], usual_marks: Marks) -> pd.Series:
     """Convert a column of text to floats, with NaN for the (lower-case) words in `missing`.
 
     The column as a whole tells whether its commas and points mark decimals or thousands. Where it cannot,
-    as when it holds only the likes of `1.234`, `table_marks` decide.
+    as when it holds only the likes of `1.234`, `usual_marks` decide.
     """
     with suppress(ValueError):
         values = _floats(cells)
-        if "." in table_marks.decimal or "." not in "".join(cells):
+        if "." in usual_marks.decimal or "." not in "".join(cells):
             return values
     cells = cells.mask(cells.str.lower().isin(list(missing)), "")
     plain = cells.str.replace("\u2212", "-").str.replace(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", regex=True)
-    marks = evident_marks(plain) or table_marks
+    marks = evident_marks(plain) or usual_marks
     unknown = "".join(set(_OTHER_MARK) - set(marks.decimal + marks.thousands))
     if unknown and (doubtful := plain.str.fullmatch(_in_doubt(unknown))).any():
         row: Any = doubtful.idxmax()

@@ -1,14 +1,8 @@
 """The one way to read and write a table, as people and spreadsheets really save them."""
 
-import csv
-import gzip
-import io
-import itertools
 import math
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,26 +11,20 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .files import PathLike, decode_text, existing_file
-from .numbers import Marks, NotANumberError, evident_marks, parse_numbers
+from .files import PathLike, existing_file
+from .numbers import MISSING, ROWS_FOR_MARKS, Marks, NotANumberError, parse_numbers, table_marks
 from .results import result_file
+from .table_cells import FORMULA, cell_pieces
+from .table_files import has_more_lines
+from .table_headers import Header, column_key, find_header, listed
 
-LIMIT_MB = 2000
-MISSING = ("", "n/a", "na", "nan", "none", "null", "#n/a", ".", "-")
+LIMIT_MB = 1000
+MOST_CELLS = 25_000_000  # a cell takes up to 100 bytes as text, and a table must fit in 4 GB
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 100
-_ROWS_FOR_MARKS = 500
 _BOOLEANS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),
 }
-_FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run, with any guards already before it
-
-
-def column_key(name: object) -> str:
-    """Return the form in which column names are compared: `Target Position` is `target_position`."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
 
 
 @dataclass(frozen=True)
@@ -67,13 +55,14 @@ class Table:
         """Fail at the first row where `valid` is false, saying what `column` should hold."""
         if not valid.all():
             row = valid.index[int(np.argmin(valid.to_numpy(dtype=bool)))]
-            value = str(self.text(column).loc[row])[:60]
+            cell: Any = self.text(column).loc[row]
+            value = "" if pd.isna(cell) else str(cell)[:60]
             self.fail(row, f"{column} is {repr(value) if value else 'empty'}; expected {expected}.")
 
     def text(self, column: str, *, required: bool = False) -> pd.Series:
         """Return a column as it was typed. With `required`, an empty cell is an error."""
         if column not in self:
-            raise InputError(f"{self.path}: no column '{column}'. It has: {_listed(self.headings.values())}.")
+            raise InputError(f"{self.path}: no column '{column}'. It has: {listed(self.headings.values())}.")
         values = self.cells[column_key(column)]
         if required:
             self.require(values != "", column, "a value")
@@ -81,8 +70,10 @@ class Table:
 
     def numbers(self, column: str, *, required: bool = False) -> pd.Series:
         """Return a column as floats, NaN where missing. Decimal commas are understood."""
+        values = self.text(column)
         try:
-            values = parse_numbers(self.text(column), MISSING, self.marks)
+            if values.dtype != float:  # the readers of gaze files have most numbers parsed on loading
+                values = parse_numbers(values, MISSING, self.marks)
         except NotANumberError as error:
             self.fail(error.row, f"{column} is {error}")
         self.require((values.abs() < np.inf) | (values.isna() & (not required)), column, "a number")
@@ -116,122 +107,39 @@ def read_table(
         Which column keys to load, for wide files.
     """
     path = existing_file(path, limit_mb=LIMIT_MB)
+    header = find_header(path, required, is_header, LIMIT_MB)
     wanted = {column_key(name) for name in required}
-
-    def fits(keys: Sequence[str]) -> bool:
-        return any(keys) and wanted <= set(keys) and (is_header is None or is_header(keys))
-
-    text, separator, header_index, headings = _find_header(path, _sheets(path), fits, wanted)
-    keys = [column_key(heading) for heading in headings]
+    keys = [column_key(name) for name in header.names]
     loaded = [index for index, key in enumerate(keys) if key and (keep is None or keep(key))]
-    cells = _body(path, text, separator, header_index, len(keys), loaded)
-    cells = cells[(cells != "").any(axis=1) & (cells != [headings[index] for index in loaded]).any(axis=1)]
+    cells = _all_cells(header, loaded)
     columns: dict[str, pd.Series] = {}
     for index in loaded:
         key = keys[index]
         if key in wanted and key in columns and not columns[key].equals(cells[index]):
             raise InputError(f"{path}: two different columns are named '{key}'. Rename or delete one.")
         columns.setdefault(key, cells[index])
-    first_cells = pd.Series(cells.head(_ROWS_FOR_MARKS).to_numpy().ravel(), dtype=object).drop_duplicates()
-    marks = evident_marks(first_cells) or Marks("," if separator == ";" else ".")
-    spelled = {keys[index]: headings[index] for index in loaded}
-    return Table(path, pd.DataFrame(columns), separator, spelled, marks)
+    marks = table_marks(cells.head(ROWS_FOR_MARKS), header.separator)
+    headings = {key: header.headings[key] for key in columns}
+    return Table(path, pd.DataFrame(columns, copy=False), header.separator, headings, marks)
 
 
-def _sheets(path: Path) -> list[str]:
-    """Return the file as delimited text, one string for each sheet of a workbook."""
-    try:
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-            return [sheet.to_csv(header=False, index=False) for sheet in sheets.values()]
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(LIMIT_MB * 10**6 + 1) if path.suffix.lower() == ".gz" else file.read()
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, KeyError, SyntaxError) as error:
-        raise InputError(
-            f"{path}: the file is damaged, or not a {path.suffix} file. Save it again."
-        ) from error
-    if len(data) > LIMIT_MB * 10**6:
-        raise InputError(f"{path}: unpacks to more than the limit of {LIMIT_MB} MB. Split it.")
-    return [decode_text(data, path).rstrip("\x00\x1a")]
-
-
-def _find_header(
-    path: Path, sheets: list[str], fits: Callable[[Sequence[str]], bool], wanted: set[str]
-) -> tuple[str, str, int, list[str]]:
-    """Return the text that holds the header, its separator, the header's row index and its cells."""
-    closest: list[str] = []
-
-    def likeness(row: list[str]) -> tuple[int, int]:
-        return len(wanted & {column_key(cell) for cell in row}), sum(map(bool, row))
-
-    for text in sheets:
-        lines = itertools.islice(io.StringIO(text[:1_000_000], newline=None), _HEADER_WITHIN_LINES)
-        for index, line in enumerate(lines):
-            splits = [(separator, _split(line, separator)) for separator in _SEPARATORS]
-            separator, row = max(splits, key=lambda split: likeness(split[1]))
-            if fits([column_key(cell) for cell in row]):
-                return text, separator, index, row
-            closest = max(closest, row, key=likeness)
-    if not any(closest):
-        raise InputError(f"{path}: the file is empty. Check the path.")
-    absent = sorted(wanted - {column_key(cell) for cell in closest})
-    problem = f"no column {_listed(absent)}" if absent else "no header row with the expected columns"
-    raise InputError(f"{path}: {problem}. Its header seems to be: {_listed(closest)}. Add or rename columns.")
-
-
-def _split(line: str, separator: str) -> list[str]:
-    row = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in row]
-
-
-def _body(
-    path: Path, text: str, separator: str, header_index: int, width: int, loaded: list[int]
-) -> pd.DataFrame:
-    """Parse the rows below the header into trimmed text, in the columns numbered in `loaded`."""
-    body = re.split(r"\r\n|\r|\n", text, maxsplit=header_index + 1)[header_index + 1 :]
-    # A first row of our own sets the width, with a spare column to notice rows that overflow.
-    stream = io.BytesIO("\n".join([separator * width, *body]).encode())
-    try:
-        cells = pd.read_csv(
-            stream,
-            sep=separator,
-            header=None,
-            usecols=[*loaded, width],
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise InputError(
-            f"{path}: cannot be read as a table ({error}). Check its quotation marks."
-        ) from error
-    cells = cells.set_axis(cells.index + header_index + 1).iloc[1:]
-    cells = pd.DataFrame({index: _trimmed(cells[index]) for index in cells}, cells.index, dtype=object)
-    overflow = cells[width] != ""
-    if overflow.any():
-        raise InputError(
-            f"{path}, row {overflow.idxmax()}: more cells than the header has. "
-            f"Put values that hold {separator!r}, such as decimal commas, in quotation marks."
-        )
-    return cells[loaded]
-
-
-def _trimmed(column: pd.Series) -> np.ndarray:
-    """Strip spaces, and the apostrophe with which `table_text` guards a formula."""
-    guarded = re.compile("'" + _FORMULA).match
-    values = map(str.strip, column.to_numpy())
-    return np.array([v[1:] if v[:1] == "'" and guarded(v) else v for v in values], dtype=object)
-
-
-def _listed(names: Iterable[str]) -> str:
-    shown = [repr(name[:40]) for name in names if name]
-    return ", ".join(shown[:25]) + (f" and {len(shown) - 25} more" if len(shown) > 25 else "")
+def _all_cells(header: Header, loaded: Sequence[int]) -> pd.DataFrame:
+    too_large = InputError(f"{header.path}: has more than the limit of {MOST_CELLS:,} cells. Split it.")
+    most_rows = MOST_CELLS // max(1, len(loaded))
+    if has_more_lines(header.path, most_rows + len(header.lines), LIMIT_MB):
+        raise too_large
+    pieces, row_count = [], 0
+    for piece in cell_pieces(header, dict.fromkeys(loaded, object), LIMIT_MB):
+        pieces.append(piece)
+        row_count += len(piece)
+        if row_count > most_rows:
+            raise too_large
+    return pd.concat(pieces)
 
 
 def table_text(table: pd.DataFrame, **csv_options: Any) -> str:
     """Return a table as CSV, with an apostrophe before any text that a spreadsheet would run."""
-    runnable = re.compile(_FORMULA).match
+    runnable = re.compile(FORMULA).match
 
     def guard(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and runnable(value) else value
