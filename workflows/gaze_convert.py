@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ..analysis.gaze.traces import eye_traces
+from ..analysis.readers.converted import KIND, companion
 from ..analysis.readers.formats import read_gaze
-from ..analysis.readers.plain import KIND
 from ..analysis.readers.recording import Recording, Size
 from ..analysis.readers.sample_text import sample_text
 from ..study.errors import InputError
@@ -26,47 +26,52 @@ class Conversion:
     files: tuple[Path, ...]
 
 
-def convert_gaze(path: PathLike, output: PathLike, *, screen_px: Size | None = None) -> Conversion:
+def convert_gaze(
+    path: PathLike,
+    output: PathLike,
+    *,
+    screen_px: Size | None = None,
+    origin: str | None = None,
+    units: str | None = None,
+    px_per_deg: float | None = None,
+) -> Conversion:
     """Write a gaze file's samples to `output`, and any messages and events to `NAME_messages.csv` and so on.
 
     Parameters
     ----------
-    screen_px
-        The screen's width and height, for formats that give gaze as fractions of it.
+    screen_px, origin, units, px_per_deg
+        What the file does not tell of its positions: see `read_gaze`.
     """
     path, output = Path(path), check_output(output, KIND)
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output}: tables are written as CSV. Give a name that ends in .csv.")
     if output.resolve() == path.resolve():
         raise InputError(f"{output}: this is the file to convert. Choose another name for the result.")
-    recording = read_gaze(path, screen_px)
-    eyes = _describe_eyes(recording.samples)
+    recording = read_gaze(path, screen_px, origin=origin, units=units, px_per_deg=px_per_deg)
+    eyes = _describe_eyes(recording)
     settings = {"source": path.name, "sha256": checksum(path), "screen_px": screen_px}
+    settings |= {"origin": origin, "units": units, "px_per_deg": px_per_deg}
     marks = {"simulated": True} if recording.simulated else {}
-    facts = {name: getattr(recording, name) for name in ("format", "screen_px", "px_per_deg", "notes")}
-    facts |= {
-        "simulated": recording.simulated,
-        "eyes": plain(eyes),
-    }
+    names = ("format", "screen_px", "px_per_deg", "observers_px_per_deg", "notes", "simulated")
+    facts = {name: getattr(recording, name) for name in names} | {"eyes": plain(eyes), "checked": True}
     files = [output]
     with ExitStack() as stack:  # all the files appear, or none
         with stack.enter_context(result_file(output, KIND, settings, **facts)).open("wb") as file:
-            file.writelines(sample_text(recording.samples.assign(**marks)))
+            file.writelines(sample_text(recording.samples, simulated=recording.simulated))
         for name, table in {"messages": recording.messages, "events": recording.events}.items():
-            companion = output.with_name(f"{output.stem}_{name}.csv")
-            if len(table) or companion.exists():  # one from an earlier run must not pass for this file's
-                partial = stack.enter_context(result_file(companion, f"gaze {name}", settings))
+            beside = companion(output, name)
+            if len(table) or beside.exists():  # one from an earlier run must not pass for this file's
+                partial = stack.enter_context(result_file(beside, f"gaze {name}", settings))
                 partial.write_bytes(table_text(table.round(4).assign(**marks)).encode())
-                files.append(companion)
+                files.append(beside)
     return Conversion(recording, eyes, tuple(files))
 
 
-def _describe_eyes(samples: pd.DataFrame) -> pd.DataFrame:
-    people = [rows for _, rows in samples.groupby("observer")] if "observer" in samples else [samples]
+def _describe_eyes(recording: Recording) -> pd.DataFrame:
     rows = [
         (trace.eye, len(trace.time_ms), 1000 / trace.period_ms, trace.valid.sum())
-        for person in people
-        for trace in eye_traces(person)
+        for part in recording.by_observer().values()
+        for trace in eye_traces(part.samples)
     ]
     eyes = pd.DataFrame(rows, columns=["eye", "samples", "rate_hz", "valid"]).groupby("eye", as_index=False)
     eyes = eyes.agg({"samples": "sum", "rate_hz": "median", "valid": "sum"})

@@ -46,6 +46,8 @@ def extract_saccades(
     observer: str | None = None,
     eye: str = "best",
     screen_px: Size | None = None,
+    origin: str | None = None,
+    units: str | None = None,
     figure: PathLike | None = None,
     include_pilot: bool = False,
     include_simulated: bool = False,
@@ -64,8 +66,8 @@ def extract_saccades(
         Whose rows of the trials table, or whose sessions of the study, to use.
     eye
         `best`, `left`, `right` or `both`: see `find_saccades`.
-    screen_px
-        The screen's width and height, for formats that give gaze as fractions of it.
+    screen_px, origin, units
+        What the file does not tell of its positions: see `read_gaze`.
     figure
         Where to draw the quality figure: a PNG, SVG or PDF file.
     include_pilot, include_simulated
@@ -83,7 +85,9 @@ def extract_saccades(
             Path(source), px_per_deg, stimuli, observer, eye, include_pilot, include_simulated
         )
     else:
-        found = file_saccades(Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px)
+        found = file_saccades(
+            Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px, origin, units
+        )
     if n_noisy := sum(row["noise_deg"] > _NOISY_DEG for row in found.quality.rows):
         found.notes.append(
             f"Gaze jumps by over {_NOISY_DEG} deg a sample in {n_noisy} of {len(found.quality.rows)} recordings "
@@ -95,6 +99,8 @@ def extract_saccades(
         "observer": observer,
         "eye": eye,
         "screen_px": screen_px,
+        "origin": origin,
+        "units": units,
         "detector": SaccadeSettings()._asdict(),
     }
     if figure is not None:

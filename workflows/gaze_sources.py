@@ -49,22 +49,26 @@ def file_saccades(
     observer: str | None,
     eye: str,
     screen_px: Size | None,
+    origin: str | None = None,
+    units: str | None = None,
 ) -> Found:
     """Find the saccades in one file; with trials, keep those that began while a stimulus was shown."""
     if trials_path is None and stimuli is not None:
         raise InputError("--stimuli needs --trials, which tells when each was shown.")
     trials = None if trials_path is None else _of_observer(read_trials(trials_path), observer, trials_path)
-    recording = read_gaze(path, screen_px)
+    recording = read_gaze(
+        path, screen_px, origin=origin, units=units, px_per_deg=px_per_deg, allow_only_fixations=False
+    )
     found = Found(notes=list(recording.notes), simulated=recording.simulated)
-    scale = _scale(path, recording, px_per_deg, found.notes)
     people = _people(path, recording, observer)
     describe = None if stimuli is None else _describer(Path(stimuli))
-    for name, samples in people.items():
-        traces = chosen_traces(samples, eye)
+    for name, person in people.items():
+        scale = _scale(path, person, px_per_deg, found.notes)
+        traces = chosen_traces(person.samples, eye)
         if traces:
             saccades = trace_saccades(traces, scale, once=eye != "both")
         else:
-            saccades = marked_saccades(recording.events, px_per_deg, eye)
+            saccades = marked_saccades(person.events, px_per_deg, eye)
             found.notes.append("The file has no samples, so these are the saccades that the tracker marked.")
         if recording.simulated:
             saccades["simulated"] = True
@@ -92,9 +96,9 @@ def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: li
             "width in pixels x the viewing distance / the screen's width x 0.01745."
         )
     across, down = recording.px_per_deg
-    notes.append(
-        f"A degree is {across:g} px across and {down:g} px down, says the file; --px-per-deg overrides it."
-    )
+    note = f"A degree is {across:g} px across and {down:g} px down, says the file; --px-per-deg overrides it."
+    if note not in notes:
+        notes.append(note)
     return across, down
 
 
@@ -106,12 +110,13 @@ def _of_observer(table: pd.DataFrame, observer: str | None, source: PathLike) ->
     return rows
 
 
-def _people(path: Path, recording: Recording, observer: str | None) -> dict[str, pd.DataFrame]:
+def _people(path: Path, recording: Recording, observer: str | None) -> dict[str, Recording]:
     if "observer" not in recording.samples:
-        return {observer or "": recording.samples}
-    return {
-        str(name): rows for name, rows in _of_observer(recording.samples, observer, path).groupby("observer")
-    }
+        return {observer or "": recording}
+    people = recording.by_observer()
+    if observer is not None and observer not in people:
+        raise InputError(f"{path}: has no rows of observer {observer!r}. Check the path and the name.")
+    return people if observer is None else {observer: people[observer]}
 
 
 def _of_one(trials: pd.DataFrame, name: str, trials_path: PathLike | None) -> pd.DataFrame:

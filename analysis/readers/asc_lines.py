@@ -11,15 +11,17 @@ import numpy as np
 
 from ...study.errors import InputError
 from ...study.files import decode_text
+from ...study.table_files import refuse_unpacked_size
 from ...study.tables import LIMIT_MB
 from .cutoff import CUT_NOTE, is_cut
+from .recording import MOST_MESSAGES, MOST_SAMPLES, too_many_samples
 
 FIELDS = 7  # the time, then x, y and pupil for two eyes; whatever follows is not gaze
 
 _CHUNK_BYTES = 4 * 2**20
 _FEWEST_FIELDS = 4
 _SHORTEST_SAMPLE_BYTES = 8
-_MOST_TEXT_LINES = 5_000_000
+_TEXT_LIMIT_MB = 150
 _TAB, _NEWLINE, _RETURN, _SPACE, _COMMA, _MINUS, _POINT, _ZERO, _NINE = b"\t\n\r ,-.09"
 
 
@@ -43,6 +45,7 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
     values = bytearray()  # it grows in place, where joining pieces would need twice the memory
     widths, places, text, notes = [], [], [], []
     first_line, counts = b"", np.array([1, 0])
+    text_bytes = 0
     for chunk in _whole_lines(path, gzipped, notes):
         first_line = first_line or chunk[: chunk.index(b"\n")].strip()
         data = np.frombuffer(chunk, np.uint8)
@@ -55,8 +58,14 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
         places.append(others[:other_count, 2:] + counts)
         text += [chunk[start:stop] for start, stop in others[:other_count, :2].tolist()]
         counts += line_count, sample_count
-        if len(text) > _MOST_TEXT_LINES:
-            raise InputError(f"{path}: more than {_MOST_TEXT_LINES:,} lines that are not samples. Split it.")
+        text_bytes += int(np.diff(others[:other_count, :2]).sum())
+        if counts[1] > MOST_SAMPLES:
+            raise too_many_samples(path)
+        if len(text) > MOST_MESSAGES or text_bytes > _TEXT_LIMIT_MB * 10**6:
+            raise InputError(
+                f"{path}: its messages and events are past the limit of {MOST_MESSAGES:,} lines or "
+                f"{_TEXT_LIMIT_MB} MB. Split it."
+            )
     if not widths:
         raise InputError(f"{path}: the file has no whole line. Convert the EDF again.")
     lines = decode_text(b"\n".join([*text, b"."]), path).split("\n")[:-1]
@@ -111,7 +120,7 @@ def _pieces(path: Path, gzipped: bool, notes: list[str]) -> Iterator[bytes]:
                 piece += part
                 size += len(part)
                 if size > LIMIT_MB * 10**6:
-                    raise InputError(f"{path}: unpacks to more than the limit of {LIMIT_MB} MB. Split it.")
+                    refuse_unpacked_size(path, LIMIT_MB)
                 if len(piece) >= _CHUNK_BYTES:
                     yield bytes(piece)
                     piece.clear()

@@ -1,33 +1,35 @@
-"""BIDS eye tracking: `_physio.tsv.gz` files without a header, described by inherited JSON sidecars."""
+"""BIDS eye tracking: one eye's `_physio.tsv.gz`, as the released standard or its drafts describe it."""
 
-import gzip
+import math
 import re
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...study.errors import InputError
-from ...study.files import read_json
-from .recording import (
-    EYES,
-    Recording,
-    Size,
-    event_table,
-    message_table,
-    need_screen,
-    px_per_deg_at,
-    refuse_coordinates,
-    sample_table,
-)
+from .bids_events import onset_source, read_marks
+from .bids_files import bids_header, bids_rows, inherited, stated_ms_per_unit, stated_units
+from .columns import letters
+from .flags import apply_flags, flag_columns
+from .reading import Origin, Reading, origin_named
+from .recording import EYE_NAMES, Recording, Scale, Size, refuse_coordinates, screen_scale
+from .row_samples import EyeColumns, samples_of
+from .rows import Rows
+from .time_units import usual_step
 
 _NAME = re.compile(r"(.+)_physio\.tsv(\.gz)?")
-_MS_PER_UNIT = {"s": 1e3, "ms": 1.0, "us": 1e-3, "\u00b5s": 1e-3, "ns": 1e-6}
-_METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-_NUMBERS = ("timestamp", "x_coordinate", "y_coordinate", "pupil_size", "onset", "duration")
-_FOLDERS_TO_ROOT = 4  # the data type, session, subject and data set
+_UNITS = {
+    "(pix|px).*": "pix",
+    "m|met(er|re)s?": "m",
+    "cm|centimet(er|re)s?": "cm",
+    "mm|millimet(er|re)s?": "mm",
+    "deg.*|dva": "deg",
+    "norm.*": "normalised",
+    "height": "height",
+    "|na|au|arbitrary.*": None,
+}
+_SCREEN_WIDTHS_DEG = 2, 160  # outside these, the size and the distance are not both in metres
 
 
 def is_bids_physio(path: Path) -> bool:
@@ -35,149 +37,133 @@ def is_bids_physio(path: Path) -> bool:
     return bool(_NAME.fullmatch(path.name))
 
 
-def read_bids(path: Path, screen_px: Size | None) -> Recording:
+def read_bids(path: Path) -> Reading:
     """Read one eye's file, with its `_physioevents` file if there is one."""
     try:
-        return _read(path, screen_px)
+        return _read(path)
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise InputError(
             f"{path}: its JSON sidecars lack a field, or hold a wrong one ({error}). Run the BIDS validator."
         ) from error
 
 
-def _read(path: Path, screen_px: Size | None) -> Recording:
-    facts = _inherited(path, "physio")
-    if "x_coordinate" not in facts.get("Columns", ()):
+def _read(path: Path) -> Reading:
+    facts = inherited(path, "physio")
+    if not {"x_coordinate", "y_coordinate"} <= set(facts.get("Columns", ())):
         raise InputError(
             f"{path}: no _physio.json beside or above it names the columns x_coordinate and y_coordinate. "
             "Keep the file in its data set."
         )
     system = facts.get("SampleCoordinateSystem", "gaze-on-screen")
-    if system != "gaze-on-screen":
+    if letters(system) != "gazeonscreen":
         refuse_coordinates(path, repr(system), "Only gaze-on-screen can be read.")
-    rows = _rows(path, facts["Columns"])
-    display = _inherited(path, "events").get("StimulusPresentation", {})
-    if isinstance(resolution := display.get("ScreenResolution"), list):
-        screen_px = int(resolution[0]), int(resolution[1])
-    time_ms = _time_ms(path, rows, facts)
-    eye = facts["RecordedEye"] if facts.get("RecordedEye") in EYES else "unknown"
-    x_px, y_px = (_pixels(path, rows, axis, facts, display, screen_px) for axis in (0, 1))
-    pupil = rows.get("pupil_size", np.nan)
-    messages, events = _marks(path, facts, rows, time_ms, eye)
-    return Recording(
-        "BIDS",
-        sample_table([(time_ms, {eye: (x_px, y_px, pupil)})]),
-        messages,
-        events,
-        screen_px,
-        _px_per_deg(display, screen_px),
-        simulated=facts.get("Simulated") is True,
+    header, described = bids_header(path, facts["Columns"]), inherited(path, "physioevents")
+    pupil = "pupil_size" if "pupil_size" in header.headings else None
+    eyes = {_eye(facts): EyeColumns("x_coordinate", "y_coordinate", pupil)}
+    numbers = [
+        "timestamp",
+        "x_coordinate",
+        "y_coordinate",
+        "pupil_size",
+        onset_source(described) or "timestamp",
+    ]
+    rows = bids_rows(header, numbers, flag_columns(header))
+    ms_per_stamp = _ms_per_stamp(rows, facts)
+    rows.numbers["time_ms"] = _time_ms(rows, facts, ms_per_stamp)
+    apply_flags(rows, eyes)
+    messages, events = read_marks(rows, described, ms_per_stamp, _eye(facts))
+    display = inherited(path, "events").get("StimulusPresentation", {})
+    resolution, screen_m = _pair(display.get("ScreenResolution")), _pair(display.get("ScreenSize"))
+    screen_px = resolution and (round(resolution[0]), round(resolution[1]))
+    px_per_deg = _px_per_deg(rows, screen_px, screen_m, _distance_m(display.get("ScreenDistance")))
+    samples = samples_of(rows, "time_ms", eyes)
+    recording = Recording(
+        "BIDS", samples, messages, events, screen_px, px_per_deg, rows.notes, facts.get("Simulated") is True
+    )
+    return Reading(
+        recording,
+        _origin(display, facts),
+        _units(path, facts),
+        "x_coordinate",
+        screen_m=screen_m,
+        separate_marks=True,
     )
 
 
-def _inherited(path: Path, suffix: str) -> dict[str, Any]:
-    """Merge the sidecars that apply to a file; the nearer and more particular ones win."""
-    entities = set(path.name.split("_")[:-1])
-    facts: dict[str, Any] = {}
-    for folder in path.absolute().parents[:_FOLDERS_TO_ROOT]:
-        for sidecar in sorted(folder.glob(f"*{suffix}.json"), key=lambda found: -len(found.name)):
-            *own, ending = sidecar.stem.split("_")
-            if ending == suffix and set(own) <= entities:
-                facts = read_json(sidecar) | facts
-        if (folder / "dataset_description.json").exists():
-            break
-    return facts
+def _eye(facts: dict[str, Any]) -> str:
+    return EYE_NAMES.get(letters(str(facts.get("RecordedEye", ""))), "unknown")
 
 
-def _rows(path: Path, columns: list[str]) -> pd.DataFrame:
-    types = {index: float if name in _NUMBERS else str for index, name in enumerate(columns)}
-    try:
-        rows = pd.read_csv(
-            path, sep="\t", header=None, na_values="n/a", encoding="utf-8-sig", quoting=3, dtype=types
-        )
-    except pd.errors.EmptyDataError:
-        return pd.DataFrame(columns=columns, dtype=float)
-    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path}: damaged, or not rows without a header ({error}). Restore it.") from error
-    if rows.shape[1] != len(columns):
-        raise InputError(
-            f"{path}: has {rows.shape[1]} columns, but its sidecar names {len(columns)}. Correct that."
-        )
-    return rows.set_axis(columns, axis=1)
-
-
-def _ms_per_unit(facts: dict[str, Any], stamps: np.ndarray) -> float:
+def _ms_per_stamp(rows: Rows, facts: dict[str, Any]) -> float | None:
     """Return the stamps' unit: as stated, or else the one that agrees with the stated rate."""
-    if stated := _MS_PER_UNIT.get(facts.get("timestamp", {}).get("Units")):
-        return stated
-    ratio = 1000 / facts["SamplingFrequency"] * (len(stamps) - 1) / float(np.ptp(stamps))
-    return 1000.0 ** round(np.log10(ratio) / 3)
-
-
-def _time_ms(path: Path, rows: pd.DataFrame, facts: dict[str, Any]) -> np.ndarray:
-    if "timestamp" not in rows or rows.empty:
-        return 1000 * (facts.get("StartTime", 0) + np.arange(len(rows)) / facts["SamplingFrequency"])
-    stamps = rows["timestamp"].to_numpy()
-    if not np.isfinite(stamps).all():
-        raise InputError(f"{path}, row {np.isfinite(stamps).argmin() + 1}: no timestamp. Remove the row.")
-    return (stamps * _ms_per_unit(facts, stamps)).round(6)
-
-
-def _pixels(
-    path: Path,
-    rows: pd.DataFrame,
-    axis: int,
-    facts: dict[str, Any],
-    display: dict[str, Any],
-    screen_px: Size | None,
-) -> np.ndarray:
-    """Convert x (axis 0) or y to pixels from the top left."""
-    name = f"{'xy'[axis]}_coordinate"
-    values, unit = rows[name].to_numpy(), facts.get(name, {}).get("Units", "pixel").lower()
-    origin = display.get("ScreenOrigin", ["top", "left"])[1 - axis]
-    if unit in _METRES_PER_UNIT:
-        metres = values * _METRES_PER_UNIT[unit]
-        values = metres / display["ScreenSize"][axis] * need_screen(path, screen_px, name)[axis]
-    elif not unit.startswith(("pix", "px")):
-        refuse_coordinates(path, repr(unit), "Convert them to pixels.")
-    if origin in ("top", "left"):
-        return values
-    side = need_screen(path, screen_px, f"ScreenOrigin {origin!r}")[axis]
-    if origin == "center":
-        return side / 2 - values if axis else side / 2 + values  # y points up, as in PsychoPy
-    return {"bottom": side, "right": side}[origin] - values
-
-
-def _px_per_deg(display: dict[str, Any], screen_px: Size | None) -> tuple[float, float] | None:
-    size_m, distance_m = display.get("ScreenSize"), display.get("ScreenDistance")
-    if screen_px is None or not isinstance(size_m, list) or not isinstance(distance_m, int | float):
+    if "timestamp" not in rows.numbers or not len(rows):
         return None
-    across, down = (round(px_per_deg_at(screen_px[axis] / size_m[axis], distance_m), 2) for axis in (0, 1))
-    return across, down
+    if stated := stated_ms_per_unit(facts, "timestamp"):
+        return stated
+    ratio = 1000 / facts["SamplingFrequency"] / usual_step(rows.numbers["timestamp"])
+    return 1000.0 ** round(math.log10(ratio) / 3)
 
 
-def _marks(
-    path: Path, facts: dict[str, Any], samples: pd.DataFrame, time_ms: np.ndarray, eye: str
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the messages and the events of the `_physioevents` file."""
-    events_path = path.with_name(path.name.replace("_physio.", "_physioevents."))
-    described = _inherited(path, "physioevents")
-    if not events_path.exists() or "Columns" not in described or len(time_ms) < 2:
-        return message_table(), event_table()
-    rows = _rows(events_path, described["Columns"])
-    rows = rows.reindex(columns=["onset", "duration", "trial_type", "message"])
-    if described.get("OnsetSource", "n/a") == "n/a":  # onsets are then row numbers
-        onset_ms = time_ms[0] + rows["onset"] * 1000 / facts["SamplingFrequency"]
-    else:
-        onset_ms = rows["onset"] * _ms_per_unit(facts, samples["timestamp"].to_numpy())
-    events = pd.DataFrame(
-        {
-            "kind": rows["trial_type"],
-            "eye": eye,
-            "onset_ms": onset_ms,
-            "offset_ms": onset_ms + 1000 * rows["duration"],
-        }
-    )
-    return message_table(onset_ms, rows["message"]), event_table(events.dropna(subset="kind"))
+def _time_ms(rows: Rows, facts: dict[str, Any], ms_per_stamp: float | None) -> np.ndarray:
+    if ms_per_stamp is None:
+        period_s = 1 / facts["SamplingFrequency"]
+        return (1000 * (facts.get("StartTime", 0) + np.arange(len(rows)) * period_s)).round(6)
+    return (rows.numbers["timestamp"] * ms_per_stamp).round(6)
+
+
+def _units(path: Path, facts: dict[str, Any]) -> str | None:
+    """The drafts gave both axes' units in `SampleCoordinateUnits`."""
+    found = set()
+    for column in ("x_coordinate", "y_coordinate"):
+        name = stated_units(facts, column) or letters(facts.get("SampleCoordinateUnits", ""))
+        matches = [units for pattern, units in _UNITS.items() if re.fullmatch(pattern, name)]
+        if not matches:
+            refuse_coordinates(path, repr(name), "Convert them to pixels.")
+        found.add(matches[0])
+    if len(found - {None}) > 1:
+        raise InputError(f"{path}: its sidecar gives x and y different units. Convert both to pixels.")
+    return next(filter(None, found), None)
+
+
+def _origin(display: dict[str, Any], facts: dict[str, Any]) -> Origin | None:
+    """The drafts gave the origin in `EnvironmentCoordinates`, as free text."""
+    stated = display.get("ScreenOrigin")
+    if stated in (None, "n/a"):
+        return origin_named(str(facts.get("EnvironmentCoordinates", "")))
+    if origin := origin_named(str(stated)):
+        return origin
+    raise ValueError(f"ScreenOrigin is {stated}")
+
+
+def _pair(field: Any) -> tuple[float, float] | None:
+    """Return a width and a height, or None for `n/a`."""
+    if not isinstance(field, list) or "n/a" in field:
+        return None
+    width, height = map(float, field)
+    if not (0 < width < math.inf and 0 < height < math.inf):
+        raise ValueError(f"a screen of {field}")
+    return width, height
+
+
+def _distance_m(field: Any) -> float | None:
+    """Return the distance from the eye to the screen's centre, given as one number or as [x, y, z]."""
+    if isinstance(field, list):
+        return math.hypot(*field)
+    return field if isinstance(field, int | float) else None
+
+
+def _px_per_deg(
+    rows: Rows, screen_px: Size | None, screen_m: tuple[float, float] | None, distance_m: float | None
+) -> Scale | None:
+    if not screen_px or not screen_m or not distance_m:
+        return None
+    width_deg = 2 * math.degrees(math.atan(screen_m[0] / 2 / distance_m))
+    if not _SCREEN_WIDTHS_DEG[0] < width_deg < _SCREEN_WIDTHS_DEG[1]:
+        rows.notes += (
+            f"ScreenSize and ScreenDistance would make the screen {width_deg:.1f} degrees wide, so they were not "
+            "used. Give both in metres.",
+        )
+        return None
+    return screen_scale(screen_px, screen_m, distance_m)

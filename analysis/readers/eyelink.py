@@ -8,6 +8,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from .reading import TOP_LEFT, Origin, Reading, tracker_reading
 from .recording import Recording, Size, event_table, message_table, refuse_coordinates
 
 _DELAY = re.compile(r"(-?\d{1,6})\s+(?=[^\s\d.,-])")
@@ -20,14 +21,14 @@ def refuse_sample_type(path: Path, name: str) -> NoReturn:
     refuse_coordinates(path, name, "Record gaze, and convert the EDF with edf2asc -sg.")
 
 
-def eyelink_recording(
+def eyelink_reading(
     file_format: str,
     samples: pd.DataFrame,
     messages: Sequence[tuple[float, str]],
     events: Sequence[dict],
     resolutions: np.ndarray,
     notes: Sequence[str],
-) -> Recording:
+) -> Reading:
     """Assemble a recording. `resolutions` holds the tracker's estimates of pixels per degree, [n, 2]."""
     dated = [_dated(*message) for message in messages]
     table = message_table([time_ms for time_ms, _ in dated], [text for _, text in dated])
@@ -39,7 +40,9 @@ def eyelink_recording(
             missing = frame[axis].abs() > _OFF_ANY_SCREEN_PX
             if missing.any():
                 frame.loc[missing, [axis, axis.replace("x_", "y_")]] = np.nan
-    return Recording(file_format, samples, table, marked, _screen_px(table["text"]), px_per_deg, tuple(notes))
+    screen_px, origin = _screen(table["text"])
+    recording = Recording(file_format, samples, table, marked, screen_px, px_per_deg, tuple(notes))
+    return tracker_reading(recording, origin=origin)
 
 
 def _dated(time_ms: float, text: str) -> tuple[float, str]:
@@ -48,11 +51,20 @@ def _dated(time_ms: float, text: str) -> tuple[float, str]:
     return (time_ms - int(delay[1]), text[delay.end() :]) if delay else (time_ms, text)
 
 
-def _screen_px(messages: pd.Series) -> Size | None:
-    """GAZE_COORDS is the tracker's own frame; DISPLAY_COORDS is a courtesy of the experiment's."""
+def _screen(messages: pd.Series) -> tuple[Size | None, Origin]:
+    """GAZE_COORDS is the tracker's own frame; DISPLAY_COORDS is a courtesy of the experiment's.
+
+    Each gives the left, top, right and bottom edge. Some PsychoPy experiments put 0 at the centre.
+    """
     for name in ("GAZE", "DISPLAY"):
         if found := re.search(_COORDS.format(name), "\n".join(messages)):
             left, top, right, bottom = map(int, found.groups())
             # Some experiments give the last pixel, some the size. Screens have even sides.
-            return (abs(right - left) + 1) // 2 * 2, (abs(bottom - top) + 1) // 2 * 2
-    return None
+            width, height = (abs(right - left) + 1) // 2 * 2, (abs(bottom - top) + 1) // 2 * 2
+            if not width or not height:
+                continue
+            if 0 <= left < right and 0 <= top < bottom:
+                return (width, height), TOP_LEFT
+            x_sign, y_sign = 1 if left < right else -1, 1 if top < bottom else -1
+            return (width, height), Origin(-x_sign * left / width, -y_sign * top / height, x_sign, y_sign)
+    return None, TOP_LEFT

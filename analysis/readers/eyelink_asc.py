@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from .asc_lines import AscLines, read_asc_lines
-from .eyelink import eyelink_recording, refuse_sample_type
-from .recording import Gaze, Recording, sample_table
+from .eyelink import eyelink_reading, refuse_sample_type
+from .reading import Reading
+from .recording import MOST_SAMPLES, Gaze, sample_table, too_many_samples
 
 # After the eye, an event's line has its start, end and duration, and then these.
 _EVENTS = {
@@ -34,7 +35,7 @@ class _Block:
     prescaler: float = 1
 
 
-def read_asc(path: Path, gzipped: bool) -> Recording:
+def read_asc(path: Path, gzipped: bool) -> Reading:
     """Read every sample, message and finished event."""
     lines = read_asc_lines(path, gzipped)
     text = _Text()
@@ -44,12 +45,14 @@ def read_asc(path: Path, gzipped: bool) -> Recording:
         refuse_sample_type(path, name)
     blocks = text.blocks or [_Block(0, eyes=_eyes_without_header(lines))]
     parts = [_block_samples(lines, block) for block in blocks]
+    if sum(len(time_ms) * len(eyes) for time_ms, eyes in parts) > MOST_SAMPLES:
+        raise too_many_samples(path)
     notes = lines.notes + text.notes(lines.values.shape[1] - sum(len(time_ms) for time_ms, _ in parts))
     resolutions = np.reshape(text.resolutions, (-1, 2))
     events = [] if "EVENTS" in text.off_screen else text.events
     samples = sample_table(parts)
     del lines, parts  # as large again as the samples
-    return eyelink_recording("EyeLink ASC", samples, text.messages, events, resolutions, notes)
+    return eyelink_reading("EyeLink ASC", samples, text.messages, events, resolutions, notes)
 
 
 class _Text:

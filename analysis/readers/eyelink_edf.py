@@ -11,19 +11,21 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError, import_extra
-from ...study.files import decode_text
+from ...study.files import decode_text, existing_file
 from . import edf_worker
-from .eyelink import eyelink_recording, refuse_sample_type
-from .recording import Recording, eye_samples
+from .eyelink import eyelink_reading, refuse_sample_type
+from .reading import Reading
+from .recording import MOST_SAMPLES, eye_samples, too_many_samples
 
 _LEFT, _RIGHT, _HREF, _GAZE, _HALF_MS_LATER = 0x8000, 0x4000, 0x0800, 0x0400, 0x0002
+_LIMIT_MB = 300  # about four hours at 1,000 Hz
 _SECONDS_PER_MB = 3  # twenty times what it takes: the library can loop for ever on a damaged file
 
 
-def read_edf(path: Path) -> Recording:
+def read_edf(path: Path) -> Reading:
     """Read every sample, message and finished event, on the tracker's own clock."""
     import_extra("eyelinkio", extra="eyelink", feature="Reading EDF files")
-    raw, others, notes = _unpack(path)
+    raw, others, notes = _unpack(existing_file(path, limit_mb=_LIMIT_MB))
     if len(raw) and not (raw["flags"] & _GAZE).any():
         refuse_sample_type(path, "HREF" if (raw["flags"] & _HREF).any() else "PUPIL")
     texts = [bytes.fromhex(text).replace(b"\n", b" ").replace(b"\0", b"") for _, text in others["messages"]]
@@ -32,7 +34,7 @@ def read_edf(path: Path) -> Recording:
         (time_ms, line.strip()) for (time_ms, _), line in zip(others["messages"], lines, strict=False)
     ]
     resolutions = raw["per_deg"][:: 1 + len(raw) // 10_000].astype(float)
-    return eyelink_recording("EyeLink EDF", _samples(raw), messages, others["events"], resolutions, notes)
+    return eyelink_reading("EyeLink EDF", _samples(path, raw), messages, others["events"], resolutions, notes)
 
 
 def _unpack(path: Path) -> tuple[np.ndarray, dict[str, list], list[str]]:
@@ -70,8 +72,10 @@ def _notes(printed: bytes, others: dict[str, list]) -> list[str]:
     return notes
 
 
-def _samples(raw: np.ndarray) -> pd.DataFrame:
+def _samples(path: Path, raw: np.ndarray) -> pd.DataFrame:
     rows, eyes = np.nonzero(raw["flags"][:, None] & np.array([_LEFT, _RIGHT]))
+    if len(rows) > MOST_SAMPLES:
+        raise too_many_samples(path)
     time_ms = raw["time"] + 0.5 * (raw["flags"] & _HALF_MS_LATER > 0)
     x_px, y_px, pupil = (raw[name][rows, eyes].astype(float).round(3) for name in ("x", "y", "pupil"))
     return eye_samples(time_ms[rows], x_px, y_px, pupil, eyes)

@@ -8,50 +8,86 @@ from pathlib import Path
 
 from ...study.errors import InputError
 from ...study.files import PathLike, existing_file
-from ...study.tables import LIMIT_MB, Table, read_table
+from ...study.table_headers import Header, find_header
+from ...study.tables import LIMIT_MB
 from . import gazepoint, plain, pupil_labs, tobii
 from .bids import is_bids_physio, read_bids
 from .columns import column_like, letters
-from .cutoff import CUT_NOTE, cut_line
+from .converted import with_record
+from .coordinates import GazeOptions, to_screen_px
 from .eyelink_edf import read_edf
 from .ilab import read_ilab
 from .order import in_time_order
+from .plausibility import check_plausible
+from .reading import Reading
 from .recording import Recording, Size
+from .tobii_logs import read_tobii_log
 
 _HEAD_BYTES = 4096
 _ASC_OPENING = re.compile(rb"\*\* (CONVERTED|DATE)|(MSG|START)\s+\d")
-_EXPORTS = (tobii, gazepoint, pupil_labs, plain)
-_TELLING_COLUMN = re.compile("|".join(export.SIGNATURE for export in _EXPORTS))
-_WANTED_COLUMN = re.compile("|".join(export.COLUMNS for export in _EXPORTS))
+_TELLING_COLUMN = re.compile("|".join(export.SIGNATURE for export in (tobii, gazepoint, pupil_labs, plain)))
 
 
-def read_gaze(path: PathLike, screen_px: Size | None = None) -> Recording:
+def read_gaze(
+    path: PathLike,
+    screen_px: Size | None = None,
+    *,
+    origin: str | None = None,
+    units: str | None = None,
+    px_per_deg: float | None = None,
+    allow_only_fixations: bool = True,
+) -> Recording:
     """Read an eye tracker's file into milliseconds and screen pixels, counted from the top left.
 
     Parameters
     ----------
     path
         EyeLink ASC (also gzipped) or EDF; a Tobii Pro Lab, Tobii Studio, Gazepoint or Pupil Labs export; a
-        BIDS `_physio.tsv.gz`; an iLab `.e-ceyeS`; or a table of `time_ms`, `x_px` and `y_px`.
+        PyGaze log; a PsychoPy ioHub or Builder table; a BIDS `_physio.tsv.gz`; an iLab `.e-ceyeS`; or a table
+        of `time_ms`, `x_px` and `y_px`.
     screen_px
-        The screen's width and height, for formats that give gaze as fractions of it.
+        The screen's width and height, if the file does not tell them.
+    origin
+        Where the file's (0, 0) is: `top-left`, `bottom-left`, `centre` (y points up) or `centre-down`.
+    units
+        What the file's positions are in: PsychoPy's `pix`, `height`, `norm` or `deg`, or `fraction` (0 to 1).
+    px_per_deg
+        Screen pixels in a degree, in place of what the file says. Positions in degrees need it.
+    allow_only_fixations
+        If false, a file with neither samples nor saccades is refused.
 
     Raises
     ------
     InputError
-        If the file cannot be read, holds no gaze, or holds gaze that is not on a screen.
+        If the file cannot be read, holds no gaze, or holds gaze that no eye tracker could have recorded.
     """
     path = existing_file(path, limit_mb=LIMIT_MB)
-    if screen_px is not None and min(screen_px) <= 0:
-        raise InputError(f"The screen's sides must be above 0 px, not {screen_px}.")
-    recording = _read_by_format(path, screen_px)
+    options = GazeOptions(screen_px, origin, units, px_per_deg)
+    reading = _read_by_format(path)
+    recording = reading.recording
     if recording.samples.empty and recording.events.empty:
         raise InputError(f"{path}: holds no gaze samples or events. Check the path, or export it again.")
-    samples = in_time_order(path, recording.samples)
-    return replace(recording, samples=samples, screen_px=recording.screen_px or screen_px)
+    if (
+        recording.samples.empty
+        and not allow_only_fixations
+        and "saccade" not in set(recording.events["kind"])
+    ):
+        raise InputError(
+            f"{path}: holds only fixations, with no samples in which to find saccades. Give the file of samples, "
+            "such as Gazepoint's all_gaze export, or get the fixations with `gaze convert`."
+        )
+    recording = replace(
+        recording,
+        samples=in_time_order(path, recording.samples),
+        screen_px=recording.screen_px or screen_px,
+    )
+    if px_per_deg is not None:
+        recording = replace(recording, px_per_deg=(px_per_deg, px_per_deg), observers_px_per_deg={})
+    reading = to_screen_px(path, replace(reading, recording=recording), options)
+    return check_plausible(path, reading, options)
 
 
-def _read_by_format(path: Path, screen_px: Size | None) -> Recording:
+def _read_by_format(path: Path) -> Reading:
     head, gzipped = _head(path)
     name = path.name.lower().removesuffix(".gz")
     if not head.strip() and not gzipped:
@@ -65,10 +101,10 @@ def _read_by_format(path: Path, screen_px: Size | None) -> Recording:
 
         return read_asc(path, gzipped)
     if is_bids_physio(path):
-        return read_bids(path, screen_px)
+        return read_bids(path)
     if name.endswith("eyes") or re.search(rb"(?m)^period\s*=", head):
         return read_ilab(path)
-    return plain.read_clean_samples(path, head) or _read_export(path, screen_px)
+    return _read_table(_gaze_header(path))
 
 
 def _head(path: Path) -> tuple[bytes, bool]:
@@ -83,32 +119,26 @@ def _head(path: Path) -> tuple[bytes, bool]:
         raise InputError(f"{path}: the gzip archive is damaged ({error}). Copy it again.") from error
 
 
-def _read_export(path: Path, screen_px: Size | None) -> Recording:
-    table = _gaze_table(path)
-    cut = cut_line(path, table.separator)
-    if cut:
-        table = replace(table, cells=table.cells.iloc[:-1])
-    if column_like(table, "xpx"):
-        recording = plain.read_plain(table, screen_px)
-    elif column_like(table, tobii.SIGNATURE):
-        recording = tobii.read_tobii(table)
-    elif column_like(table, gazepoint.SIGNATURE):
-        recording = gazepoint.read_gazepoint(table, screen_px)
-    elif column_like(table, pupil_labs.SIGNATURE):
-        recording = pupil_labs.read_pupil_labs(table, screen_px)
-    else:
-        recording = plain.read_plain(table, screen_px)
-    return replace(recording, notes=(CUT_NOTE, *recording.notes)) if cut else recording
+def _read_table(header: Header) -> Reading:
+    """Each maker's table is known by its own names for gaze. Names such as `timestamp` belong to nobody."""
+    if not column_like(header, "xpx"):
+        if pupil_labs.is_export(header):
+            return pupil_labs.read_pupil_labs(header)
+        if gazepoint.is_export(header):
+            return gazepoint.read_gazepoint(header)
+        if tobii.is_export(header):
+            return tobii.read_tobii(header)
+        if tobii.has_gaze_points(header):
+            return read_tobii_log(header)
+    return with_record(header.path, plain.read_plain(header))
 
 
-def _gaze_table(path: Path) -> Table:
+def _gaze_header(path: Path) -> Header:
     def is_header(keys: Sequence[str]) -> bool:
         return sum(bool(_TELLING_COLUMN.fullmatch(letters(key))) for key in keys) >= 2
 
     try:
-        return read_table(
-            path, is_header=is_header, keep=lambda key: bool(_WANTED_COLUMN.fullmatch(letters(key)))
-        )
+        return find_header(path, (), is_header, LIMIT_MB)
     except InputError as error:
         expected = f"the columns {', '.join(plain.SAMPLE_COLUMNS)}, or those of a tracker that we know"
         raise InputError(str(error).replace("the expected columns", expected)) from error

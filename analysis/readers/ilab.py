@@ -5,22 +5,25 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ...study.errors import InputError
-from ...study.files import decode_text
+from ...study.files import decode_text, existing_file
 from .cutoff import CUT_NOTE, cut_line
-from .recording import Recording, event_table, sample_table
+from .reading import Reading, tracker_reading
+from .recording import Recording, event_table, runs, sample_table
+from .time_units import MS_PER_UNIT
 
+_LIMIT_MB = 50  # each file is one clip, and is read whole
 _SETTING = re.compile(r"^[ \t]*(\w+)[ \t]*=(.*)$", re.MULTILINE)
 _PERIOD = re.compile(r"(\d+\.?\d*)\s*(hz|ms|us|ns|s)")
-_MS_PER_UNIT = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 _COLUMNS = {2: "x y", 3: "x y status", 4: "x y pd status", 7: "x y status", 8: "x y pd status"}
 _KINDS = {0: "fixation", 1: "saccade", 2: "blink", 4: "pursuit"}
 
 
-def read_ilab(path: Path) -> Recording:
+def read_ilab(path: Path) -> Reading:
     """Read the samples after the discarded ones, from time zero; the status column becomes events."""
-    cut = cut_line(path, None)
+    cut = cut_line(existing_file(path, limit_mb=_LIMIT_MB), None)
     text = decode_text(path.read_bytes().removesuffix(cut), path).replace("\r\n", "\n")
     try:
         period_ms, trash, px_per_deg, names = _header(dict(_SETTING.findall(text)))
@@ -39,7 +42,8 @@ def read_ilab(path: Path) -> Recording:
     x_px, y_px = (np.where(np.isin(status, (2, 3)), np.nan, columns[axis]) for axis in "xy")
     samples = sample_table([(time_ms, {"unknown": (x_px, y_px, columns.get("pd", np.nan))})])
     events = event_table(_events(time_ms, x_px, y_px, status))
-    return Recording("iLab", samples, events=events, px_per_deg=px_per_deg, notes=(CUT_NOTE,) if cut else ())
+    notes = (CUT_NOTE,) if cut else ()
+    return tracker_reading(Recording("iLab", samples, events=events, px_per_deg=px_per_deg, notes=notes))
 
 
 def _header(settings: dict[str, str]) -> tuple[float, int, tuple[float, float] | None, list[str]]:
@@ -47,20 +51,22 @@ def _header(settings: dict[str, str]) -> tuple[float, int, tuple[float, float] |
     period = _PERIOD.match(settings.get("period", "").strip().lower())
     if not period or not float(period[1]):
         raise ValueError("it needs a line such as 'period = 240Hz'")
-    period_ms = 1000 / float(period[1]) if period[2] == "hz" else float(period[1]) * _MS_PER_UNIT[period[2]]
+    period_ms = 1000 / float(period[1]) if period[2] == "hz" else float(period[1]) * MS_PER_UNIT[period[2]]
     scales = [float(value) for value in settings.get("ppd", "0").split(",")]
     px_per_deg = (scales[0], scales[-1]) if all(0 < scale < np.inf for scale in scales) else None
     names = settings.get("cols", "").replace("pupil", "pd").split()
     return period_ms, max(0, int(settings.get("trash", 0))), px_per_deg, names
 
 
-def _events(time_ms: np.ndarray, x_px: np.ndarray, y_px: np.ndarray, status: np.ndarray) -> list[dict]:
+def _events(time_ms: np.ndarray, x_px: np.ndarray, y_px: np.ndarray, status: np.ndarray) -> pd.DataFrame:
     # A merged saccade (6) is a saccade, and one during a blink (3) is part of the blink.
     codes = np.select([status == 6, status == 3, np.isnan(status)], [1, 2, -1], status)
-    edges = np.flatnonzero(np.diff(codes, prepend=-2, append=-2))
-    return [
+    first, last = runs(codes)
+    known = np.isin(codes[first], list(_KINDS))
+    first, last = first[known], last[known]
+    return pd.DataFrame(
         {
-            "kind": _KINDS[int(codes[first])],
+            "kind": pd.Series(codes[first]).map(_KINDS),
             "eye": "unknown",
             "onset_ms": time_ms[first],
             "offset_ms": time_ms[last],
@@ -69,6 +75,4 @@ def _events(time_ms: np.ndarray, x_px: np.ndarray, y_px: np.ndarray, status: np.
             "end_x_px": x_px[last],
             "end_y_px": y_px[last],
         }
-        for first, last in zip(edges[:-1].tolist(), (edges[1:] - 1).tolist(), strict=True)
-        if codes[first] in _KINDS
-    ]
+    )

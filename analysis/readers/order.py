@@ -6,25 +6,35 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
+from .recording import observer_spans
 
 _TOLERATED_CLASHES = 5
 
 
 def in_time_order(path: Path, samples: pd.DataFrame) -> pd.DataFrame:
-    """Sort samples that arrived late. Two recordings on one clock would be shuffled together: refuse them."""
-    people = ["observer"] if "observer" in samples else []
-    for _, rows in samples.groupby("observer") if people else [("", samples)]:
-        for eye in rows["eye"].unique():
-            _check_one_clock(path, rows["time_ms"].to_numpy()[rows["eye"] == eye])
-    if not people and (np.diff(samples["time_ms"]) >= 0).all():
+    """Sort each observer's samples that arrived late, taking over the table's columns.
+
+    Two recordings on one clock would be shuffled together, so they are refused.
+    """
+    time_ms, eyes = samples["time_ms"].to_numpy(), samples["eye"].cat.codes.to_numpy()
+    unsorted = []
+    for span in observer_spans(samples.get("observer")).values():
+        for eye in pd.unique(eyes[span]):
+            _check_one_clock(path, time_ms[span][eyes[span] == eye])
+        if (time_ms[span][1:] < time_ms[span][:-1]).any():
+            unsorted.append(span)
+    if not unsorted:
         return samples
-    return samples.sort_values([*people, "time_ms"], kind="stable", ignore_index=True)
+    order = np.arange(len(samples), dtype=np.int32)
+    for span in unsorted:
+        order[span] = order[span][np.argsort(time_ms[span], kind="stable")]
+    return pd.DataFrame({name: samples.pop(name).array[order] for name in list(samples.columns)}, copy=False)
 
 
 def _check_one_clock(path: Path, time_ms: np.ndarray) -> None:
-    steps = np.diff(time_ms)
-    if (steps > 0).all():
+    if (time_ms[1:] > time_ms[:-1]).all():
         return
+    steps = np.diff(time_ms)
     sorted_steps = np.diff(np.sort(time_ms))
     period_ms = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
     clashes = (sorted_steps < 0.55 * period_ms).sum() - (np.abs(steps) < 0.55 * period_ms).sum()
@@ -32,7 +42,7 @@ def _check_one_clock(path: Path, time_ms: np.ndarray) -> None:
         at = int(np.argmin(steps))
         raise InputError(
             f"{path}: time runs back from {time_ms[at]:.10g} to {time_ms[at + 1]:.10g} ms, over samples "
-            "already given. Put each recording in a file of its own, or add an 'eye' or 'observer' column."
+            "already given. Put each recording in a file of its own, or add an 'eye', 'observer' or 'recording' column."
         )
     repeats = sorted_steps == 0
     rounded_to_ms = period_ms <= 1 and repeats.mean() < 0.55  # as at 1,200 or 2,000 Hz

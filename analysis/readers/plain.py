@@ -1,130 +1,113 @@
-"""Plain tables of time, x and y, including the samples table that we write."""
+"""Plain tables of time, x and y, as a lab's own script, PsychoPy or `gaze convert` writes them."""
 
-import re
-from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
-from ...study.results import read_record, sidecar
-from ...study.tables import Table
-from .columns import column_like, letters
-from .cutoff import CUT_NOTE, cut_line
-from .recording import EYES, Recording, Size, eye_samples, need_screen, refuse_coordinates, sample_table
+from ...study.table_headers import Header, listed
+from . import psychopy
+from .columns import SIDES, column_like, column_pair, eye_column
+from .flags import apply_flags, flag_columns, is_raised
+from .observers import keep_apart, observer_columns
+from .reading import CENTRE, Reading
+from .recording import EYE_NAMES, EYES, Recording, refuse_fixations
+from .row_samples import EyeColumns, number_keys, samples_of
+from .rows import Rows, read_rows
+from .time_units import UNIT_PATTERN, to_milliseconds, usual_step
 
-KIND = "gaze samples"
 SAMPLE_COLUMNS = ("time_ms", "x_px", "y_px")
+TIME = f"(?:gaze|sample|recording)?(?:time|timestamp|t){UNIT_PATTERN}?"
 
-_TIME = r"(?:time|timestamp|t)(ms|s|sec|us|ns)?"
-_POSITION = r"(?:gaze|pos)?(?:{eye}(?:gaze)?{axis}|{axis}{eye})(?:pos)?({unit})"
-_UNITS = "px|pix|pixels|norm|deg|dva|mm|cm|"
-_OBSERVER = "observer|subject|participant"
-SIGNATURE = _TIME + "|" + _POSITION.format(eye="(?:left|right|l|r)?", axis="[xy]", unit=_UNITS)
-COLUMNS = rf"{SIGNATURE}|eye|pupil(size)?|simulated|{_OBSERVER}"
+_POSITION = "(?:gaze|eye|eyetracker)?(?:pos|position)?(?:{eye}(?:gaze)?{axis}|{axis}{eye})(?:pos)?(?:{unit})"
+# The ending of a position's name, and the units that it states; the most useful come first.
+_UNITS = {
+    "px|pix|pixels?": "pix",
+    "": None,
+    "norm|normali[sz]ed": "normalised",
+    "height": "height",
+    "deg|degrees|dva": "deg",
+    "mm": "mm",
+    "cm": "cm",
+}
+_PUPIL = "pupil(?:size|diameter|area|measure1)?"
+_SHORTEST_FIXATION_MS = 80
 
-_MS_PER_UNIT = {"ms": 1.0, "s": 1e3, "sec": 1e3, "us": 1e-3, "ns": 1e-6}
-_EYE_CODES = {name: code for code, name in enumerate(EYES)} | {"l": 0, "r": 1, "": 3}
-_EYE_CODES |= dict.fromkeys(("both", "binocular", "average"), 2)
-_CLEAN_HEADER = re.compile(rb"time_ms,x_px,y_px(,eye)?(,pupil)?\r?\n")
-
-
-def read_clean_samples(path: Path, head: bytes) -> Recording | None:
-    """Read a table that is exactly in our format straight into numbers, as millions of rows need.
-
-    Returns None for any other, which `read_plain` then reads, or refuses with the row at fault.
-    """
-    header = _CLEAN_HEADER.match(head)
-    if not header:
-        return None
-    names = header[0].decode().strip().split(",")
-    types = {index: "category" if name == "eye" else float for index, name in enumerate(names)}
-    try:
-        table = pd.read_csv(path, header=None, skiprows=1, dtype=types).set_axis(names, axis=1)  # pyright: ignore
-    except (ValueError, EOFError, OSError):
-        return None
-    if cut := cut_line(path, ","):
-        table = table.iloc[:-1]
-    columns = [
-        np.array(table.pop(name)) if name in table else np.full(len(table), np.nan)
-        for name in (*SAMPLE_COLUMNS, "pupil")
-    ]
-    eyes = table["eye"].map(_EYE_CODES) if "eye" in table else pd.Series(_EYE_CODES[""], table.index)
-    if eyes.isna().any() or np.isnan(columns[0]).any() or any(np.isinf(column).any() for column in columns):
-        return None
-    samples = eye_samples(columns[0], columns[1], columns[2], columns[3], eyes.to_numpy(np.int8))
-    return _with_record(path, Recording("table", samples, notes=(CUT_NOTE,) if cut else ()))
+SIGNATURE = "|".join(
+    [TIME, _POSITION.format(eye=f"(?:{'|'.join(SIDES.values())})?", axis="[xy]", unit="|".join(_UNITS))]
+)
 
 
-def read_plain(table: Table, screen_px: Size | None) -> Recording:
+def read_plain(header: Header) -> Reading:
     """Read a table with a row for each sample of each eye, or with columns for each eye."""
-    time_ms, notes = _time_ms(table)
-    left, right = (_position(table, eye, screen_px) for eye in ("(?:left|l)", "(?:right|r)"))
-    if left and right:
-        samples = sample_table([(time_ms, {"left": (*left, np.nan), "right": (*right, np.nan)})])
+    time = column_like(header, "timems", "time", "t", TIME)
+    eyes, units = _eye_columns(header)
+    if not time or not eyes:
+        absent = "time_ms" if not time else "y_px" if column_like(header, "xpx") else "x_px"
+        raise InputError(f"{header.path}: no column '{absent}'. It has: {listed(header.names)}.")
+    is_iohub, is_builder = psychopy.is_iohub(header), psychopy.is_builder(header)
+    duration = column_like(header, "(fix|fixation)?dur(ation)?(ms|s)?")
+    rows = read_rows(
+        header,
+        [time, *number_keys(eyes)],
+        [*flag_columns(header), *observer_columns(header), *psychopy.text_columns(header)]
+        + [column_like(header, name) for name in ("eye", "simulated")],
+        required=[time],
+        eyes=len(eyes),
+        prepare=(lambda piece: psychopy.sample_rows(piece, time, eyes)) if is_builder else None,
+    )
+    keep_apart(rows, time, name_one_person=bool(column_like(header, "observer|subject|participant")))
+    if guessed_unit := to_milliseconds(rows, time, "s" if is_iohub else None):
+        rows.notes += (
+            f"'{header.headings[time]}' was read as {guessed_unit}; no other unit fits its steps.",
+        )
+    if (
+        duration
+        and not is_builder
+        and not is_iohub
+        and usual_step(rows.numbers[time]) > _SHORTEST_FIXATION_MS
+    ):
+        refuse_fixations(header.path)
+    if is_iohub:
+        psychopy.apply_status(rows, eyes)
     else:
-        position = _position(table, "", screen_px) or left or right
-        x_px, y_px = position or (table.numbers("x_px"), table.numbers("y_px"))
-        pupil = column_like(table, "pupil(size)?")
-        columns = (time_ms, x_px, y_px, table.numbers(pupil) if pupil else time_ms * np.nan)
-        eye = "left" if left and position is left else "right" if right and position is right else ""
-        samples = eye_samples(*(np.array(column) for column in columns), eye_codes=_eye_codes(table, eye))
-    observer = column_like(table, _OBSERVER)
-    if observer and len(table):
-        names = table.text(observer, required=True).to_numpy()
-        samples["observer"] = pd.Categorical(names.repeat(len(samples) // len(table)))
-    simulated = "simulated" in table and bool(table.booleans("simulated").any())
-    return _with_record(table.path, Recording("table", samples, notes=notes, simulated=simulated))
+        apply_flags(rows, eyes)
+    samples = samples_of(rows, time, eyes)
+    if "eye" in rows.text and len(eyes) == 1:
+        samples["eye"] = _eyes_by_row(rows, EYE_NAMES | psychopy.EYE_CODES)
+    simulated = "simulated" in rows.text and bool(is_raised(rows, "simulated").any())
+    name = "PsychoPy ioHub" if is_iohub else "PsychoPy Builder" if is_builder else "table"
+    stated_units = psychopy.stated_units(rows)
+    # The name x_px promises our own origin, whichever program wrote the table.
+    is_centred = (is_iohub or is_builder or stated_units) and not column_like(header, "xpx")
+    return Reading(
+        Recording(name, samples, notes=rows.notes, simulated=simulated),
+        CENTRE if is_centred or units == "height" else None,
+        units or stated_units,
+        x_heading=header.headings[next(iter(eyes.values())).x],
+        guessed_time_unit=guessed_unit,
+    )
 
 
-def _time_ms(table: Table) -> tuple[pd.Series, tuple[str, ...]]:
-    """Return the time stamps; a unit that the name leaves out is the one that gives a tracker's rate."""
-    column = column_like(table, "timems", _TIME) or "time_ms"
-    stamps = table.numbers(column, required=True)
-    named = re.fullmatch(_TIME, letters(column))
-    if named and named[1]:
-        return stamps * _MS_PER_UNIT[named[1]], ()
-    steps = stamps.drop_duplicates().sort_values().diff()
-    for unit, ms in _MS_PER_UNIT.items():
-        if 0.2 <= steps.median() * ms < 200:
-            return stamps * ms, (
-                f"'{table.headings[column]}' was read as {unit}; no other unit fits its steps.",
-            )
-    raise InputError(f"{table.path}: the unit of '{column}' is unclear. Name the column time_ms or time_s.")
+def _eye_columns(header: Header) -> tuple[dict[str, EyeColumns], str | None]:
+    """Return both eyes' columns if the table has them, else those of one eye, with the units in their names."""
+    for names in (("left", "right"), ("unknown",), ("left",), ("right",)):
+        for ending, units in _UNITS.items():
+            eyes = {}
+            for name in names:
+                side = SIDES.get(name, "")
+                if pair := column_pair(header, _POSITION.format(eye=side, axis="{axis}", unit=ending)):
+                    shared_pupil = eye_column(header, _PUPIL, "") if len(names) == 1 else None
+                    eyes[name] = EyeColumns(*pair, eye_column(header, _PUPIL, side) or shared_pupil)
+            if len(eyes) == len(names):
+                return eyes, units
+    return {}, None
 
 
-def _position(table: Table, eye: str, screen_px: Size | None) -> tuple[pd.Series, pd.Series] | None:
-    """Return x and y in pixels, from the columns in the most useful unit."""
-    for unit in ("px|pix|pixels", "", "norm", "deg|dva|mm|cm"):
-        x, y = (column_like(table, _POSITION.format(eye=eye, axis=axis, unit=unit)) for axis in "xy")
-        if x and y:
-            break
-    else:
-        return None
-    if unit.startswith("deg"):
-        cure = "Give x_px and y_px; degrees can stand in them, with --px-per-deg 1."
-        refuse_coordinates(table.path, repr(table.headings[x]), cure)
-    across, down = table.numbers(x), table.numbers(y)
-    if unit == "norm" or (not unit and pd.concat([across, down]).abs().quantile(0.9) <= 1.5):
-        width, height = need_screen(table.path, screen_px, f"'{table.headings[x]}'")
-        return across * width, down * height
-    return across, down
-
-
-def _eye_codes(table: Table, default: str) -> np.ndarray:
-    if "eye" not in table:
-        return np.full(len(table), _EYE_CODES[default])
-    codes = table.text("eye").str.lower().map(_EYE_CODES)
-    table.require(codes.notna(), "eye", "left, right, cyclopean or nothing")
-    return codes.to_numpy(np.int8)
-
-
-def _with_record(path: Path, recording: Recording) -> Recording:
-    """Restore what `gaze convert` knew of the original file."""
-    with suppress(InputError, KeyError, TypeError):
-        record = read_record(sidecar(path), KIND)
-        screen_px, px_per_deg = (record[name] and tuple(record[name]) for name in ("screen_px", "px_per_deg"))
-        return replace(recording, screen_px=screen_px, px_per_deg=px_per_deg, simulated=record["simulated"])
-    return recording
+def _eyes_by_row(rows: Rows, names: dict[str, str]) -> Any:
+    if (unknown := ~rows.says("eye", names)).any():
+        rows.fail(unknown, "eye", "left, right, cyclopean or nothing")
+    column = rows.text["eye"]
+    codes = np.array([EYES.index(names.get(word.lower(), "unknown")) for word in column.categories], np.int8)
+    return pd.Categorical.from_codes(codes[column.codes], pd.Index(EYES))

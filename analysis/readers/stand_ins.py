@@ -1,0 +1,75 @@
+"""Positions such as (-1, -1), which programs write where gaze was lost."""
+
+import numpy as np
+import pandas as pd
+
+from .excerpt import Excerpt, excerpt_of
+from .recording import Size
+
+Position = tuple[float, float]
+
+_USUAL_CODES = (0, -1, -99, -999, -1000)
+_CODES_ON_EITHER_AXIS = (-9999, 9999, -99999, 99999, -32768, -32767, 32767, 65535)
+_BEYOND_ANY_GAZE = 1e6
+_TIMES_AS_COMMON = 5
+_MOST_OWN_CODES = 3
+
+
+def usual_stand_ins(screen_px: Size | None) -> list[Position]:
+    """Return the positions that are known to be used. Tobii's is minus the screen's size."""
+    positions: list[Position] = [(code, code) for code in _USUAL_CODES]
+    return [*positions, (-screen_px[0], -screen_px[1])] if screen_px else positions
+
+
+def empty_far_codes(samples: pd.DataFrame) -> int:
+    """Empty the samples that hold a code such as -32768, and return how many there were."""
+    lost = np.zeros(len(samples), bool)
+    for axis in ("x_px", "y_px"):
+        values = samples[axis].to_numpy()
+        far = np.flatnonzero((values >= 9999) | (values <= -9999))
+        lost[far] |= np.isin(values[far], _CODES_ON_EITHER_AXIS) | (np.abs(values[far]) >= _BEYOND_ANY_GAZE)
+    return _empty(samples, lost)
+
+
+def frozen_positions(samples: pd.DataFrame) -> list[Position]:
+    """Return whole-numbered positions that recur far more often than any other, in gaze that is otherwise noisy.
+
+    A real eye is never measured at exactly one place for long, so these are codes, wherever they lie.
+    """
+    excerpt = excerpt_of(samples)
+    if not (excerpt.positions % 1 == 0).all(axis=1).any():
+        return []
+    values, counts = np.unique(excerpt.positions @ [1, 1j], return_counts=True)
+    commonest = np.argsort(-counts)[: _MOST_OWN_CODES + 1]
+    standing_out = np.flatnonzero(counts[commonest[:-1]] > _TIMES_AS_COMMON * counts[commonest[1:]])
+    frozen = [(value.real, value.imag) for value in values[commonest[: standing_out.max(initial=-1) + 1]]]
+    frozen = [(x, y) for x, y in frozen if x % 1 == y % 1 == 0]
+    return frozen if frozen and _is_noisy(excerpt_of(samples, without=frozen)) else []
+
+
+def is_finely_measured(excerpt: Excerpt) -> bool:
+    """Tell whether gaze is noisy and has so many digits that it would hardly ever hit a stand-in by chance."""
+    if not _is_noisy(excerpt) or (excerpt.positions % 1 == 0).mean() > 0.2:
+        return False
+    return len(np.unique(excerpt.positions @ [1, 1j])) > 0.3 * len(excerpt.positions)
+
+
+def empty_positions(samples: pd.DataFrame, positions: list[Position]) -> dict[Position, int]:
+    """Empty the samples at some positions, and return how many there were at each that occurs."""
+    counts = {
+        (x, y): _empty(samples, (samples["x_px"].to_numpy() == x) & (samples["y_px"].to_numpy() == y))
+        for x, y in positions
+    }
+    return {position: count for position, count in counts.items() if count}
+
+
+def _is_noisy(excerpt: Excerpt) -> bool:
+    """Gaze from a mouse or a simulation may truly rest at one position."""
+    steps = excerpt.known_steps()
+    return len(steps) > 0 and bool(steps.any(axis=1).mean() > 0.5)
+
+
+def _empty(samples: pd.DataFrame, lost: np.ndarray) -> int:
+    if lost.any():
+        samples.loc[lost, ["x_px", "y_px", "pupil"]] = np.nan
+    return int(lost.sum())
