@@ -38,8 +38,8 @@ def cell_pieces(
     Parameters
     ----------
     types
-        `object` gives trimmed text, and `"category"` the same for a column with few values. `float` gives
-        numbers, but text in any piece where a cell is not a plain number with this `decimal` mark.
+        `object` gives trimmed text. `float` gives numbers, but text in any piece where a cell is not a plain
+        number with this `decimal` mark. `"category"` is quicker text for flags, but may turn `01` into `1`.
     """
     width = len(header.names)
     numeric = [index for index, kind in types.items() if kind is float]
@@ -50,13 +50,12 @@ def cell_pieces(
                 sep=header.separator,
                 header=None,
                 usecols=[*types, width],
-                dtype={width: "category"}
-                | {index: kind for index, kind in types.items() if kind is not float},
+                dtype={index: kind for index, kind in types.items() if kind is not float},
                 decimal=decimal,
-                na_values=dict.fromkeys(numeric, _MISSING_SPELLINGS),  # pyright: ignore
+                na_values=dict.fromkeys(numeric, _MISSING_SPELLINGS) | {width: [""]},  # pyright: ignore
                 keep_default_na=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=header.spaced,
                 quoting=csv.QUOTE_MINIMAL if header.quoted else csv.QUOTE_NONE,
                 low_memory=False,
                 chunksize=1 + _CELLS_AT_ONCE // width,
@@ -69,14 +68,21 @@ def cell_pieces(
             ) from error
 
 
-class _Stream(io.TextIOBase):
-    """Hands pieces of text to pandas, as an open file would."""
+class _Stream(io.RawIOBase):
+    """Hands pieces of text to pandas, as an open UTF-8 file would."""
 
     def __init__(self, pieces: Iterator[str]) -> None:
         self.pieces = filter(None, pieces)
+        self.piece = io.BytesIO()
 
-    def read(self, size: int | None = -1) -> str:
-        return next(self.pieces, "")
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self.piece.readinto(buffer):
+            return count
+        self.piece = io.BytesIO(next(self.pieces, "").encode())
+        return self.piece.readinto(buffer)
 
 
 def _body(header: Header, pieces: Iterator[str], last_line_is_cut: bool) -> Iterator[str]:
@@ -89,7 +95,7 @@ def _body(header: Header, pieces: Iterator[str], last_line_is_cut: bool) -> Iter
 
 def _tidy(header: Header, cells: pd.DataFrame, types: Mapping[int, Any]) -> pd.DataFrame:
     cells.index += len(header.lines)
-    overflow = _trimmed(cells[len(header.names)]) != ""
+    overflow = _trimmed(cells[len(header.names)].dropna().map(str)) != ""
     if overflow.any() and not header.ragged:
         raise InputError(
             f"{header.path}, row {overflow.idxmax()}: more cells than the header has. "
@@ -105,18 +111,22 @@ def _tidy(header: Header, cells: pd.DataFrame, types: Mapping[int, Any]) -> pd.D
             is_empty &= np.isnan(columns[index].to_numpy())
             repeats_header[:] = False
         else:
-            columns[index] = _trimmed(column.astype(object).fillna("").map(str) if kind is float else column)
+            text = column.astype(object).fillna("").map(str) if kind is float else column
+            columns[index] = _trimmed_categories(text) if kind == "category" else _trimmed(text)
             is_empty &= (columns[index] == "").to_numpy()
             repeats_header &= (columns[index] == header.names[index]).to_numpy()
     cells = pd.DataFrame(columns, cells.index, copy=False)
     return cells[~(is_empty | repeats_header)] if (is_empty | repeats_header).any() else cells
 
 
+def _trimmed_categories(column: pd.Series) -> pd.Series:
+    codes, values = pd.factorize(_trimmed(column.cat.categories.to_series().map(str)))
+    return pd.Series(pd.Categorical.from_codes(codes[column.cat.codes], values), column.index)
+
+
 def _trimmed(column: pd.Series) -> pd.Series:
     """Strip spaces, and the apostrophe with which `table_text` guards a formula."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = pd.factorize(_trimmed(column.cat.categories.to_series()))
-        return pd.Series(pd.Categorical.from_codes(codes[column.cat.codes], values), column.index)
-    stripped = map(str.strip, column.to_numpy(object))
+    codes, different = pd.factorize(column)  # most cells repeat
+    stripped = map(str.strip, different.to_numpy(object))
     values = [value[1:] if value[:1] == "'" and _GUARDED.match(value) else value for value in stripped]
-    return pd.Series(values, column.index, dtype=object)
+    return pd.Series(np.array(values, object)[codes], column.index, dtype=object)

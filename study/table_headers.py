@@ -33,6 +33,8 @@ class Header:
         Whether a row may have more cells than the header, as with notes beside a table on a sheet.
     quoted
         Whether quotation marks enclose cells. If not, they are ordinary text.
+    spaced
+        Whether spaces come before cells, and so perhaps before their quotation marks. Looking for them is slow.
     """
 
     path: Path
@@ -42,6 +44,7 @@ class Header:
     sheet: int = 0
     ragged: bool = False
     quoted: bool = True
+    spaced: bool = False
 
     @cached_property
     def headings(self) -> dict[str, str]:
@@ -61,13 +64,18 @@ def find_header(
 
     with open_sheets(path, limit_mb) as sheets:
         for sheet, pieces in enumerate(sheets):
-            lines = list(itertools.islice(io.StringIO(next(pieces, ""), newline=""), _HEADER_WITHIN_LINES))
+            start = next(pieces, "")
+            lines = list(itertools.islice(io.StringIO(start, newline=""), _HEADER_WITHIN_LINES))
             for index, line in enumerate(lines):
                 splits = [(separator, _split(line, separator)) for separator in _SEPARATORS]
                 separator, row = max(splits, key=lambda split: likeness(split[1]))
                 keys = [column_key(cell) for cell in row]
                 if any(keys) and wanted <= set(keys) and (is_header is None or is_header(keys)):
-                    return Header(path, row, separator, lines[: index + 1], sheet, ragged=is_workbook(path))
+                    spaced = any(f"{before} " in start for before in (separator, "\n", "\r"))
+                    ragged = is_workbook(path)
+                    return Header(
+                        path, row, separator, lines[: index + 1], sheet, ragged, spaced=spaced or ragged
+                    )
                 closest = max(closest, row, key=likeness)
     if not any(closest):
         raise InputError(f"{path}: the file is empty. Check the path.")

@@ -21,7 +21,7 @@ from .table_headers import Header, column_key, find_header, listed
 LIMIT_MB = 1000
 MOST_CELLS = 25_000_000  # a cell takes up to 100 bytes as text, and a table must fit in 4 GB
 
-_BOOLEANS = {
+BOOLEANS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),
 }
@@ -76,15 +76,15 @@ class Table:
                 values = parse_numbers(values, MISSING, self.marks)
         except NotANumberError as error:
             self.fail(error.row, f"{column} is {error}")
-        self.require((values.abs() < np.inf) | (values.isna() & (not required)), column, "a number")
+        self.require(pd.Series(np.isfinite(values) if required else ~np.isinf(values)), column, "a number")
         return values
 
     def booleans(self, column: str, *, required: bool = False) -> pd.Series:
         """Return a yes/no, 1/0 or true/false column as nullable booleans."""
         words = self.text(column).str.lower()
-        known = words.isin([*_BOOLEANS, *(() if required else MISSING)])
+        known = words.isin([*BOOLEANS, *(() if required else MISSING)])
         self.require(known, column, "yes/no, 1/0 or true/false")
-        return words.map(_BOOLEANS).astype("boolean")
+        return words.map(BOOLEANS).astype("boolean")
 
 
 def read_table(

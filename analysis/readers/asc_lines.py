@@ -53,7 +53,7 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
         numbers, found = np.empty((room, FIELDS)), np.empty(room, np.int8)
         others = np.empty((len(chunk) // 2 + 1, 4), np.int32)
         line_count, sample_count, other_count = _scan(data, numbers, found, others)
-        values += numbers[:sample_count].tobytes()
+        values += numbers[:sample_count].data
         widths.append(found[:sample_count].copy())
         places.append(others[:other_count, 2:] + counts)
         text += [chunk[start:stop] for start, stop in others[:other_count, :2].tolist()]

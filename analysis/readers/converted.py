@@ -1,6 +1,5 @@
 """Reading back what `gaze convert` wrote beside a table of samples."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ...study.errors import InputError
+from ...study.files import existing_file, read_json
 from ...study.results import read_record, sidecar
 from ...study.table_headers import find_header
 from ...study.tables import LIMIT_MB
@@ -45,11 +45,11 @@ def with_record(path: Path, reading: Reading) -> Reading:
 def _companion_columns(path: Path, name: str, columns: tuple[str, ...], settings: Any) -> dict[str, Any]:
     """Return the columns of the messages or events, if they came from the same conversion as the samples."""
     path = companion(path, name)
-    with suppress(InputError):
-        is_ours = path.is_file() and read_record(sidecar(path), f"gaze {name}").get("settings") == settings
-        if is_ours:
-            header = find_header(path, columns, None, LIMIT_MB)
-            text = [key for key in ("text", "kind", "eye", "observer") if key in header.headings]
-            rows = read_rows(header, [key for key in columns if key not in text], text)
-            return rows.numbers | {key: column.astype(object) for key, column in rows.text.items()}
-    return {}
+    if not (
+        path.is_file() and sidecar(path).is_file() and read_json(sidecar(path)).get("settings") == settings
+    ):
+        return {}
+    header = find_header(existing_file(path, limit_mb=LIMIT_MB), columns, None, LIMIT_MB)
+    text = [key for key in ("text", "kind", "eye", "observer") if key in header.headings]
+    rows = read_rows(header, [key for key in columns if key not in text], text)
+    return rows.numbers | {key: column.astype(object) for key, column in rows.text.items()}

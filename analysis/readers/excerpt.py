@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-_MOST_SAMPLES = 100_000
+_MOST_SAMPLES = 20_000
 
 
 class Excerpt(NamedTuple):

@@ -37,7 +37,7 @@ def eyelink_reading(
     marked = event_table(events)
     for frame in (samples, marked):
         for axis in frame.filter(regex="x_px$").columns:
-            missing = frame[axis].abs() > _OFF_ANY_SCREEN_PX
+            missing = (frame[axis] > _OFF_ANY_SCREEN_PX) | (frame[axis] < -_OFF_ANY_SCREEN_PX)
             if missing.any():
                 frame.loc[missing, [axis, axis.replace("x_", "y_")]] = np.nan
     screen_px, origin = _screen(table["text"])

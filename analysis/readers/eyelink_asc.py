@@ -162,8 +162,8 @@ def _block_samples(lines: AscLines, block: _Block) -> tuple[np.ndarray, dict[str
         values = values[:, fits]
     if block.prescaler != 1:
         values[[1, 2, 4, 5]] /= block.prescaler
-    time_ms = values[0].copy()
-    time_ms[1:] += 0.5 * (time_ms[1:] == time_ms[:-1])  # at 2,000 Hz, two samples share each millisecond
+    time_ms = values[0]
+    time_ms[1:][time_ms[1:] == time_ms[:-1]] += 0.5  # at 2,000 Hz, two samples share each millisecond
     return time_ms, {
         eye: tuple(values[1 + 3 * index : 4 + 3 * index]) for index, eye in enumerate(block.eyes)
     }

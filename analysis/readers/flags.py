@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from ...study.table_headers import Header, listed
+from ...study.tables import BOOLEANS
 from .columns import SIDES, column_like, eye_column, letters
 from .row_samples import EyeColumns, mark_lost
 from .rows import Rows
@@ -13,8 +14,8 @@ from .rows import Rows
 _VALID = "(?:is)?(?:gaze|gazepoint|sample)?valid(?:ity)?"
 _PUPIL_VALID = "pupilvalid(?:ity)?"
 _LOST = "(?:is|in)?(?:gaze)?(?:blink|lost|missing|trackloss|invalid)"
-_NO = ("0", "false", "no", "n", "f")
-_YES = ("1", "true", "yes", "y", "t")
+_YES = [word for word, meaning in BOOLEANS.items() if meaning]
+_NO = [word for word, meaning in BOOLEANS.items() if not meaning]
 _TOBII_BAD_CODES = ("2", "3", "4")  # 0 and 1 are good, 2 and 3 may be the other eye, and 4 is no eye
 
 
@@ -49,7 +50,7 @@ def lost_by_validity(
     lost = {}
     for key in present:
         if tobii_codes or has_bad_codes or (not has_ones and "validity" in key):
-            lost[key] = flag_is(rows, key, (*_TOBII_BAD_CODES, "invalid", "false"))
+            lost[key] = flag_is(rows, key, {*_TOBII_BAD_CODES, "invalid", *_NO} - {"0"})
         else:
             lost[key] = is_invalid(rows, key)
     return lost

@@ -34,16 +34,12 @@ def read_gazepoint(header: Header) -> Reading:
     points = eyes | ({"fixation": fixation} if fixation else {})
     pupils = {key: column_like(header, f"{key}v") for key in ("lpmm", "rpmm") if key in header.headings}
     labels = [key for key in ("media_name", "user") if key in header.headings]
+    fixation_numbers = [column_like(header, key) for key in _FIXATION_NUMBERS]
     rows = read_rows(
         header,
-        [
-            time,
-            ticks,
-            *number_keys(points),
-            *pupils,
-            *(column_like(header, key) for key in _FIXATION_NUMBERS),
-        ],
-        [*flag_keys(points), *pupils.values(), *labels, *observer_columns(header)],
+        [time, ticks, *number_keys(points), *pupils, *fixation_numbers],
+        [*labels, *observer_columns(header)],
+        flags=[*flag_keys(points), *pupils.values()],
         required=[time],
         eyes=max(1, len(eyes)),
     )
@@ -64,9 +60,8 @@ def read_gazepoint(header: Header) -> Reading:
             samples["observer"] = rows.observers[:0]
     elif eyes:
         if "cyclopean" in eyes and pupils:
-            rows.numbers["pupil"] = (
-                pd.DataFrame({key: rows.numbers[key] for key in pupils}).mean(axis=1).to_numpy()
-            )
+            both = pd.DataFrame({key: rows.numbers[key] for key in pupils})
+            rows.numbers["pupil"] = both.mean(axis=1).to_numpy(copy=True)
             eyes["cyclopean"] = eyes["cyclopean"]._replace(pupil="pupil")
         samples, events = samples_of(rows, time, eyes), _fixations(rows, time, fixation)
     else:

@@ -25,14 +25,15 @@ def observer_columns(header: Header) -> list[str | None]:
 def keep_apart(rows: Rows, time_key: str, *, name_one_person: bool = False) -> None:
     """Fill in `rows.observers`, and put each one's rows together. `observer_columns` must have been loaded.
 
-    An observer is a person, or one of a person's recordings if they have several. A named person's sessions
-    stay together if they follow one another on one clock, so that a trials table can still name the person.
+    An observer is a person, or one of a person's recordings if they have several. Runs, and a named person's
+    sessions, stay together if they follow one another on one clock, so that a trials table can name the person.
     """
-    person, recording, *sessions = (_if_filled(rows, key) for key in observer_columns(rows.header))
+    person, recording, session, run = (_if_filled(rows, key) for key in observer_columns(rows.header))
     keys = [person] if person else []
-    for key in filter(None, [recording, *sessions]):
+    for key in filter(None, [recording, session, run]):
         spans = _time_spans(rows, [*keys, key], time_key)
-        if _divides(spans) and (key == recording or not person or _overlap(spans)):
+        is_own_recording = key == recording or (key == session and not person)
+        if _divides(spans) and (is_own_recording or _overlap(spans)):
             keys.append(key)
     if not keys or not len(rows):
         return

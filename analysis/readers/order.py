@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
-from .recording import observer_spans
+from .recording import EYES, observer_spans
 
 _TOLERATED_CLASHES = 5
 
@@ -19,7 +19,9 @@ def in_time_order(path: Path, samples: pd.DataFrame) -> pd.DataFrame:
     time_ms, eyes = samples["time_ms"].to_numpy(), samples["eye"].cat.codes.to_numpy()
     unsorted = []
     for span in observer_spans(samples.get("observer")).values():
-        for eye in pd.unique(eyes[span]):
+        if (time_ms[span][1:] > time_ms[span][:-1]).all():
+            continue
+        for eye in range(len(EYES)):
             _check_one_clock(path, time_ms[span][eyes[span] == eye])
         if (time_ms[span][1:] < time_ms[span][:-1]).any():
             unsorted.append(span)
@@ -34,8 +36,8 @@ def in_time_order(path: Path, samples: pd.DataFrame) -> pd.DataFrame:
 def _check_one_clock(path: Path, time_ms: np.ndarray) -> None:
     if (time_ms[1:] > time_ms[:-1]).all():
         return
-    steps = np.diff(time_ms)
-    sorted_steps = np.diff(np.sort(time_ms))
+    steps = _steps(time_ms)
+    sorted_steps = _steps(np.sort(time_ms))
     period_ms = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
     clashes = (sorted_steps < 0.55 * period_ms).sum() - (np.abs(steps) < 0.55 * period_ms).sum()
     if clashes > _TOLERATED_CLASHES and (steps < 0).mean() < 0.1:
@@ -51,3 +53,8 @@ def _check_one_clock(path: Path, time_ms: np.ndarray) -> None:
             f"{path}: most time stamps occur more than once. Add an 'eye' or 'observer' column that tells "
             "the rows apart, or export the stamps with all their digits."
         )
+
+
+def _steps(time_ms: np.ndarray) -> np.ndarray:
+    """Return the differences in single precision, which takes half the memory."""
+    return np.subtract(time_ms[1:], time_ms[:-1], out=np.empty(len(time_ms) - 1, np.float32))

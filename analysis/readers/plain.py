@@ -41,18 +41,19 @@ SIGNATURE = "|".join(
 
 def read_plain(header: Header) -> Reading:
     """Read a table with a row for each sample of each eye, or with columns for each eye."""
-    time = column_like(header, "timems", "time", "t", TIME)
+    time = column_like(header, "timems", "time", "t", TIME, "thisrowt")
     eyes, units = _eye_columns(header)
     if not time or not eyes:
         absent = "time_ms" if not time else "y_px" if column_like(header, "xpx") else "x_px"
         raise InputError(f"{header.path}: no column '{absent}'. It has: {listed(header.names)}.")
     is_iohub, is_builder = psychopy.is_iohub(header), psychopy.is_builder(header)
     duration = column_like(header, "(fix|fixation)?dur(ation)?(ms|s)?")
+    own_flags = [column_like(header, name) for name in ("eye", "simulated")]
     rows = read_rows(
         header,
         [time, *number_keys(eyes)],
-        [*flag_columns(header), *observer_columns(header), *psychopy.text_columns(header)]
-        + [column_like(header, name) for name in ("eye", "simulated")],
+        observer_columns(header),
+        flags=[*flag_columns(header), *psychopy.text_columns(header), *own_flags],
         required=[time],
         eyes=len(eyes),
         prepare=(lambda piece: psychopy.sample_rows(piece, time, eyes)) if is_builder else None,

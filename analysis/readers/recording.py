@@ -96,6 +96,7 @@ class Recording:
                 **{name: table.iloc[spans[name].get(observer, slice(0))] for name, table in tables.items()},
             )
             for observer in spans["samples"] | spans["events"]
+            if observer
         }
 
 

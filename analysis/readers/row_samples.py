@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .recording import event_table, message_table, runs, sample_table
+from .recording import EYES, event_table, eye_samples, message_table, runs, sample_table
 from .rows import Rows
 
 
@@ -37,13 +37,20 @@ def mark_lost(rows: Rows, lost: np.ndarray, *keys: str | None) -> None:
 
 
 def samples_of(rows: Rows, time_key: str, eyes: Mapping[str, EyeColumns]) -> pd.DataFrame:
-    """Return the samples table. The column `time_key` must be in milliseconds by now."""
+    """Return the samples table. The column `time_key` must be in milliseconds by now.
+
+    One eye's columns are taken over rather than copied.
+    """
     values = rows.numbers
     gaze = {
-        name: (values[eye.x], values[eye.y], values[eye.pupil] if eye.pupil else np.nan)
+        name: (values[eye.x], values[eye.y], values[eye.pupil] if eye.pupil else np.full(len(rows), np.nan))
         for name, eye in eyes.items()
     }
-    samples = sample_table([(values[time_key], gaze)])
+    if len(eyes) == 1:
+        ((name, columns),) = gaze.items()
+        samples = eye_samples(values[time_key], *columns, np.full(len(rows), EYES.index(name), np.int8))
+    else:
+        samples = sample_table([(values[time_key], gaze)])
     if rows.observers is not None:
         samples["observer"] = rows.observers.repeat(len(eyes))
     return samples

@@ -1,6 +1,7 @@
 """Loading the columns of a long table as arrays, a few bytes a cell."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -66,6 +67,7 @@ def read_rows(
     numbers: Iterable[str | None],
     text: Iterable[str | None] = (),
     *,
+    flags: Iterable[str | None] = (),
     required: Collection[str] = (),
     eyes: int = 1,
     groups_thousands: bool = True,
@@ -75,6 +77,8 @@ def read_rows(
 
     Parameters
     ----------
+    flags
+        More columns of text, which load faster but may lose how a number was spelled.
     required
         The columns of numbers in which an empty cell is an error.
     eyes
@@ -86,15 +90,16 @@ def read_rows(
     """
     # A bytearray grows in place, where joining the pieces would need twice the memory.
     floats = {key: bytearray() for key in numbers if key}
-    labels = {key: _Labels() for key in text if key}
+    types = dict.fromkeys(flags, "category") | dict.fromkeys(text, object)
+    labels = {key: _Labels() for key in types if key}
     row_numbers, row_count = bytearray(), 0
     if has_more_lines(header.path, MOST_SAMPLES // eyes + len(header.lines), LIMIT_MB):
         raise too_many_samples(header.path)
     is_cut = bool(cut_line(header.path, header.separator))
-    for piece in _pieces(header, floats, labels, groups_thousands, is_cut):
+    for piece in _pieces(header, floats, types, groups_thousands, is_cut):
         table = prepare(piece) if prepare else piece
         for key, values in floats.items():
-            values += table.numbers(key, required=key in required).to_numpy().tobytes()
+            values += np.ascontiguousarray(table.numbers(key, required=key in required)).data
         for key, column in labels.items():
             column.add(table.text(key))
             if len(column.code_of) > MOST_MESSAGES:
@@ -115,15 +120,21 @@ def read_rows(
 
 
 def _pieces(
-    header: Header, numbers: Collection[str], text: Collection[str], groups_thousands: bool, is_cut: bool
+    header: Header, numbers: Collection[str], text: Mapping[Any, Any], groups_thousands: bool, is_cut: bool
 ) -> Iterator[Table]:
     keys = [column_key(name) for name in header.names]
     numeric = [keys.index(key) for key in numbers]
     marks = _marks(header, numeric, groups_thousands)
-    types = {keys.index(key): "category" for key in text if key in keys} | dict.fromkeys(numeric, float)
-    for cells in cell_pieces(header, types, LIMIT_MB, decimal=marks.decimal[0], last_line_is_cut=is_cut):
-        cells.columns = [keys[index] for index in types]
-        yield Table(header.path, cells, header.separator, header.headings, marks)
+    types = {keys.index(key): kind for key, kind in text.items() if key in keys} | dict.fromkeys(
+        numeric, float
+    )
+    pieces = cell_pieces(header, types, LIMIT_MB, decimal=marks.decimal[0], last_line_is_cut=is_cut)
+    with ThreadPoolExecutor(1) as parser:  # it parses the next piece while this one is checked and stored
+        coming = parser.submit(next, pieces, None)
+        while (cells := coming.result()) is not None:
+            coming = parser.submit(next, pieces, None)
+            cells.columns = [keys[index] for index in types]
+            yield Table(header.path, cells, header.separator, header.headings, marks)
 
 
 def _marks(header: Header, numeric: list[int], groups_thousands: bool) -> Marks:
@@ -144,9 +155,9 @@ class _Labels:
 
     def add(self, cells: pd.Series) -> None:
         """Append the cells of one piece of the table."""
-        piece = pd.Categorical(cells)
-        codes = [self.code_of.setdefault(label, len(self.code_of)) for label in piece.categories]
-        self.pieces.append(np.array(codes, np.min_scalar_type(len(self.code_of)))[piece.codes])
+        piece_codes, different = pd.factorize(cells)
+        codes = [self.code_of.setdefault(label, len(self.code_of)) for label in different]
+        self.pieces.append(np.array(codes, np.min_scalar_type(len(self.code_of)))[piece_codes])
 
     def categorical(self) -> pd.Categorical:
         """Return the whole column."""

@@ -13,6 +13,7 @@ _CODES_ON_EITHER_AXIS = (-9999, 9999, -99999, 99999, -32768, -32767, 32767, 6553
 _BEYOND_ANY_GAZE = 1e6
 _TIMES_AS_COMMON = 5
 _MOST_OWN_CODES = 3
+_FEWEST_HELD = 15
 
 
 def usual_stand_ins(screen_px: Size | None) -> list[Position]:
@@ -23,12 +24,13 @@ def usual_stand_ins(screen_px: Size | None) -> list[Position]:
 
 def empty_far_codes(samples: pd.DataFrame) -> int:
     """Empty the samples that hold a code such as -32768, and return how many there were."""
-    lost = np.zeros(len(samples), bool)
+    count = 0
     for axis in ("x_px", "y_px"):
         values = samples[axis].to_numpy()
         far = np.flatnonzero((values >= 9999) | (values <= -9999))
-        lost[far] |= np.isin(values[far], _CODES_ON_EITHER_AXIS) | (np.abs(values[far]) >= _BEYOND_ANY_GAZE)
-    return _empty(samples, lost)
+        is_code = np.isin(values[far], _CODES_ON_EITHER_AXIS) | (np.abs(values[far]) >= _BEYOND_ANY_GAZE)
+        count += _empty(samples, far[is_code])
+    return count
 
 
 def frozen_positions(samples: pd.DataFrame) -> list[Position]:
@@ -42,7 +44,10 @@ def frozen_positions(samples: pd.DataFrame) -> list[Position]:
     values, counts = np.unique(excerpt.positions @ [1, 1j], return_counts=True)
     commonest = np.argsort(-counts)[: _MOST_OWN_CODES + 1]
     standing_out = np.flatnonzero(counts[commonest[:-1]] > _TIMES_AS_COMMON * counts[commonest[1:]])
-    frozen = [(value.real, value.imag) for value in values[commonest[: standing_out.max(initial=-1) + 1]]]
+    candidates = [(value.real, value.imag) for value in values[commonest]]
+    frozen = candidates[: standing_out.max(initial=-1) + 1]
+    # Among whole pixels, real positions recur often too. But a code tends to be one number twice, and is held.
+    frozen += [(x, y) for x, y in candidates[len(frozen) :] if x == y and _is_held(excerpt, x)]
     frozen = [(x, y) for x, y in frozen if x % 1 == y % 1 == 0]
     return frozen if frozen and _is_noisy(excerpt_of(samples, without=frozen)) else []
 
@@ -56,11 +61,15 @@ def is_finely_measured(excerpt: Excerpt) -> bool:
 
 def empty_positions(samples: pd.DataFrame, positions: list[Position]) -> dict[Position, int]:
     """Empty the samples at some positions, and return how many there were at each that occurs."""
-    counts = {
-        (x, y): _empty(samples, (samples["x_px"].to_numpy() == x) & (samples["y_px"].to_numpy() == y))
-        for x, y in positions
-    }
-    return {position: count for position, count in counts.items() if count}
+    x, y = samples["x_px"].to_numpy(), samples["y_px"].to_numpy()
+    near = np.flatnonzero(x <= max((position[0] for position in positions), default=-np.inf))
+    found = {position: near[(x[near] == position[0]) & (y[near] == position[1])] for position in positions}
+    return {position: _empty(samples, rows) for position, rows in found.items() if len(rows)}
+
+
+def _is_held(excerpt: Excerpt, code: float) -> bool:
+    steps = excerpt.steps[(excerpt.positions == code).all(axis=1)]
+    return len(steps) >= _FEWEST_HELD and bool((steps == 0).all(axis=1).mean() > 0.85)
 
 
 def _is_noisy(excerpt: Excerpt) -> bool:
@@ -69,7 +78,7 @@ def _is_noisy(excerpt: Excerpt) -> bool:
     return len(steps) > 0 and bool(steps.any(axis=1).mean() > 0.5)
 
 
-def _empty(samples: pd.DataFrame, lost: np.ndarray) -> int:
-    if lost.any():
-        samples.loc[lost, ["x_px", "y_px", "pupil"]] = np.nan
-    return int(lost.sum())
+def _empty(samples: pd.DataFrame, rows: np.ndarray) -> int:
+    if len(rows):
+        samples.loc[rows, ["x_px", "y_px", "pupil"]] = np.nan
+    return len(rows)

@@ -76,19 +76,11 @@ def read_tobii(header: Header) -> Reading:
     marker = None if sensor else column_like(header, "validity(left|right)")
     tracker_time = None if sensor or marker else column_like(header, "eyetrackertimestamp.*")
     geometry = [keys for side in _SIDES if (keys := _geometry_columns(header, side, eyes))]
-    flags = [*validity_columns(header), *flag_keys(eyes)]
     rows = read_rows(
         header,
         [time, fine_time, tracker_time, *number_keys(eyes), *(key for keys in geometry for key in keys)],
-        [
-            event,
-            event_value,
-            movement,
-            sensor,
-            *flags,
-            *observer_columns(header),
-            *_resolution_columns(header),
-        ],
+        [event, event_value, *observer_columns(header)],
+        flags=[movement, sensor, *validity_columns(header), *flag_keys(eyes), *_resolution_columns(header)],
         eyes=len(eyes),
         groups_thousands=False,
     )

@@ -33,8 +33,8 @@ def centred_units(path: Path, excerpt: Excerpt, screen_px: Size) -> str:
         # The largest steps are saccades, not noise.
         x_noise, y_noise = (axis[axis <= np.quantile(axis, 0.8)].mean() for axis in sizes.T)
         heights = np.abs(excerpt.positions[:, 1])
-        if 0 < x_noise < _NOISIEST_HEIGHTS:
-            if y_noise < 1.2 * x_noise and (heights > 0.5).mean() < 0.02 and _looked_around(excerpt):
+        if 0 < x_noise < _NOISIEST_HEIGHTS and _looked_around(excerpt):
+            if y_noise < 1.2 * x_noise and (heights > 0.5).mean() < 0.02:
                 return "height"
             is_stretched = 0.85 < y_noise / x_noise / aspect < 1.25
             if is_stretched and (heights > 0.5).mean() > 0.25 and (heights > 1).mean() < 0.02:
@@ -43,9 +43,9 @@ def centred_units(path: Path, excerpt: Excerpt, screen_px: Size) -> str:
 
 
 def _looked_around(excerpt: Excerpt) -> bool:
-    """Gaze that stays near the centre fits any units."""
+    """Gaze that stays near the centre fits any units, and gaze on one side of it fits other origins."""
     low, high = np.quantile(excerpt.positions[:, 0], [0.05, 0.95])
-    return bool(high - low > 0.5)
+    return bool(low < 0 < high and high - low > 0.5)
 
 
 def _unclear(path: Path, candidates: str, options: str) -> InputError:

@@ -2,6 +2,7 @@ import gzip
 from contextlib import suppress
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -83,6 +84,24 @@ def test_the_table_is_found_on_any_sheet_of_a_workbook(tmp_path):
 def test_a_fault_is_named_with_its_place(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content).numbers("x_px")
+
+
+@pytest.mark.parametrize("stray", [" ", "a note"])
+@pytest.mark.parametrize("place", ["XFD1048576", "XFD1", "D2"])
+def test_a_stray_cell_far_from_a_workbooks_table_does_no_harm(tmp_path, place, stray):
+    book = openpyxl.Workbook()
+    for row in (["name", "x_px"], ["a", 1.5], [7.0, "#DIV/0!"]):
+        book.active.append(row)
+    book.active[place] = stray
+    book.save(tmp_path / "book.xlsx")
+    cells = read_table(tmp_path / "book.xlsx", ["name"]).cells[["name", "x_px"]]
+    assert cells.to_dict("index") == {2: {"name": "a", "x_px": "1.5"}, 3: {"name": "7", "x_px": ""}}
+
+
+def test_a_table_with_too_many_cells_is_refused(read, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_CELLS", 8)
+    with pytest.raises(InputError, match="more than the limit of 8 cells"):
+        read(CLEAN)
 
 
 def test_a_file_past_the_limit_is_refused_even_when_packed(read, monkeypatch):
