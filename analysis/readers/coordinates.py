@@ -64,7 +64,8 @@ def to_screen_px(path: Path, reading: Reading, options: GazeOptions) -> Reading:
         return _noted(reading, [unused] if options.origin or options.units else [])
     # Stand-ins must go first: (0, 0) is about to become the screen's centre, where it would pass for gaze.
     far_count = empty_far_codes(recording.samples)
-    emptied = empty_positions(recording.samples, frozen_positions(recording.samples))
+    frozen = [] if recording.px_per_deg == (1, 1) else frozen_positions(recording.samples)
+    emptied = empty_positions(recording.samples, frozen)
     suspects = usual_stand_ins(recording.screen_px)
     excerpt = excerpt_of(recording.samples, without=suspects)
     origin, units, notes = _origin_and_units(path, reading, options, excerpt)

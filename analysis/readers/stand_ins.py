@@ -49,12 +49,12 @@ def frozen_positions(samples: pd.DataFrame) -> list[Position]:
     # Among whole pixels, real positions recur often too. But a code tends to be one number twice, and is held.
     frozen += [(x, y) for x, y in candidates[len(frozen) :] if x == y and _is_held(excerpt, x)]
     frozen = [(x, y) for x, y in frozen if x % 1 == y % 1 == 0]
-    return frozen if frozen and _is_noisy(excerpt_of(samples, without=frozen)) else []
+    return frozen if frozen and excerpt_of(samples, without=frozen).is_noisy() else []
 
 
 def is_finely_measured(excerpt: Excerpt) -> bool:
     """Tell whether gaze is noisy and has so many digits that it would hardly ever hit a stand-in by chance."""
-    if not _is_noisy(excerpt) or (excerpt.positions % 1 == 0).mean() > 0.2:
+    if not excerpt.is_noisy() or (excerpt.positions % 1 == 0).mean() > 0.2:
         return False
     return len(np.unique(excerpt.positions @ [1, 1j])) > 0.3 * len(excerpt.positions)
 
@@ -70,12 +70,6 @@ def empty_positions(samples: pd.DataFrame, positions: list[Position]) -> dict[Po
 def _is_held(excerpt: Excerpt, code: float) -> bool:
     steps = excerpt.steps[(excerpt.positions == code).all(axis=1)]
     return len(steps) >= _FEWEST_HELD and bool((steps == 0).all(axis=1).mean() > 0.85)
-
-
-def _is_noisy(excerpt: Excerpt) -> bool:
-    """Gaze from a mouse or a simulation may truly rest at one position."""
-    steps = excerpt.known_steps()
-    return len(steps) > 0 and bool(steps.any(axis=1).mean() > 0.5)
 
 
 def _empty(samples: pd.DataFrame, rows: np.ndarray) -> int:

@@ -10,7 +10,7 @@ from .recording import Size
 
 LARGEST_FRACTION = 1.5
 
-_LARGEST_DEG = 40  # or centimetres. Pixels go beyond this, unless gaze never leaves the centre
+_LARGEST_DEG = 90  # or centimetres. Pixels go beyond this, unless gaze never leaves the centre
 _FEWEST_STEPS = 30
 _NOISIEST_HEIGHTS = 0.02  # more is likely degrees, from an eye that kept near the centre
 

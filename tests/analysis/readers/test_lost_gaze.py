@@ -114,3 +114,11 @@ def test_whole_pixels_at_the_centre_are_gaze(tmp_path):
     assert ((x == 0) & (y == 0)).sum() > 5
     path = write_table(tmp_path / "a.csv", {"time_ms": TIME_MS, "x": x, "y": y})
     assert_same_gaze(read_gaze(path, SCREEN, origin="centre"), GAZE.round())
+
+
+def test_gaze_without_noise_may_rest_at_one_position(tmp_path):
+    sweep = np.interp(TIME_MS, [1000, 1200], [0, 300])
+    path = write_table(tmp_path / "a.csv", {"time_ms": TIME_MS, "x": sweep, "y": sweep})
+    assert_same_gaze(
+        read_gaze(path, SCREEN, origin="centre"), GAZE.assign(x_px=960 + sweep, y_px=540 - sweep)
+    )
