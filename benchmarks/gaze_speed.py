@@ -1,4 +1,4 @@
-"""Time reading ASC beside MNE, and finding saccades beside REMoDNaV.
+"""Time reading ASC beside MNE, finding saccades beside REMoDNaV, and large tables with their memory.
 
     python benchmarks/gaze_speed.py SHARED_DATA PYTHON_WITH_PEERS
 
@@ -68,13 +68,29 @@ def compare_values(files: Path, peers: str, folder: Path) -> None:
         print(f"{path.name}: {'equal to' if same else 'DIFFERS from'} MNE ({counts})")
 
 
+def command_costs(path: Path, what: str, *options: object) -> None:
+    """Print the time and memory of both commands on a file."""
+    for command in ("convert", "saccades"):
+        output = path.with_name(f"{command}.csv")
+        cost = python_cost("-m", "surpriselab.cli", "gaze", command, path, *options, "-o", output)
+        print(f"gaze {command}, {path.stat().st_size / 1e6:.0f} MB of {what}: {cost}")
+
+
+def observers_table(source: Path, observers: int, path: Path) -> Path:
+    """Write a recording's left eye as a samples table, once for each of many observers."""
+    samples = read_gaze(source).samples.query("eye == 'left'")[["time_ms", "x_px", "y_px"]]
+    with path.open("w", newline="") as file:
+        for number in range(observers):
+            rows = samples.assign(observer=f"p{number:03}")
+            rows.to_csv(file, index=False, header=number == 0)
+    return path
+
+
 def main(shared_data: Path, peers: str, folder: Path) -> None:
     files = shared_data / "lab_files" / "eyelink"
     small = files / "mne" / "test_eyelink.asc"
-    large = lengthened(small, 104, folder / "large.asc")
-    for command in ("convert", "saccades"):
-        cost = python_cost("-m", "surpriselab.cli", "gaze", command, large, "-o", folder / f"{command}.csv")
-        print(f"gaze {command}, {large.stat().st_size / 1e6:.0f} MB of ASC: {cost}")
+    command_costs(lengthened(small, 104, folder / "large.asc"), "ASC")
+    command_costs(observers_table(small, 370, folder / "people.csv"), "table", "--px-per-deg", 46)
     print(f"Y = {1000 * yardstick_seconds():.0f} ms")
     medium = lengthened(small, 10, folder / "medium.asc")
     size_mb = medium.stat().st_size / 1e6

@@ -14,14 +14,14 @@ from ...study.files import decode_text
 from ...study.table_files import refuse_unpacked_size
 from ...study.tables import LIMIT_MB
 from .cutoff import CUT_NOTE, is_cut
-from .recording import MOST_MESSAGES, MOST_SAMPLES, too_many_samples
+from .recording import MOST_SAMPLES, check_message_count, too_many_samples
 
 FIELDS = 7  # the time, then x, y and pupil for two eyes; whatever follows is not gaze
 
 _CHUNK_BYTES = 4 * 2**20
 _FEWEST_FIELDS = 4
 _SHORTEST_SAMPLE_BYTES = 8
-_TEXT_LIMIT_MB = 150
+_TEXT_LIMIT_MB = 100
 _TAB, _NEWLINE, _RETURN, _SPACE, _COMMA, _MINUS, _POINT, _ZERO, _NINE = b"\t\n\r ,-.09"
 
 
@@ -61,11 +61,9 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
         text_bytes += int(np.diff(others[:other_count, :2]).sum())
         if counts[1] > MOST_SAMPLES:
             raise too_many_samples(path)
-        if len(text) > MOST_MESSAGES or text_bytes > _TEXT_LIMIT_MB * 10**6:
-            raise InputError(
-                f"{path}: its messages and events are past the limit of {MOST_MESSAGES:,} lines or "
-                f"{_TEXT_LIMIT_MB} MB. Split it."
-            )
+        check_message_count(path, len(text))
+        if text_bytes > _TEXT_LIMIT_MB * 10**6:
+            raise InputError(f"{path}: its messages are past the limit of {_TEXT_LIMIT_MB} MB. Split it.")
     if not widths:
         raise InputError(f"{path}: the file has no whole line. Convert the EDF again.")
     lines = decode_text(b"\n".join([*text, b"."]), path).split("\n")[:-1]

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
 from ...study.table_headers import column_key
 from .bids_files import bids_header, bids_rows, stated_ms_per_unit
-from .recording import MOST_MESSAGES, event_table, message_table
+from .recording import check_message_count, event_table, message_table
 from .rows import Rows
 from .time_units import usual_step
 
@@ -36,10 +35,7 @@ def read_marks(
     rows = bids_rows(
         bids_header(path, described["Columns"]), ["onset", "duration"], ["trial_type", "message"]
     )
-    if len(rows) > MOST_MESSAGES:
-        raise InputError(
-            f"{path}: has more than the limit of {MOST_MESSAGES:,} messages and events. Split it."
-        )
+    check_message_count(path, len(rows))
     onset_ms = _onset_ms(rows.numbers["onset"], samples, described, ms_per_stamp)
     table = pd.DataFrame({"onset_ms": onset_ms.round(6), "duration": rows.numbers.get("duration", np.nan)})
     for key in ("trial_type", "message"):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .reading import TOP_LEFT, Origin, Reading, tracker_reading
-from .recording import Recording, Size, event_table, message_table, refuse_coordinates
+from .recording import Recording, Size, message_table, refuse_coordinates
 
 _DELAY = re.compile(r"(-?\d{1,6})\s+(?=[^\s\d.,-])")
 _COORDS = r"\b{}_COORDS[\s=]+" + r"[\s,]+".join([r"(-?\d{{1,6}})(?:[.,]\d+)?"] * 4)
@@ -25,7 +25,7 @@ def eyelink_reading(
     file_format: str,
     samples: pd.DataFrame,
     messages: Sequence[tuple[float, str]],
-    events: Sequence[dict],
+    events: pd.DataFrame,
     resolutions: np.ndarray,
     notes: Sequence[str],
 ) -> Reading:
@@ -34,14 +34,13 @@ def eyelink_reading(
     table = message_table([time_ms for time_ms, _ in dated], [text for _, text in dated])
     known = resolutions[((resolutions > 0) & (resolutions < 1000)).all(axis=1)]
     px_per_deg = tuple(np.median(known, axis=0).round(2).tolist()) if len(known) else None
-    marked = event_table(events)
-    for frame in (samples, marked):
+    for frame in (samples, events):
         for axis in frame.filter(regex="x_px$").columns:
             missing = (frame[axis] > _OFF_ANY_SCREEN_PX) | (frame[axis] < -_OFF_ANY_SCREEN_PX)
             if missing.any():
                 frame.loc[missing, [axis, axis.replace("x_", "y_")]] = np.nan
     screen_px, origin = _screen(table["text"])
-    recording = Recording(file_format, samples, table, marked, screen_px, px_per_deg, tuple(notes))
+    recording = Recording(file_format, samples, table, events, screen_px, px_per_deg, tuple(notes))
     return tracker_reading(recording, origin=origin)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .asc_lines import AscLines, read_asc_lines
 from .eyelink import eyelink_reading, refuse_sample_type
 from .reading import Reading
-from .recording import MOST_SAMPLES, Gaze, sample_table, too_many_samples
+from .recording import MOST_SAMPLES, Gaze, event_table, sample_table, too_many_samples
 
 # After the eye, an event's line has its start, end and duration, and then these.
 _EVENTS = {
@@ -49,7 +49,9 @@ def read_asc(path: Path, gzipped: bool) -> Reading:
         raise too_many_samples(path)
     notes = lines.notes + text.notes(lines.values.shape[1] - sum(len(time_ms) for time_ms, _ in parts))
     resolutions = np.reshape(text.resolutions, (-1, 2))
-    events = [] if "EVENTS" in text.off_screen else text.events
+    events = event_table([] if "EVENTS" in text.off_screen else text.events)
+    text.events.clear()  # make room for the samples
+    lines.text.clear()
     samples = sample_table(parts)
     del lines, parts  # as large again as the samples
     return eyelink_reading("EyeLink ASC", samples, text.messages, events, resolutions, notes)

@@ -15,7 +15,7 @@ from ...study.files import decode_text, existing_file
 from . import edf_worker
 from .eyelink import eyelink_reading, refuse_sample_type
 from .reading import Reading
-from .recording import MOST_SAMPLES, eye_samples, too_many_samples
+from .recording import MOST_SAMPLES, event_table, eye_samples, too_many_samples
 
 _LEFT, _RIGHT, _HREF, _GAZE, _HALF_MS_LATER = 0x8000, 0x4000, 0x0800, 0x0400, 0x0002
 _LIMIT_MB = 300  # about four hours at 1,000 Hz
@@ -34,7 +34,9 @@ def read_edf(path: Path) -> Reading:
         (time_ms, line.strip()) for (time_ms, _), line in zip(others["messages"], lines, strict=False)
     ]
     resolutions = raw["per_deg"][:: 1 + len(raw) // 10_000].astype(float)
-    return eyelink_reading("EyeLink EDF", _samples(path, raw), messages, others["events"], resolutions, notes)
+    return eyelink_reading(
+        "EyeLink EDF", _samples(path, raw), messages, event_table(others["events"]), resolutions, notes
+    )
 
 
 def _unpack(path: Path) -> tuple[np.ndarray, dict[str, list], list[str]]:

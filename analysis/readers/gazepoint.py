@@ -9,7 +9,15 @@ from .columns import column_like, column_pair
 from .flags import is_raised
 from .observers import keep_apart, observer_columns
 from .reading import Reading, tracker_reading
-from .recording import Recording, event_table, message_table, observer_spans, runs, sample_table
+from .recording import (
+    Recording,
+    check_message_count,
+    event_table,
+    message_table,
+    observer_spans,
+    runs,
+    sample_table,
+)
 from .row_samples import EyeColumns, events_between, flag_keys, mark_lost, number_keys, row_runs, samples_of
 from .rows import Rows, read_rows
 
@@ -100,6 +108,7 @@ def _messages(rows: Rows, time: str, labels: list[str]) -> pd.DataFrame:
     for key in labels:
         changes, _ = row_runs(rows, rows.text[key].codes)
         changes = changes[~rows.says(key, [""])[changes]]
+        check_message_count(rows.header.path, len(changes))
         at, text = np.append(at, changes), [*text, *rows.text[key][changes]]
     return message_table(rows.numbers[time][at], text, rows.observers_at(at))
 

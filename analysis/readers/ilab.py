@@ -14,7 +14,7 @@ from .reading import Reading, tracker_reading
 from .recording import Recording, event_table, runs, sample_table
 from .time_units import MS_PER_UNIT
 
-_LIMIT_MB = 50  # each file is one clip, and is read whole
+_LIMIT_MB = 30  # each file is one clip, and is read whole
 _SETTING = re.compile(r"^[ \t]*(\w+)[ \t]*=(.*)$", re.MULTILINE)
 _PERIOD = re.compile(r"(\d+\.?\d*)\s*(hz|ms|us|ns|s)")
 _COLUMNS = {2: "x y", 3: "x y status", 4: "x y pd status", 7: "x y status", 8: "x y pd status"}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ...study.errors import InputError
 
 MOST_SAMPLES = 25_000_000  # finding the saccades in this many must fit in 4 GB
-MOST_MESSAGES = 2_000_000
+MOST_MESSAGES = 1_000_000  # or events
 EYES = ("left", "right", "cyclopean", "unknown")
 EYE_NAMES = {eye: eye for eye in EYES} | {"l": "left", "r": "right", "": "unknown"}
 EYE_NAMES |= dict.fromkeys(("both", "binocular", "average"), "cyclopean")
@@ -151,6 +151,14 @@ def too_many_samples(path: Path) -> InputError:
         f"{path}: has more than the limit of {MOST_SAMPLES:,} samples, counting each eye's. "
         "Split it, for example into one file for each person."
     )
+
+
+def check_message_count(path: Path, count: int) -> None:
+    """Refuse a file whose messages or events are past `MOST_MESSAGES`."""
+    if count > MOST_MESSAGES:
+        raise InputError(
+            f"{path}: has more than the limit of {MOST_MESSAGES:,} messages or events. Split it."
+        )
 
 
 def refuse_coordinates(path: Path, name: str, cure: str) -> NoReturn:

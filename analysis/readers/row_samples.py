@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .recording import EYES, event_table, eye_samples, message_table, runs, sample_table
+from .recording import EYES, check_message_count, event_table, eye_samples, message_table, runs, sample_table
 from .rows import Rows
 
 
@@ -61,6 +61,7 @@ def messages_in(rows: Rows, time_key: str, key: str | None, detail_key: str | No
     if key is None:
         return message_table()
     at = np.flatnonzero(~rows.says(key, [""]))
+    check_message_count(rows.header.path, len(at))
     parts = [rows.text[name][at] for name in (key, detail_key) if name]
     text = [" ".join(words).strip() for words in zip(*parts, strict=True)]
     return message_table(rows.numbers[time_key][at], text, rows.observers_at(at))
@@ -75,6 +76,7 @@ def events_between(
     rows: Rows, time_key: str, first: np.ndarray, last: np.ndarray, **columns: object
 ) -> pd.DataFrame:
     """Return events of both eyes together, which last from the rows `first` to the rows `last`."""
+    check_message_count(rows.header.path, len(first))
     time_ms = rows.numbers[time_key]
     events = pd.DataFrame({"onset_ms": time_ms[first], "offset_ms": time_ms[last], **columns})
     return event_table(events.assign(eye="cyclopean"), rows.observers_at(first))

@@ -15,7 +15,7 @@ from ...study.table_files import has_more_lines
 from ...study.table_headers import Header, column_key
 from ...study.tables import LIMIT_MB, Table
 from .cutoff import CUT_NOTE, cut_line
-from .recording import MOST_MESSAGES, MOST_SAMPLES, too_many_samples
+from .recording import MOST_SAMPLES, check_message_count, too_many_samples
 
 
 @dataclass
@@ -102,10 +102,7 @@ def read_rows(
             values += np.ascontiguousarray(table.numbers(key, required=key in required)).data
         for key, column in labels.items():
             column.add(table.text(key))
-            if len(column.code_of) > MOST_MESSAGES:
-                raise InputError(
-                    f"{header.path}: {key} has over {MOST_MESSAGES:,} different values. Split it."
-                )
+            check_message_count(header.path, len(column.code_of))
         row_numbers += table.cells.index.to_numpy(np.int32).tobytes()
         row_count += len(table)
         if row_count * eyes > MOST_SAMPLES:

@@ -96,6 +96,8 @@ def read_tobii(header: Header) -> Reading:
         for observer, span in observer_spans(rows.observers).items()
         if (scale := _px_per_deg(rows, geometry, span))
     }
+    for _, x_mm, distance_mm in geometry:  # make room for the samples
+        del rows.numbers[x_mm], rows.numbers[distance_mm]
     apply_validity(rows, eyes, tobii_codes=not is_pro_lab)
     recording = Recording(
         "Tobii Pro Lab" if is_pro_lab else "Tobii Studio",
