@@ -38,10 +38,17 @@ def evident_marks(cells: pd.Series) -> Marks | None:
     return evident[0] if len(evident) == 1 else None
 
 
-def table_marks(first_rows: pd.DataFrame, separator: str) -> Marks:
-    """Return the marks that a table's first rows show, or else those that go with its separator."""
+def table_marks(first_rows: pd.DataFrame, separator: str, *, groups_thousands: bool = True) -> Marks:
+    """Return the marks that a table's first rows show, or else those that go with its separator.
+
+    If its program never groups thousands, a comma or point that the rows leave in doubt marks decimals.
+    """
     cells = pd.Series(first_rows.to_numpy().ravel(), dtype=object).drop_duplicates()
-    return evident_marks(cells) or Marks("," if separator == ";" else ".")
+    if evident := evident_marks(cells):
+        return evident
+    if groups_thousands:
+        return Marks("," if separator == ";" else ".")
+    return Marks(",." if "," in "".join(cells) else ".,")
 
 
 def parse_numbers(cells: pd.Series, missing: Collection[str], usual_marks: Marks) -> pd.Series:

@@ -84,7 +84,7 @@ def read_rows(
     eyes
         How many samples a row holds.
     groups_thousands
-        If false, every comma and every point marks decimals.
+        If false, a comma or point that the first rows leave in doubt marks decimals.
     prepare
         Changes each piece of the table before its numbers are checked. It may add a column of text.
     """
@@ -138,9 +138,7 @@ def _marks(header: Header, numeric: list[int], groups_thousands: bool) -> Marks:
     first_rows = pd.concat(
         cell_pieces(header, dict.fromkeys(numeric, object), LIMIT_MB, most_lines=1 + ROWS_FOR_MARKS)
     )
-    if groups_thousands:
-        return table_marks(first_rows, header.separator)
-    return Marks(",." if "," in "".join(first_rows.to_numpy().ravel()) else ".,")
+    return table_marks(first_rows, header.separator, groups_thousands=groups_thousands)
 
 
 class _Labels:

@@ -177,7 +177,7 @@ def _resolution_columns(header: Header) -> list[str]:
 def _screen_px(rows: Rows) -> Size | None:
     """Return the screen's size, unless the recordings had different screens."""
     values = [value for key in _resolution_columns(rows.header) for value in rows.text[key].unique()]
-    sides = re.findall(r"\d{3,5}", " ".join(values))
+    sides = re.findall(r"\d{3,5}", re.sub(r"(?<=\d)\W(?=\d{3})", "", " x ".join(values)))  # 1,920 is 1920
     return (int(sides[0]), int(sides[1])) if len(sides) == 2 else None
 
 

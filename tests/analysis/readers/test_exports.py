@@ -218,3 +218,12 @@ def test_written_numbers_read_back_within_four_decimals(values):
         [float(x or "nan") for x in written["x_px"]], values, rtol=1e-15, atol=5.001e-5
     )
     assert set(written["eye"]) == {"cyclopean"}
+
+
+def test_a_tobii_export_to_which_a_spreadsheet_added_thousands_separators(read):
+    recording = read(
+        "Recording timestamp [ms]\tRecording resolution\tGaze point X\tGaze point Y\n"
+        "1,000\t1,920 x 1,080\t1,440\t200.5\n1,010\t1,920 x 1,080\t1,441\t201\n"
+    )
+    assert gaze(recording).tolist() == [[1000, 1440, 200.5], [1010, 1441, 201]]
+    assert recording.screen_px == (1920, 1080)
