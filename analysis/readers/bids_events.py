@@ -39,11 +39,9 @@ def read_marks(
     onset_ms = _onset_ms(rows.numbers["onset"], samples, described, ms_per_stamp)
     table = pd.DataFrame({"onset_ms": onset_ms.round(6), "duration": rows.numbers.get("duration", np.nan)})
     for key in ("trial_type", "message"):
-        table[key] = (
-            pd.Series(rows.text[key], dtype="str").mask(rows.says(key, _NO_TEXT))
-            if key in rows.text
-            else None
-        )
+        table[key] = None
+        if key in rows.text:
+            table[key] = pd.Series(rows.text[key], dtype="str").mask(rows.says(key, _NO_TEXT))
     events = table.dropna(subset=["onset_ms", "trial_type"]).sort_values("onset_ms", kind="stable")
     duration_ms = events["duration"] * _ms_per_duration(events, described, samples.numbers["time_ms"].max())
     kinds = events["trial_type"].astype("str").str.lower()
@@ -67,7 +65,11 @@ def _onset_ms(
     if source != "n/a" and ms_per_stamp:
         choices.append(onsets * ms_per_stamp)
     first_ms, last_ms = time_ms.min(), time_ms.max()
-    return max(choices, key=lambda onset_ms: ((first_ms <= onset_ms) & (onset_ms <= last_ms)).sum())
+    counts = [((first_ms <= onset_ms) & (onset_ms <= last_ms)).sum() for onset_ms in choices]
+    # Some messages come before the samples, so a later choice must fit clearly better to win.
+    return next(
+        onset_ms for onset_ms, count in zip(choices, counts, strict=True) if count >= 0.8 * max(counts)
+    )
 
 
 def _interpolated(onsets: np.ndarray, index: np.ndarray, time_ms: np.ndarray) -> np.ndarray:

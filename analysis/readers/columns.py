@@ -4,7 +4,7 @@ import re
 
 from ...study.table_headers import Header
 
-SIDES = {"left": "(?:left|l)(?:eye)?", "right": "(?:right|r)(?:eye)?"}
+SIDES = {"left": "(?:left|l)", "right": "(?:right|r)"}
 
 
 def letters(name: str) -> str:
@@ -26,4 +26,4 @@ def column_pair(header: Header, pattern: str) -> tuple[str, str] | None:
 
 def eye_column(header: Header, pattern: str, side: str) -> str | None:
     """Return a column whose name has one of `SIDES` before or after it, as `left_pupil` or `pupil_left_mm`."""
-    return column_like(header, f"({side}{pattern}|{pattern}{side})(mm)?")
+    return column_like(header, f"({side}(eye)?{pattern}|{pattern}{side}(eye)?)(mm)?")

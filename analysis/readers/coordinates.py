@@ -95,7 +95,7 @@ def _origin_and_units(
         refuse_coordinates(path, repr(reading.x_heading), cure)
     origin = origin or TOP_LEFT
     is_centred = origin.x_share == 0.5
-    if units == "normalised":
+    if units in ("normalised", "norm"):
         units = "norm" if is_centred else "fraction"
     elif units is None and is_centred:
         units = centred_units(

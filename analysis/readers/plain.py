@@ -1,5 +1,6 @@
 """Plain tables of time, x and y, as a lab's own script, PsychoPy or `gaze convert` writes them."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,17 @@ from .reading import CENTRE, Reading
 from .recording import EYE_NAMES, EYES, Recording, refuse_fixations
 from .row_samples import EyeColumns, number_keys, samples_of
 from .rows import Rows, read_rows
-from .time_units import UNIT_PATTERN, to_milliseconds, usual_step
+from .time_units import UNIT_PATTERN, to_milliseconds
 
 SAMPLE_COLUMNS = ("time_ms", "x_px", "y_px")
-TIME = f"(?:gaze|sample|recording)?(?:time|timestamp|t){UNIT_PATTERN}?"
+_USUAL_TIME = f"(?:time|timestamp|t){UNIT_PATTERN}?"
+TIME = f"(?:gaze|sample|recording)?{_USUAL_TIME}"
 
-_POSITION = "(?:gaze|eye|eyetracker)?(?:pos|position)?(?:{eye}(?:gaze)?{axis}|{axis}{eye})(?:pos)?(?:{unit})"
+# Names such as eye_x and position_x may describe the head or a stimulus, so they are the last resort.
+_POSITIONS = (
+    "(?:gaze|pos)?(?:{eye}(?:gaze)?{axis}|{axis}{eye})(?:pos)?(?:{unit})",
+    "(?:gaze|eye|eyetracker)?(?:pos|position)?(?:{eye}(?:eye)?(?:gaze)?{axis}|{axis}{eye})(?:pos)?(?:{unit})",
+)
 # The ending of a position's name, and the units that it states; the most useful come first.
 _UNITS = {
     "px|pix|pixels?": "pix",
@@ -35,19 +41,18 @@ _PUPIL = "pupil(?:size|diameter|area|measure1)?"
 _SHORTEST_FIXATION_MS = 80
 
 SIGNATURE = "|".join(
-    [TIME, _POSITION.format(eye=f"(?:{'|'.join(SIDES.values())})?", axis="[xy]", unit="|".join(_UNITS))]
+    [TIME, _POSITIONS[-1].format(eye=f"(?:{'|'.join(SIDES.values())})?", axis="[xy]", unit="|".join(_UNITS))]
 )
 
 
 def read_plain(header: Header) -> Reading:
     """Read a table with a row for each sample of each eye, or with columns for each eye."""
-    time = column_like(header, "timems", "time", "t", TIME, "thisrowt")
+    time = column_like(header, "timems", _USUAL_TIME, TIME, "thisrowt")
     eyes, units = _eye_columns(header)
     if not time or not eyes:
         absent = "time_ms" if not time else "y_px" if column_like(header, "xpx") else "x_px"
         raise InputError(f"{header.path}: no column '{absent}'. It has: {listed(header.names)}.")
     is_iohub, is_builder = psychopy.is_iohub(header), psychopy.is_builder(header)
-    duration = column_like(header, "(fix|fixation)?dur(ation)?(ms|s)?")
     own_flags = [column_like(header, name) for name in ("eye", "simulated")]
     rows = read_rows(
         header,
@@ -63,12 +68,7 @@ def read_plain(header: Header) -> Reading:
         rows.notes += (
             f"'{header.headings[time]}' was read as {guessed_unit}; no other unit fits its steps.",
         )
-    if (
-        duration
-        and not is_builder
-        and not is_iohub
-        and usual_step(rows.numbers[time]) > _SHORTEST_FIXATION_MS
-    ):
+    if _are_fixations(rows, time):
         refuse_fixations(header.path)
     if is_iohub:
         psychopy.apply_status(rows, eyes)
@@ -93,17 +93,25 @@ def read_plain(header: Header) -> Reading:
 
 def _eye_columns(header: Header) -> tuple[dict[str, EyeColumns], str | None]:
     """Return both eyes' columns if the table has them, else those of one eye, with the units in their names."""
-    for names in (("left", "right"), ("unknown",), ("left",), ("right",)):
-        for ending, units in _UNITS.items():
-            eyes = {}
-            for name in names:
-                side = SIDES.get(name, "")
-                if pair := column_pair(header, _POSITION.format(eye=side, axis="{axis}", unit=ending)):
-                    shared_pupil = eye_column(header, _PUPIL, "") if len(names) == 1 else None
-                    eyes[name] = EyeColumns(*pair, eye_column(header, _PUPIL, side) or shared_pupil)
-            if len(eyes) == len(names):
-                return eyes, units
+    sets_of_eyes = (("left", "right"), ("unknown",), ("left",), ("right",))
+    for pattern, names, (ending, units) in itertools.product(_POSITIONS, sets_of_eyes, _UNITS.items()):
+        eyes = {}
+        for name in names:
+            side = SIDES.get(name, "")
+            if pair := column_pair(header, pattern.format(eye=side, axis="{axis}", unit=ending)):
+                shared_pupil = eye_column(header, _PUPIL, "") if len(names) == 1 else None
+                eyes[name] = EyeColumns(*pair, eye_column(header, _PUPIL, side) or shared_pupil)
+        if len(eyes) == len(names):
+            return eyes, units
     return {}, None
+
+
+def _are_fixations(rows: Rows, time: str) -> bool:
+    """Fixations have a duration, and come slowly and unevenly."""
+    if not column_like(rows.header, "(fix|fixation)?dur(ation)?(ms|s)?") or len(rows) < 3:
+        return False
+    short_ms, long_ms = np.quantile(np.diff(rows.numbers[time][:1000]), [0.25, 0.75])
+    return bool(short_ms > _SHORTEST_FIXATION_MS and long_ms > 1.1 * short_ms)
 
 
 def _eyes_by_row(rows: Rows, names: dict[str, str]) -> Any:

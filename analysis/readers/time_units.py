@@ -36,7 +36,8 @@ def to_milliseconds(rows: Rows, key: str, usual_unit: str | None = None) -> str 
     Failing both, the unit is the one that gives an eye tracker's rate, and only then is it returned.
     """
     ending = re.fullmatch(f".*?(?:timestamp|time|t)({UNIT_PATTERN})", letters(key))
-    stated = unit_named(ending[1]) if ending else usual_unit
+    is_plural = re.search("(timestamp|time|t)s$", key)
+    stated = unit_named(ending[1]) if ending and not is_plural else usual_unit
     unit = stated or _unit_by_steps(rows, key)
     if unit != "ms":
         stamps = rows.numbers[key]

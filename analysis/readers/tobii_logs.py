@@ -27,7 +27,7 @@ _NUMBER = r"(\d+(?:\.\d+)?)"
 
 def read_tobii_log(header: Header) -> Reading:
     """Read the samples, the messages between them, and what the lines above the header say of the screen."""
-    time = column_like(header, TIME)
+    time = column_like(header, "timestamp", TIME)
     if time is None:
         raise InputError(f"{header.path}: no column 'TimeStamp'. Add the samples' times.")
     eyes = tobii.eye_columns(header)

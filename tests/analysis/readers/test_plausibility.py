@@ -55,6 +55,12 @@ def test_a_column_that_a_tracker_also_has_does_not_make_a_table_that_trackers(tm
     assert_same_gaze(recording, GAZE)
 
 
+def test_the_eyes_position_in_the_camera_is_not_taken_for_gaze(tmp_path):
+    camera = dict.fromkeys(["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y", "eye_x", "eye_y"], 7)
+    columns = camera | {"recording_time": "14:52", "timestamps": TIME_MS, "gaze_x": X, "gaze_y": Y}
+    assert_same_gaze(read_gaze(write_table(tmp_path / "a.csv", columns)), GAZE)
+
+
 def test_a_table_may_straddle_the_pieces_in_which_it_is_read(tmp_path, monkeypatch):
     columns = dict(GAZE, observer=np.where(TIME_MS < 1000, "Zoë\nB", "007"))
     path = write_table(tmp_path / "a.csv", columns, "A title\n", sep=";", decimal=",")
