@@ -49,6 +49,8 @@ def extract_saccades(
     observer: str | None = None,
     eye: str = "best",
     screen_px: Size | None = None,
+    origin: str | None = None,
+    units: str | None = None,
     figure: PathLike | None = None,
     include_pilot: bool = False,
     include_simulated: bool = False,
@@ -67,8 +69,8 @@ def extract_saccades(
         Whose rows of the trials table, or whose sessions of the study, to use.
     eye
         `best`, `left`, `right` or `both`: see `find_saccades`.
-    screen_px
-        The screen's width and height, for formats that give gaze as fractions of it.
+    screen_px, origin, units
+        What the file does not tell of its positions: see `read_gaze`.
     figure
         Where to draw the quality figure: a PNG, SVG or PDF file.
     include_pilot, include_simulated
@@ -85,13 +87,17 @@ def extract_saccades(
         inclusion = Inclusion(include_pilot, include_simulated, observer)
         found = study_saccades(Path(source), inclusion, px_per_deg=px_per_deg, stimuli=stimuli, eye=eye)
     else:
-        found = file_saccades(Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px)
+        found = file_saccades(
+            Path(source), trials, px_per_deg, stimuli, observer, eye, screen_px, origin, units
+        )
     result = summarised(found)
     settings = {"source": name_of(source), "trials": trials and name_of(trials), "px_per_deg": px_per_deg}
     settings |= {
         "observer": observer,
         "eye": eye,
         "screen_px": screen_px,
+        "origin": origin,
+        "units": units,
         "detector": SaccadeSettings()._asdict(),
     }
     if figure is not None:

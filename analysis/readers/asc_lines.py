@@ -6,20 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numba
 import numpy as np
 
 from ...study.errors import InputError
 from ...study.files import decode_text
+from ...study.kernels import compiled
+from ...study.table_files import refuse_unpacked_size
 from ...study.tables import LIMIT_MB
 from .cutoff import CUT_NOTE, is_cut
+from .recording import MOST_SAMPLES, check_message_count, too_many_samples
 
 FIELDS = 7  # the time, then x, y and pupil for two eyes; whatever follows is not gaze
 
 _CHUNK_BYTES = 4 * 2**20
 _FEWEST_FIELDS = 4
 _SHORTEST_SAMPLE_BYTES = 8
-_MOST_TEXT_LINES = 5_000_000
+_TEXT_LIMIT_MB = 100
 _TAB, _NEWLINE, _RETURN, _SPACE, _COMMA, _MINUS, _POINT, _ZERO, _NINE = b"\t\n\r ,-.09"
 
 
@@ -43,6 +45,7 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
     values = bytearray()  # it grows in place, where joining pieces would need twice the memory
     widths, places, text, notes = [], [], [], []
     first_line, counts = b"", np.array([1, 0])
+    text_bytes = 0
     for chunk in _whole_lines(path, gzipped, notes):
         first_line = first_line or chunk[: chunk.index(b"\n")].strip()
         data = np.frombuffer(chunk, np.uint8)
@@ -50,13 +53,17 @@ def read_asc_lines(path: Path, gzipped: bool) -> AscLines:
         numbers, found = np.empty((room, FIELDS)), np.empty(room, np.int8)
         others = np.empty((len(chunk) // 2 + 1, 4), np.int32)
         line_count, sample_count, other_count = _scan(data, numbers, found, others)
-        values += numbers[:sample_count].tobytes()
+        values += numbers[:sample_count].data
         widths.append(found[:sample_count].copy())
         places.append(others[:other_count, 2:] + counts)
         text += [chunk[start:stop] for start, stop in others[:other_count, :2].tolist()]
         counts += line_count, sample_count
-        if len(text) > _MOST_TEXT_LINES:
-            raise InputError(f"{path}: more than {_MOST_TEXT_LINES:,} lines that are not samples. Split it.")
+        text_bytes += int(np.diff(others[:other_count, :2]).sum())
+        if counts[1] > MOST_SAMPLES:
+            raise too_many_samples(path)
+        check_message_count(path, len(text))
+        if text_bytes > _TEXT_LIMIT_MB * 10**6:
+            raise InputError(f"{path}: its messages are past the limit of {_TEXT_LIMIT_MB} MB. Split it.")
     if not widths:
         raise InputError(f"{path}: the file has no whole line. Convert the EDF again.")
     lines = decode_text(b"\n".join([*text, b"."]), path).split("\n")[:-1]
@@ -111,7 +118,7 @@ def _pieces(path: Path, gzipped: bool, notes: list[str]) -> Iterator[bytes]:
                 piece += part
                 size += len(part)
                 if size > LIMIT_MB * 10**6:
-                    raise InputError(f"{path}: unpacks to more than the limit of {LIMIT_MB} MB. Split it.")
+                    refuse_unpacked_size(path, LIMIT_MB)
                 if len(piece) >= _CHUNK_BYTES:
                     yield bytes(piece)
                     piece.clear()
@@ -122,7 +129,7 @@ def _pieces(path: Path, gzipped: bool, notes: list[str]) -> Iterator[bytes]:
         yield bytes(piece)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _scan(
     data: np.ndarray, numbers: np.ndarray, widths: np.ndarray, others: np.ndarray
 ) -> tuple[int, int, int]:

@@ -10,7 +10,7 @@ import pandas as pd
 from ...study.errors import InputError
 from ...study.files import readable
 from ...study.inclusion import LeftOut
-from ...study.tables import MISSING, YES_OR_NO, Table, column_key, read_table
+from ...study.tables import BOOLEANS, MISSING, Table, column_key, read_table
 from .trial_rows import (
     answer_keyboards,
     has_value,
@@ -163,7 +163,7 @@ def _find(table: Table, role: str, layout: ResponseFormat) -> list[str]:
             raise _absent(table, role, name)
     usual = [name for name in _NAMES[role] if name in table]
     if role in _MARKS:  # a lab's own column of that name may hold something else
-        usual = [name for name in usual if table.text(name).str.lower().isin([*YES_OR_NO, *MISSING]).all()]
+        usual = [name for name in usual if table.text(name).str.lower().isin([*BOOLEANS, *MISSING]).all()]
     return layout.names(role) or usual[:1]
 
 
@@ -202,7 +202,7 @@ def _trial_rows(table: Table, columns: Columns, layout: ResponseFormat) -> tuple
 def _with_builder_keys(table: Table, columns: Columns, layout: ResponseFormat) -> Columns:
     """Take the responses from Builder's keyboards, unless other columns hold them, and their times with them."""
     if not {"response", "correct"} & columns.keys():
-        keys = [word.lower() for word in (*layout.yes, *layout.no)] or list(YES_OR_NO)
+        keys = [word.lower() for word in (*layout.yes, *layout.no)] or list(BOOLEANS)
         keyboards = answer_keyboards(table, keys)
         columns = columns | ({"response": keyboards} if keyboards else {})
     timers = [name.rpartition(".")[0] + ".rt" for name in columns.get("response", ())]

@@ -11,7 +11,7 @@ from ...study.errors import InputError
 from ...study.files import PathLike
 from ...study.inclusion import inclusion_notes
 from ...study.labels import one_spelling
-from ...study.tables import MISSING, YES_OR_NO, Table, read_table
+from ...study.tables import BOOLEANS, MISSING, Table, read_table
 from ..gaze.trials import TRACKED_COLUMNS
 
 _FIXATION_PLACE = ("x_px", "y_px")
@@ -84,7 +84,7 @@ def read_gaze_table(path: PathLike, *, group_column: str | None = None) -> GazeT
         )
     if "pilot" in events:
         notes += inclusion_notes(
-            pd.DataFrame({"subject": events["observer"], "pilot": events["pilot"].str.lower().map(YES_OR_NO)})
+            pd.DataFrame({"subject": events["observer"], "pilot": events["pilot"].str.lower().map(BOOLEANS)})
         )
     return replace(gaze_table(events, table.path), notes=tuple(sorted(notes)))
 
