@@ -21,7 +21,7 @@ from .table_headers import Header, column_key, find_header, listed
 LIMIT_MB = 1000
 MOST_CELLS = 25_000_000  # a cell takes up to 100 bytes as text, and a table must fit in 4 GB
 
-_HARMLESS = r"[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?)?"  # a signed number, or only a sign
+_HARMLESS = r"[+-][.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?"  # a signed number
 BOOLEANS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),

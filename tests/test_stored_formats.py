@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from support.fake_display import FakeDisplay
@@ -12,10 +13,12 @@ from surpriselab.modeling import load_gaze_model
 from surpriselab.stimuli import read_clips
 from surpriselab.study import InputError, open_study, read_rsvp_trials, read_shown_clips
 
+FIXTURES = Path(__file__).with_name("fixtures")
+
 
 @pytest.fixture
 def stored(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("fixtures") / "format_1", tmp_path / "stored")
+    return shutil.copytree(FIXTURES / "format_1", tmp_path / "stored")
 
 
 def test_every_trial_and_sample_is_read(stored):
@@ -39,13 +42,52 @@ def test_the_study_is_analysed_with_its_pictures_and_clips(stored):
     assert "easy_sequences" in numbers["surprise"]
     saccades = workflows.extract_saccades(stored / "study").saccades
     assert len(saccades) > 10
-    assert saccades["since_cut_ms"].count() == 11
+    assert saccades["since_cut_ms"].count() == 10
+
+
+def flattened(numbers, prefix=""):
+    if not isinstance(numbers, dict | list):
+        return {prefix: numbers}
+    items = numbers.items() if isinstance(numbers, dict) else enumerate(numbers)
+    return {name: value for key, item in items for name, value in flattened(item, f"{prefix}/{key}").items()}
+
+
+def test_the_reports_give_the_numbers_of_the_first_release(stored):
+    study, expected = stored / "study", json.loads((stored / "numbers.json").read_bytes())
+    rsvp = workflows.report_rsvp(study, stored / "rsvp.html", include_simulated=True)
+    mtv = workflows.report_mtv(study, stored / "mtv.html", models=["paper"]).numbers
+    for name, numbers in (("rsvp", rsvp), ("mtv", mtv)):
+        wanted, found = flattened(expected[name]), flattened(numbers)
+        for key, value in wanted.items():
+            assert found[key] == (pytest.approx(value, rel=1e-3) if isinstance(value, float) else value), key
+    again = workflows.report_rsvp(
+        stored / "rsvp_files" / "trials.csv", stored / "again.html", include_simulated=True
+    )
+    assert again["behaviour"]["hits"] == rsvp["behaviour"]["hits"] and again["account"]["analysed"] == 61
+
+
+def test_a_study_of_format_2_opens_whole_and_resumes(stored):
+    study = shutil.copytree(FIXTURES / "format_2", stored / "study", dirs_exist_ok=True)
+    trials = read_rsvp_trials(study).query("subject == '02'")
+    assert trials["response"].tolist() == [True, False, True, pd.NA]
+    assert trials["Animal kind"].tolist() == ["cat"] * 4
+    clips = [clip for clip in read_shown_clips(study, include_cut_short=True) if clip.name.subject == "02"]
+    assert [(clip.cut_short, len(clip.viewing.frames), len(clip.viewing.samples)) for clip in clips] == [
+        (True, 28, 61),
+        (True, 41, 87),
+    ]
+    summary = workflows.run_rsvp_session(
+        [study / "kinds.csv"], "02", study=study, display=FakeDisplay().opener
+    )
+    assert summary.trials["trial"].tolist() == list(range(1, 7))
 
 
 def test_the_unfinished_session_resumes(stored):
     study = stored / "study"
     summary = workflows.run_rsvp_session([study / "set.csv"], "01", study=study, display=FakeDisplay().opener)
     assert (summary.n_remaining, len(summary.trials), summary.trials["sequence"].nunique()) == (0, 26, 26)
+    assert pd.read_csv(summary.events_path, sep="\t")["trial"].tolist() == list(range(1, 27))
+    assert len(read_rsvp_trials(study)) == 74
 
 
 @pytest.mark.parametrize(

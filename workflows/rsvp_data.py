@@ -33,7 +33,18 @@ _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
 _LISTED = (
     *("subject", "session", "trial", "sequence", "source", "condition", "target_present", "target_position"),
-    *("response", "rt_ms", "exposure", "hit_rate", "rate_hz", "timing", "practice", "pilot", "simulated"),
+    *(
+        "response",
+        "rt_ms",
+        "exposure",
+        "hit_rate",
+        "rate_hz",
+        "timing",
+        "timing_ok",
+        "practice",
+        "pilot",
+        "simulated",
+    ),
 )
 
 

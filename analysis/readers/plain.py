@@ -79,6 +79,15 @@ def read_plain(header: Header) -> Reading:
         samples["eye"] = _eyes_by_row(rows, EYE_NAMES | psychopy.EYE_CODES)
     simulated = "simulated" in rows.text and bool(is_raised(rows, "simulated").any())
     name = "PsychoPy ioHub" if is_iohub else "PsychoPy Builder" if is_builder else "table"
+    unread = [
+        heading
+        for key, heading in header.headings.items()
+        if key not in rows.numbers and key not in rows.text
+    ]
+    if unread and name == "table":
+        rows.notes += (
+            f"Not read: the columns {listed(unread)}. Put what describes a trial in a trials table.",
+        )
     stated_units = psychopy.stated_units(rows)
     # The name x_px promises our own origin, whichever program wrote the table.
     is_centred = (is_iohub or is_builder or stated_units) and not column_like(header, "xpx")

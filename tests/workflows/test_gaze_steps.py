@@ -72,6 +72,11 @@ def test_the_trials_tables_own_columns_reach_the_report_unchanged(folder):
     assert reported(folder)[list(expected)].drop_duplicates().to_dict("records") == [expected]
 
 
+def test_columns_of_the_samples_that_are_not_read_are_named(folder):
+    found = saccades_of(folder, planted_gaze(500, seconds=10)[0].assign(Head=1.5))
+    assert found.notes[0].startswith("Not read: the columns 'Head'.")
+
+
 def test_showings_with_one_trial_number_stay_apart_and_saccades_outside_them_are_counted(folder):
     trials = [TRIAL | {"trial": 1, "start_ms": start_ms, "end_ms": start_ms + 3000} for start_ms in (0, 5000)]
     found = saccades_of(folder, trials=trials)
