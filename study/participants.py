@@ -108,7 +108,7 @@ def read_groups(root: Path, column: str | None, notes: list[str]) -> dict[str, s
         return {}
     table, subjects = read_table(path, [ID_COLUMN]), subjects_on_disk(root)
     values = table.text(column or "group")
-    values = one_spelling(values[~values.str.lower().isin(MISSING)], notes)
+    values = one_spelling(values[~values.str.lower().isin(MISSING) & (table.text(ID_COLUMN) != "")], notes)
     people = table.text(ID_COLUMN)[values.index].map(lambda cell: listed_subject(str(cell), subjects))
     listed = pd.DataFrame({"subject": people, "value": values}).drop_duplicates()
     repeated = listed["subject"].duplicated()

@@ -194,7 +194,8 @@ def _trial_rows(table: Table, columns: Columns, layout: ResponseFormat) -> tuple
         table = table if role == "sequence" else with_columns_joined(table, names)
     answer = (columns.get("response") or columns["correct"])[0]
     if from_software:
-        return without_other_screens(table, sequence, answer), columns
+        identity = [columns[role][0] for role in ("subject", "session", "sequence") if role in columns]
+        return without_other_screens(table, identity, answer), columns
     # An answer without a sequence is a slip, which is refused later.
     return replace(table, cells=table.cells[(table.text(sequence) != "") | has_value(table, answer)]), columns
 

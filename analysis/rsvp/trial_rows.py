@@ -60,12 +60,13 @@ def answer_keyboards(table: Table, answers: Sequence[str]) -> list[str]:
     return keyboards if keyboards and sum(has_value(table, key) for key in keyboards).max() <= 1 else []  # pyright: ignore
 
 
-def without_other_screens(table: Table, sequence: str, answer: str) -> Table:
+def without_other_screens(table: Table, identity: Sequence[str], answer: str) -> Table:
     """Of successive rows with one sequence, such as fixation, each picture and the question, keep the answered ones.
 
-    If none is answered, the last one stands for the trial.
+    If none is answered, the last one stands for the trial. `identity` has the columns of the sequence, and of
+    whoever saw it.
     """
-    names, answered = table.text(sequence), has_value(table, answer)
-    run = (names != names.shift()).cumsum()
+    names, answered = table.cells[list(map(column_key, identity))], has_value(table, answer)
+    run = (names != names.shift()).any(axis=1).cumsum()
     is_last = run != run.shift(-1)
     return replace(table, cells=table.cells[answered | (is_last & ~answered.groupby(run).transform("any"))])

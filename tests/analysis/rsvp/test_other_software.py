@@ -65,6 +65,12 @@ def test_only_trials_count(tmp_path, software):
     assert trials["rt_ms"].dropna().tolist() == [500, 700] and not trials["exposure"].any()
 
 
+def test_successive_rows_of_different_people_are_different_trials(tmp_path):
+    (tmp_path / "data.csv").write_text("subject,sequence,target_present,key.keys\na,s1,1,None\nb,s1,1,y\n")
+    trials = load_rsvp_data(tmp_path / "data.csv", layout=ResponseFormat(no=["None"])).trials
+    assert trials["response"].tolist() == [False, True]
+
+
 def test_two_named_columns_that_disagree_and_an_answer_without_a_sequence_are_refused(tmp_path):
     path = tmp_path / "data.csv"
     ANSWERS.assign(second=[1, 1, None]).to_csv(path, index=False, float_format="%g")
