@@ -21,7 +21,7 @@ class ClipRecorder:
 
     def __init__(self, tracker: Tracker, session: Session, sitting: Entry, start: Entry) -> None:
         self._tracker, self._session, self._sitting, self._start = tracker, session, sitting, start
-        self._log = ViewingLog(session, start | {"sitting": sitting})
+        self._log = ViewingLog(session, start | {"sitting_id": sitting["sitting_id"]})
         self._frames: list[ShownFrame] = []
         self._clocks: list[tuple[float, float]] = []
         self._n_logged, self._end_s, self._is_complete = 0, 0.0, False

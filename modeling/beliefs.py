@@ -15,6 +15,7 @@ from .compiled import inlined, kernel
 
 BACKGROUND = 5  # added to every feature value, which keeps every shape large enough for Stirling's series
 
+_STAGES_IN_A_PRODUCT = 6  # the product of more can overflow float32
 _BITS_PER_NAT = f32(1 / math.log(2))
 _SQRT_HALF_BITS = int(f32(math.sqrt(0.5)).view(np.int32))
 _LOG_SERIES = tuple(
@@ -107,7 +108,7 @@ def observe(
     first_scored, uptake = len(order) - len(surprise), f32(1) - learning.forgetting
     beliefs = np.empty((stages, both), f32)
     rising = np.empty(both, f32)  # the input of each stage in turn
-    scratch, cells = np.empty((2, both // 2), f32), np.uint64(both // 2)
+    scratch, cells = np.zeros((3, both // 2), f32), np.uint64(both // 2)
     # Plain indexing throughout: at these sizes, making a view costs as much as the loop over it.
     for which in range(maps):
         leaf = which * surprise.shape[1] // maps
@@ -136,8 +137,14 @@ def observe(
 def _multiply_by_surprise(
     rising: np.ndarray, beliefs: np.ndarray, stage: int, learning: Learning, scratch: np.ndarray
 ) -> None:
-    """Multiply the running product, in `scratch[0]`, by one stage's weighted sum of surprise, in bits."""
+    """Multiply the running product, in `scratch[0]`, by one stage's weighted sum of surprise, in bits.
+
+    With many stages, the logarithm of the product of the first ones is put aside in `scratch[2]`.
+    """
     cells = np.uint64(scratch.shape[1])
+    if stage == _STAGES_IN_A_PRODUCT:
+        for cell in range(cells):
+            scratch[2, cell], scratch[0, cell] = _log(max(scratch[0, cell], f32(1e-37))), f32(1)
     forgetting, spatial_forgetting, temporal_weight, spatial_weight = learning
 
     rate, log_kept = forgetting / (f32(1) - forgetting), _log(forgetting)
@@ -158,6 +165,6 @@ def _multiply_by_surprise(
 def _add_root(scratch: np.ndarray, degree: int, total: np.ndarray) -> None:
     """Add a root of the running product to `total`."""
     for cell in range(len(total)):
-        scratch[1, cell] = _log(max(scratch[0, cell], f32(1e-37))) * f32(1 / degree)
+        scratch[1, cell] = (_log(max(scratch[0, cell], f32(1e-37))) + scratch[2, cell]) * f32(1 / degree)
     for cell in range(len(total)):
         total[cell] += _exp(scratch[1, cell])

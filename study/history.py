@@ -54,7 +54,15 @@ def read_history(
         own = _own_part(journal, plan, own_id, copies)
         sittings = {(each.get("sitting_id"), each["at"]): each for each in own.sittings} | sittings
         for trial in own.trials:
-            showings[showing(trial)] = merged(showings.get(showing(trial), trial), trial)
+            earlier = showings.get(showing(trial), trial)
+            if earlier.get("response", trial.get("response")) != trial.get(
+                "response", earlier.get("response")
+            ):
+                reason = (
+                    f"{journal.path.name} has another answer to trial {trial['trial']}, which is not used."
+                )
+                history.problems.append(Problem(0, reason))
+            showings[showing(trial)] = merged(earlier, trial)
         newly_foreign = set(map(showing, journal.trials)) - set(map(showing, own.trials)) - foreign
         foreign |= newly_foreign
         history.problems += _journal_problems(journal, own, len(newly_foreign))

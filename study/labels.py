@@ -28,12 +28,16 @@ def one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
     return labels.replace(chosen) if chosen else labels
 
 
-def own_name(heading: str, ours: Iterable[str], origin: str) -> str:
-    """Return the heading of a user's column. If one of `ours` has that name, `origin` goes in front."""
-    taken = set(map(column_key, ours))
-    while column_key(heading) in taken:
-        heading = f"{origin}_{heading}"
-    return heading
+def own_names(headings: Iterable[str], ours: Iterable[str], origin: str) -> dict[str, str]:
+    """Return the name of each of a user's columns. If one of `ours` has its heading, `origin` goes in front."""
+    names = {heading: heading for heading in headings}
+    our_keys = set(map(column_key, ours))
+    taken = our_keys | set(map(column_key, names))
+    for heading in [heading for heading in names if column_key(heading) in our_keys]:
+        while column_key(names[heading]) in taken:
+            names[heading] = f"{origin}_{names[heading]}"
+        taken.add(column_key(names[heading]))
+    return names
 
 
 def version_names(versions: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:

@@ -113,7 +113,7 @@ def record_viewing(
     end = (
         start | {"event": "end", "interrupted": cut_short} | viewing_quality(viewing, start["sample_rate_hz"])
     )
-    trial = session.joined(end | {"sitting": sitting})
+    trial = session.joined(end | {"sitting": sitting, "sitting_id": sitting["sitting_id"]})
     save_viewing(session, trial, viewing)
     session.append(sitting, end)
     with suppress(OSError):  # `write_mtv_files` tries again, and says what is wrong

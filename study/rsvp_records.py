@@ -10,7 +10,7 @@ import pandas as pd
 
 from .files import PathLike, checksum
 from .inclusion import Account
-from .labels import own_name
+from .labels import own_names
 from .parallel import parallel_map
 from .record_formats import Entry
 from .sessions import Session
@@ -117,9 +117,9 @@ def trial_table(session: Session, shown: list[Entry]) -> pd.DataFrame:
 
 def own_column_names(session: Session) -> dict[str, str]:
     """Return the headings of the sets' own columns, each with its name among the columns of a trial."""
-    return {heading: trial_column_name(heading) for heading in session.plan.get("columns", ())}
+    return trial_column_names(session.plan.get("columns", ()))
 
 
-def trial_column_name(heading: str) -> str:
-    """Return the name under which a set's own column stands beside ours."""
-    return own_name(heading, [*_TYPES, *_BIDS_COLUMNS], "set")
+def trial_column_names(headings: Iterable[str]) -> dict[str, str]:
+    """Return the names under which a set's own columns stand beside ours."""
+    return own_names(headings, [*_TYPES, *_BIDS_COLUMNS], "set")

@@ -19,6 +19,7 @@ from .sessions import PLAN, DamagedSessionError, Session, open_session
 
 WITHDRAWN_FOLDER = Path("sourcedata", "withdrawn")  # an empty file for each session, named by its plan's id
 
+_OTHER_TASK = {"rsvp": "mtv", "mtv": "rsvp"}
 _OWN_SOURCE_FILE = r"session\.json|pictures\.tsv|clip-[0-9]+(\.npz|_so-far\.npy)|{name}_sitting-[0-9]+\.edf"
 _OWN_BIDS_FILE = r"{name}_(run-[0-9]+_)?(events\.(tsv|json)|recording-eye[0-9]_physio\.(tsv\.gz|json))"
 
@@ -47,7 +48,7 @@ def survey_study(study: PathLike, task: Task) -> Survey:
         name = SessionName.found_in(path.as_posix()) or SessionName.found_in(path.name)
         if name and path.parent in (name.folder, name.bids_folder) and _is_own_file(path, name):
             names.add(name)
-        elif not name or name.task == task:
+        elif f"task-{_OTHER_TASK[task]}" not in path.as_posix():
             survey.left_out.append(_stray(root, path))
     for name in sorted(name for name in names if name.task == task):
         _add_session(survey, root, name)
@@ -92,8 +93,8 @@ def _stray(root: Path, path: Path) -> LeftOut:
         n_trials = len(table_trials(root / path))
     if n_trials or path.name == PLAN:
         reason = (
-            "a record under another name, or in another folder, than it was given. If it is another person's, "
-            "put it in a study of its own, correct the ID there, and merge again."
+            "a record under another name, or in another folder, than it was given. Move it back or, if it is a copy, "
+            "out of the study. If two people had one ID, correct it where it was recorded, and merge again."
         )
     else:
         reason = "not part of any session's record, so not read."

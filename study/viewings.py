@@ -95,6 +95,11 @@ def _so_far_path(session: Session, trial: Entry) -> Path:
     return session.folder / f"clip-{trial['trial']:03}_so-far.npy"
 
 
+def _showing(trial: Entry) -> str:
+    """Return what ties a clip's file to its entry in the journal. In format 1, nothing does."""
+    return f"{trial['sitting_id']} {trial['trial']}" if "sitting_id" in trial else ""
+
+
 def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
     """Store a clip's data, and then drop the `ViewingLog` that held them meanwhile.
 
@@ -109,7 +114,7 @@ def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
         "simulated": session.name.simulated,
     }
     with patiently(lambda: _whole_path(session, trial).open("xb")) as file:
-        np.savez_compressed(file, sitting_id=trial["sitting"]["sitting_id"], **arrays)
+        np.savez_compressed(file, showing=_showing(trial), **arrays)
         _sync(file)
     with suppress(OSError):
         _so_far_path(session, trial).unlink()
@@ -138,14 +143,14 @@ class ViewingLog:
     """
 
     def __init__(self, session: Session, trial: Entry) -> None:
-        self._path, self._sitting_id = _so_far_path(session, trial), trial["sitting"]["sitting_id"]
+        self._path, self._showing = _so_far_path(session, trial), _showing(trial)
         self._thread = ThreadPoolExecutor(1)
 
     def add(self, piece: Viewing) -> None:
         """Store the frames and samples that have come since the last piece."""
         tables = [_arrays(piece, table) for table in _TABLES]
         records = [np.rec.fromarrays(list(one.values()), _layout(one)) for one in tables]
-        self._thread.submit(self._write, [np.array(self._sitting_id), np.array(piece.end_ms), *records])
+        self._thread.submit(self._write, [np.array(self._showing), np.array(piece.end_ms), *records])
 
     def _write(self, arrays: list[np.ndarray]) -> None:
         with patiently(lambda: self._path.open("ab")) as file:
@@ -164,11 +169,13 @@ def load_viewing(session: Session, trial: Entry) -> Viewing:
     for read, path in ((_read_whole, whole), (_read_pieces, so_far)):
         try:
             with path.open("rb") as file:
-                sitting_id, viewing = read(file)
+                showing, viewing = read(file)
         except _DAMAGE:
             continue
-        if sitting_id != trial.get("sitting_id", ""):
-            raise MissingViewingError(session, path, "is that of another session. Restore the right one")
+        if showing != _showing(trial):
+            raise MissingViewingError(
+                session, path, "is that of another clip or session. Restore the right one"
+            )
         return viewing
     if trial["interrupted"] and "gaze_lost" not in trial:
         raise MissingViewingError(session, whole, "was cut short before any gaze was stored")
@@ -183,7 +190,7 @@ def _read_whole(file: BinaryIO) -> tuple[str, Viewing]:
             )
             for table in _TABLES
         )
-        return str(archive.get("sitting_id", "")), Viewing(frames, float(archive["end_ms"]), samples)
+        return str(archive.get("showing", "")), Viewing(frames, float(archive["end_ms"]), samples)
 
 
 def _read_pieces(file: BinaryIO) -> tuple[str, Viewing]:
@@ -191,8 +198,8 @@ def _read_pieces(file: BinaryIO) -> tuple[str, Viewing]:
     with suppress(*_DAMAGE):  # the end of the file, which a kill may have torn
         while True:
             pieces.append([np.load(file) for _ in range(4)])
-    sitting_ids, ends_ms, *tables = zip(*pieces, strict=True)
+    showings, ends_ms, *tables = zip(*pieces, strict=True)
     frames, samples = (pd.concat(map(pd.DataFrame, records), ignore_index=True) for records in tables)
     if frames.empty or samples.empty:
         raise EOFError
-    return str(sitting_ids[0]), Viewing(frames, float(ends_ms[-1]), samples.astype({"eye": "str"}))
+    return str(showings[0]), Viewing(frames, float(ends_ms[-1]), samples.astype({"eye": "str"}))

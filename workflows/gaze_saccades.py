@@ -118,7 +118,13 @@ def summarised(found: Found) -> Saccades:
     quality, notes = pd.DataFrame(found.quality.rows), list(found.notes)
     if len(quality):
         notes += _quality_notes(quality)
-    return Saccades(_table(found), quality, tuple(notes), found.simulated)
+    table = _table(found)
+    if "on_stimulus" in table and (off_share := 1 - table["on_stimulus"].mean()) > 0.5:
+        notes.append(
+            f"{off_share:.0%} of the saccades land off their stimulus. Check that its rectangle is in screen "
+            "pixels from the top left."
+        )
+    return Saccades(table, quality, tuple(notes), found.simulated)
 
 
 def _quality_notes(quality: pd.DataFrame) -> Iterator[str]:
@@ -135,7 +141,10 @@ def _quality_notes(quality: pd.DataFrame) -> Iterator[str]:
         )
     totals = quality.groupby("observer")["saccades"].sum()
     if (totals == 0).any():
-        yield f"No saccade was found for {listed(totals.index[totals == 0])}. Look at how much gaze was lost."
+        yield (
+            f"No saccade was found for {listed(totals.index[totals == 0])}. "
+            "Was their gaze lost, or are their trials on another clock?"
+        )
 
 
 def _check_arguments(output: PathLike | None, figure: PathLike | None, px_per_deg: float | None) -> None:

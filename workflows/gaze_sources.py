@@ -1,5 +1,6 @@
 """Saccades from each kind of source: a gaze file, a file with a trials table, or a study."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -27,7 +28,7 @@ from ..study.errors import InputError
 from ..study.files import PathLike, name_of, read_json
 from ..study.gaze_traces import Trace
 from ..study.inclusion import Account, listed
-from ..study.labels import label_key, own_name
+from ..study.labels import label_key, own_names
 from ..study.progress import track
 from ..study.results import sidecar
 from ..study.screen import Rectangle
@@ -160,7 +161,7 @@ def _add_trials(
     scale: PxPerDeg,
     describe: Callable[[str], _Shown] | None,
 ) -> None:
-    saccades, placed = with_tracked_spans(saccades, traces), set()
+    saccades, placed = with_tracked_spans(saccades, traces), Counter()
     if trials.duplicated(["observer", "stimulus", "trial"]).any() and "viewing" not in trials:
         trials = trials.assign(viewing=np.arange(len(trials)) + 1)  # so that scoring keeps the showings apart
     for trial in track(trials.to_dict("records"), "Placing saccades"):
@@ -177,15 +178,16 @@ def _add_trials(
         if shown.frames_ms is not None and shown.cuts_ms is not None:
             columns["frame"] = np.searchsorted(shown.frames_ms, onset_ms, side="right") - 1
             columns["since_cut_ms"] = since_cut_ms(onset_ms, shown.cuts_ms)
-        ours = [*columns, "frame", "since_cut_ms"]
-        own = {
-            own_name(str(name), ours, "trial"): trial[name]
-            for name in trial
-            if name not in (*TRIAL_COLUMNS, *names)
-        }
+        headings = trials.columns.drop([*TRIAL_COLUMNS, "trial"])
+        renamed = own_names(headings, [*columns, "frame", "since_cut_ms"], "trial")
+        own = {name: trial[heading] for heading, name in renamed.items()}
         found.tables.append(pd.DataFrame(names | columns | own))
         if traces:
             found.quality.add(names, traces, during, scale, span_ms)
+    if n_twice := sum(count > 1 for count in placed.values()):
+        found.notes.append(
+            f"Trials of {whose} overlap, so {n_twice:,} saccade(s) are listed under more than one."
+        )
     if n_outside := len(saccades) - len(placed):
         reason = (
             "they began outside every trial"
@@ -229,7 +231,10 @@ def _check_trials_met_gaze(
     absent = set(trials["observer"]) - {row["observer"] for row in found.quality.rows}
     outside = (trials["end_ms"] <= time_ms.min()) | (trials["start_ms"] > time_ms.max())
     if not found.tables:
-        raise InputError(f"{trials_path}: none of its observers is in {path}. Spell their names alike.")
+        raise InputError(
+            f"{trials_path}: none of its observers is in {path}. It has {listed(trials['observer'])}, and that file "
+            f"{listed(recording.by_observer())}. Spell their names alike."
+        )
     if outside.all():
         raise InputError(
             f"{trials_path}: its trials run from {trials['start_ms'].min():.0f} to "

@@ -11,7 +11,7 @@ from ..analysis.report import Report, Section, Widget, check_report_output, writ
 from ..analysis.scoring import page
 from ..analysis.scoring.analyses import analyse
 from ..study.files import PathLike, name_of
-from ..study.labels import own_name
+from ..study.labels import own_names
 from .gaze_cues import cue_contributions
 from .gaze_models import MODELS, GazeModels, choose_models
 from .gaze_score import GazeScores, score_models
@@ -85,7 +85,9 @@ def report_mtv(
             gaze.data, chosen.learned, seed=seed, workers=workers, scheduler=scheduler
         )
         sections.append(page.cues(tables["cues"], chosen.learned.credit))
-    own = gaze.data.own_columns.rename(columns=lambda name: own_name(name, analyses.saccades.columns, "own"))
+    own = gaze.data.own_columns.rename(
+        columns=own_names(gaze.data.own_columns.columns, analyses.saccades.columns, "own")
+    )
     sections.append(page.quality(analyses, scores.left_out, gaze.trials, gaze.account, own))
     numbers = {"n": len(analyses.saccades), "scores": scores.table, **tables}
     numbers |= {"absent": analyses.absent, "left_out": scores.left_out, "notes": scores.notes}

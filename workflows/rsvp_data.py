@@ -25,7 +25,7 @@ from ..study.inclusion import (
     observer_names,
     trial_faults,
 )
-from ..study.labels import label_key, own_name
+from ..study.labels import label_key, own_names
 from ..study.rsvp_records import joined_trials, own_column_names
 from ..study.survey import survey_study
 
@@ -205,7 +205,7 @@ def _tables(
     listing["left_out"] = reasons.mask(reasons == "", included["exclusion"])
     own_columns = own_columns.loc[:, [label_key(name) != "hit_rate" for name in own_columns.columns]]
     return analysed, listing.join(
-        own_columns.rename(columns=lambda name: own_name(name, listing.columns, "own"))
+        own_columns.rename(columns=own_names(own_columns.columns, listing.columns, "own"))
     )
 
 

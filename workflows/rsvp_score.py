@@ -9,7 +9,7 @@ from ..modeling.masking import Stream
 from ..stimuli.rsvp_sets import RsvpSequence, read_set
 from ..study.cache import Arrays
 from ..study.files import PathLike, checksum, name_of
-from ..study.labels import own_name
+from ..study.labels import own_names
 from ..study.results import check_output
 from ..study.tables import write_table
 from .hit_rate_goal import HIT_RATE_COLUMNS
@@ -51,9 +51,8 @@ def score_rsvp_set(
         scores = scores.join(predicted_hit_rates(sequences, trained, workers=workers, scheduler=scheduler))
         scores = scores.assign(predictor_has_skill=trained.has_skill, predictor_simulated=trained.simulated)
     ours = [*scores.columns, *HIT_RATE_COLUMNS]  # a set's promise must not pass for this predictor's
-    scores = scores.join(
-        rsvp_set.extra_columns.rename(columns=lambda heading: own_name(heading, ours, "set"))
-    )
+    own = rsvp_set.extra_columns
+    scores = scores.join(own.rename(columns=own_names(own.columns, ours, "set")))
     if output is not None:
         settings = {"set": name_of(set_path), "set_sha256": checksum(set_path)} | predictor_settings(
             predictor

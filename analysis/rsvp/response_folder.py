@@ -1,17 +1,20 @@
 """A folder of response tables, in which the same trials may be saved more than once."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from ...study.errors import InputError
 from ...study.files import PathLike, checksum, is_litter, readable
-from ...study.inclusion import LeftOut
+from ...study.inclusion import LeftOut, listed
 from ...study.labels import label_key, one_spelling
 from .responses import NoResponsesError, ResponseFormat, Responses, read_response_table
 
+_PRACTICE_SEQUENCE = r".+_practice_[0-9]{4,}"  # as `rsvp make` names them
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xlsm")  # of two copies, the earlier kind is read
 
 
@@ -22,7 +25,13 @@ def read_responses(path: PathLike, layout: ResponseFormat | None = None) -> Resp
         _read_folder(path, layout) if path.is_dir() else read_response_table(path, layout, subject=None)
     )
     subjects = one_spelling(responses.trials["subject"], responses.notes)
-    return replace(responses, trials=responses.trials.assign(subject=subjects))
+    trials = responses.trials.assign(subject=subjects)
+    is_practice = trials["sequence"].str.fullmatch(_PRACTICE_SEQUENCE)
+    if is_practice.any() and not is_practice.all():
+        trials["practice"] = (
+            trials.reindex(columns=["practice"])["practice"].astype("boolean").fillna(is_practice)
+        )
+    return replace(responses, trials=trials)
 
 
 def _read_folder(folder: Path, layout: ResponseFormat) -> Responses:
@@ -55,7 +64,7 @@ def _read_folder(folder: Path, layout: ResponseFormat) -> Responses:
         pd.concat([each.trials for each in tables.values()], ignore_index=True),
         pd.concat([each.own_columns for each in tables.values()], ignore_index=True),
         left_out + [entry for each in tables.values() for entry in each.left_out],
-        list(dict.fromkeys(note for each in tables.values() for note in each.notes)),
+        [*dict.fromkeys(note for each in tables.values() for note in each.notes), *_repeat_notes(tables)],
     )
 
 
@@ -66,21 +75,58 @@ def _copies(tables: dict[Path, Responses]) -> Iterator[tuple[Path, str, Path]]:
         return -len(tables[file].trials), _TABLE_SUFFIXES.index(file.suffix.lower()), len(file.name)
 
     originals: dict[str, Path] = {}
-    kept: dict[str, list[tuple[Path, str]]] = {}
+    kept: list[_Run] = []
     for file in sorted(tables, key=preference):
-        trials = tables[file].trials
         original = originals.setdefault(checksum(file), file)
         namesake = originals.setdefault(label_key(file.name.removesuffix(".gz").rpartition(".")[0]), file)
         if original == file and namesake != file:
             _check_same_answers(file, namesake, tables)
             original = namesake
-        for subject, rows in trials.groupby("subject", sort=False):
-            signature, earlier = _signature(rows), kept.setdefault(_whose(str(subject), rows, file), [])
-            holder = next((other for other, whole in earlier if signature in whole), original)
+        for subject, rows in tables[file].trials.groupby("subject", sort=False):
+            run = _Run.of(file, str(subject), rows)
+            holder = next((other.file for other in kept if run.is_part_of(other)), original)
             if holder == file:
-                earlier.append((file, signature))
+                kept.append(run)
             else:
                 yield file, str(subject), holder
+
+
+class _Run(NamedTuple):
+    """One observer's trials in one file, in a form that survives being saved by Excel or pandas."""
+
+    file: Path
+    subject: str
+    trials: str
+    may_be_renamed: bool  # the file's name may stand in for the ID, and response times can tell instead
+
+    @classmethod
+    def of(cls, file: Path, subject: str, rows: pd.DataFrame) -> "_Run":
+        columns = rows.filter(["session", "sequence", "response", "correct", "rt_ms"])
+        text = columns.to_csv(index=False, header=False, float_format="%.1f", lineterminator="\n")
+        has_times = "rt_ms" in rows and rows["rt_ms"].nunique() > 2
+        may_be_renamed = has_times and subject == readable(file.stem)
+        return cls(file, _without_zeros(label_key(subject)), _without_zeros(f"\n{text}"), may_be_renamed)
+
+    def is_part_of(self, other: "_Run") -> bool:
+        could_be_theirs = self.subject == other.subject or self.may_be_renamed or other.may_be_renamed
+        return could_be_theirs and self.file != other.file and self.trials in other.trials
+
+
+def _without_zeros(text: str) -> str:
+    """Drop the leading zeros of each cell, as a spreadsheet does."""
+    return re.sub(r"(?<![^,\n])0+(?=[0-9])", "", text)
+
+
+def _repeat_notes(tables: dict[Path, Responses]) -> Iterator[str]:
+    """Point out files in which one ID and session saw the same sequences: two people, or a restart."""
+    trials = pd.concat([each.trials.assign(file=readable(file.name)) for file, each in tables.items()])
+    same = list(trials.filter(["subject", "session", "sequence"]))
+    trials = trials[trials.groupby(same, dropna=False)["file"].transform("nunique") > 1]
+    for subject, files in trials.groupby("subject")["file"]:
+        yield (
+            f"{listed(files)} all hold observer {subject}, with the same sequences. They are analysed as one "
+            "person's repeated views. If they are different people, correct the ID in the files."
+        )
 
 
 def _check_same_answers(file: Path, namesake: Path, tables: dict[Path, Responses]) -> None:
@@ -91,14 +137,3 @@ def _check_same_answers(file: Path, namesake: Path, tables: dict[Path, Responses
             f"{file}: has the name of {namesake.name}, but other answers. If one is an edited copy, move the "
             "other out of the folder. Otherwise rename one."
         )
-
-
-def _whose(subject: str, rows: pd.DataFrame, file: Path) -> str:
-    """Return what copies must share. A copy's file has another name, so response times tell instead, if they can."""
-    has_times = "rt_ms" in rows and rows["rt_ms"].nunique() > 2
-    return "" if subject == readable(file.stem) and has_times else label_key(subject).lstrip("0")
-
-
-def _signature(rows: pd.DataFrame) -> str:
-    columns = rows.filter(["session", "sequence", "response", "correct", "rt_ms"])
-    return "\n" + columns.to_csv(index=False, header=False, float_format="%.1f", lineterminator="\n")

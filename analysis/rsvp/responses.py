@@ -124,6 +124,8 @@ def read_response_table(path: Path, layout: ResponseFormat, subject: str | None)
     )
     role = "response" if "response" in names else "correct"
     trials[role] = _yes_or_no(table, names[role], layout if role == "response" else ResponseFormat())
+    if role == "response" and "correct" in names and not layout.yes and not layout.no:
+        trials["marked_correct"] = table.text(names["correct"]).str.lower().map(BOOLEANS).astype("boolean")
     trials["subject"] = trials["subject"].str.normalize("NFC")
     notes, keyboards = [], columns.get("response", [])
     if len(keyboards) > 1:
@@ -195,7 +197,9 @@ def _trial_rows(table: Table, columns: Columns, layout: ResponseFormat) -> tuple
     answer = (columns.get("response") or columns["correct"])[0]
     if from_software:
         identity = [columns[role][0] for role in ("subject", "session", "sequence") if role in columns]
-        return without_other_screens(table, identity, answer), columns
+        return without_other_screens(
+            table, identity + (["trial"] if "trial" in table else []), answer
+        ), columns
     # An answer without a sequence is a slip, which is refused later.
     return replace(table, cells=table.cells[(table.text(sequence) != "") | has_value(table, answer)]), columns
 

@@ -20,7 +20,7 @@ from ...study.labels import numbered, version_names
 from ...study.locations import possible_places
 from ...study.parallel import parallel_map
 from ...study.record_formats import Entry
-from ...study.rsvp_records import trial_column_name
+from ...study.rsvp_records import trial_column_names
 from ...study.sessions import Session
 from ...study.snapshot import current_checksum
 
@@ -71,9 +71,8 @@ def shown_sequences(trials: Sequence[tuple[Session, Entry]], given_sets: Sequenc
     facts = pd.DataFrame(rows, columns=["condition", "hit_rate"]).assign(
         sequence=[names[_version(trial)] for _, trial in trials], source=list(_sources(trials, pictures))
     )
-    own_columns = pd.DataFrame([row["columns"] for row in rows], dtype="str").rename(
-        columns=trial_column_name
-    )
+    own_columns = pd.DataFrame([row["columns"] for row in rows], dtype="str")
+    own_columns = own_columns.rename(columns=trial_column_names(own_columns.columns))
     firsts = facts.drop_duplicates("sequence").set_index("sequence").to_dict("index")
     sequences = {
         names[version]: _sequence(names[version], first_shown[version][1], shown, firsts[names[version]])
@@ -173,9 +172,13 @@ def _picture_problem(
     for (name, _), (session, trial) in first_shown.items():
         if name not in found_names:
             path = next(picture[0] for picture in _pictures(session, trial) if picture not in found)
+            n_others = (
+                len({one for shown in first_shown.values() for one in _pictures(*shown)} - found.keys()) - 1
+            )
+            others = f"The same goes for {n_others:,} more. " if n_others else ""
             return (
                 f"{readable(Path(path).name)}, a picture of sequence {name!r}, is missing or has changed since "
-                f"sub-{session.name.subject} saw it. Put it back, or give the set that was shown with --set."
+                f"sub-{session.name.subject} saw it. {others}Put it back, or give the set that was shown with --set."
             )
     return None
 

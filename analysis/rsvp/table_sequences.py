@@ -57,7 +57,19 @@ def completed(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -
     # Some tables say only whether the answer was right.
     answers = trials.reindex(columns=["response", "correct"]).astype("boolean")
     trials["response"] = answers["response"].fillna(answers["correct"] == trials["target_present"])
+    _check_not_reversed(trials)
     return trials.fillna({"source": trials["sequence"], "condition": "original"})
+
+
+def _check_not_reversed(trials: pd.DataFrame) -> None:
+    """Buttons count from 0, so 1 can mean no. The table's own marks of right and wrong give that away."""
+    marked = trials.reindex(columns=["marked_correct"])["marked_correct"].astype("boolean")
+    agrees = (marked == (trials["response"] == trials["target_present"])).dropna()
+    if len(agrees) and marked.any() and not agrees.any():
+        raise InputError(
+            f"{trials['place'].iloc[0]}: the column 'correct' contradicts this response and every other. "
+            "Say which values mean what, as in --yes 0 --no 1."
+        )
 
 
 def _with_set_facts(trials: pd.DataFrame, known: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -68,5 +68,14 @@ def without_other_screens(table: Table, identity: Sequence[str], answer: str) ->
     """
     names, answered = table.cells[list(map(column_key, identity))], has_value(table, answer)
     run = (names != names.shift()).any(axis=1).cumsum()
+    n_answers = answered.groupby(run).sum()
+    if (
+        not column_key(answer).endswith(".keys") and (n_answers > 1).mean() > 0.5
+    ):  # Builder gives a second question a column
+        table.fail(
+            (answered & (answered.groupby(run).cumsum() > 1)).idxmax(),
+            "a second answer to the sequence of the row above. If it is to another question, delete such rows. "
+            "If the sequence was shown again, number the showings in a column 'trial'.",
+        )
     is_last = run != run.shift(-1)
     return replace(table, cells=table.cells[answered | (is_last & ~answered.groupby(run).transform("any"))])

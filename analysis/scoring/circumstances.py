@@ -8,7 +8,7 @@ import pandas as pd
 from ..gaze.trials import LONGEST_GAP_MS, last_cut_ms
 from .landings import Extent, Landings
 
-_NOT_SACCADES = ["other_eye", "missing", "first_fixation", "outside_video"]
+_NOT_SACCADES = ["repeated", "other_eye", "missing", "first_fixation", "outside_video"]
 
 
 def timing(landings: Landings, cuts_ms: Mapping[str, np.ndarray]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from ..gaze.trials import LONGEST_GAP_MS, SAME_SACCADE_MS, overlaps
 from .gaze_table import GazeTable
 
 REASONS = {
+    "repeated": "a copy of an earlier row",
     "other_eye": "the second eye's copy of a saccade or fixation",
     "missing": "position or time missing",
     "first_fixation": "first fixation of a video",
@@ -104,6 +105,9 @@ def find_landings(
     events = events.join(sizes, on="stimulus")
     _check_units(table, events)
     events = events.assign(left_out=np.where(_is_other_eye(events, table.holds_saccades), "other_eye", ""))
+    same = events.filter(["viewing", "eye", "onset_ms", "x_px", "y_px", "end_x_px", "end_y_px"])
+    # Without a time, two rows at one place can be two fixations.
+    events.loc[same.duplicated() & events["onset_ms"].notna(), "left_out"] = "repeated"
     events = events.sort_values(["viewing", "onset_ms"])
     saccades, stays = _from_saccades(events) if table.holds_saccades else _from_fixations(events)
     saccades, stays = _with_shares(saccades), _with_shares(stays)

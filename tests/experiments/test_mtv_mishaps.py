@@ -188,7 +188,7 @@ def test_damaged_swapped_and_unknown_clips_are_named_and_the_rest_is_reported(st
     report = report_mtv(study, tmp_path / "report.html", models=["none"])
     assert [report.numbers["account"][name] for name in ("on_disk", "analysed")] == [6, 2]
     for words in (
-        "1 clip of sub-01: clip-001.npz of session 1 is that of another session",
+        "1 clip of sub-01: clip-001.npz of session 1 is that of another clip or session",
         "1 clip of sub-02: clip-002.npz of session 1 is missing or damaged",
         "2 clips of sub-03: the video was shown, but is not found",
         "sub-03 saw other videos than sub-01, sub-02",
@@ -196,6 +196,17 @@ def test_damaged_swapped_and_unknown_clips_are_named_and_the_rest_is_reported(st
         assert words in report.path.read_text(encoding="utf-8")
     both = report_mtv(study, tmp_path / "report.html", models=["none"], stimuli=other / "clips")
     assert {"a.mp4 (version 2)", "b.mp4 (version 2)"} < set(both.tables["quality_by_stimulus"]["stimulus"])
+
+
+def test_a_clips_file_under_another_clips_name_is_not_analysed(study):
+    run(study)
+    folder = record_folder(study, task="mtv")
+    shutil.copy(folder / "clip-001.npz", folder / "clip-002.npz")
+    found = extract_saccades(study)
+    assert (
+        set(found.saccades["trial"]) == {1}
+        and "clip-002.npz of session 1 is that of another" in found.notes[0]
+    )
 
 
 def test_a_clip_has_one_figure_for_lost_gaze(study):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy import float32 as f32
 from scipy.signal import correlate
@@ -131,6 +131,9 @@ def test_surprise_maps_are_the_toolkits(shared_data, run):
     forgetting=st.floats(0.3, 0.95),
     spatial_forgetting=st.floats(0.3, 0.95),
     spatial_weight=st.floats(0, 2),
+)
+@example(
+    seed=0, scale=1000, shape=(9, 9), stages=10, forgetting=0.375, spatial_forgetting=0.5, spatial_weight=2
 )
 def test_the_kernel_agrees_with_scipy_on_random_input(seed, scale, shape, **varied):
     features = scale * np.random.default_rng(seed).exponential(size=(5, *shape)) ** 2

@@ -90,6 +90,15 @@ def test_a_conflict_copy_of_the_journal_is_read_with_it(study, restored, name):
     assert account_of(study)[:2] == (4, 2)
 
 
+def test_journals_that_disagree_about_an_answer_are_named(study):
+    sit(study, keys="yn")
+    journal = record_folder(study) / "journal.jsonl"
+    journal.with_stem("journal-2").write_text(
+        journal.read_text().replace('"response": false', '"response": true')
+    )
+    assert "journal-2.jsonl has another answer to trial 2" in account_of(study)[2]
+
+
 def test_a_trial_shown_on_two_computers_counts_once_and_the_other_is_named(study, tmp_path):
     sit(study, keys="y")
     other = shutil.copytree(study, tmp_path / "other")
@@ -177,6 +186,7 @@ def test_copied_folders_stray_files_and_people_without_data_are_named(study):
     shutil.copytree(study / "sourcedata" / "sub-01", study / "sourcedata" / "sub-01 (1)")
     shutil.copytree(study / "sourcedata" / "sub-01", study / "sourcedata" / "sub-07")
     shutil.copytree(study / "sourcedata" / "sub-01", study / "from lab 2" / "sourcedata" / "sub-01")
+    shutil.copytree(record_folder(study), study / "sourcedata" / "sub-01 (1)" / "ses-1" / "task-mtv")
     (events_path(study).parent / "notes.txt").write_text("sleepy")
     (events_path(study).parent / ".DS_Store").write_text("")
     with (study / "participants.tsv").open("a") as table:

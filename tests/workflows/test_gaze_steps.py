@@ -85,6 +85,27 @@ def test_showings_with_one_trial_number_stay_apart_and_saccades_outside_them_are
     assert reported(folder)["viewing"].nunique() == 2
 
 
+def test_trials_that_overlap_or_miss_the_gaze_get_a_note(folder):
+    found = saccades_of(
+        folder, trials=[TRIAL | {"left_px": -2000, "start_ms": start_ms} for start_ms in (0, 9000)]
+    )
+    n_twice = (found.saccades["trial"] == 2).sum()
+    assert (
+        found.notes[0]
+        == f"Trials of p01.csv overlap, so {n_twice} saccade(s) are listed under more than one."
+    )
+    assert found.notes[1].startswith("100% of the saccades land off their stimulus")
+
+
+def test_a_table_that_was_joined_twice_scores_as_it_does_once(folder):
+    n_saccades = len(saccades_of(folder).saccades)
+    pd.concat([pd.read_csv(folder / "saccades.csv")] * 2).to_csv(folder / "twice.csv", index=False)
+    once, twice = (
+        score_gaze(folder / name, folder, models=["none"]) for name in ("saccades.csv", "twice.csv")
+    )
+    assert twice.table.equals(once.table) and twice.left_out["repeated"] == n_saccades
+
+
 def test_a_file_is_never_labelled_as_somebody_else(folder):
     with pytest.raises(InputError, match="has no trials of p02, only of p01.*--observer p01"):
         saccades_of(folder, name="p02.csv")

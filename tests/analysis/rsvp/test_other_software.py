@@ -14,6 +14,7 @@ BOTH_KEYBOARDS = ["--column", "response=resp_a.keys", "--column", "response=resp
 ANSWERS = pd.DataFrame(
     {
         "subject": "01",
+        "session": "001",
         "sequence": ["s1", "s2", "s3"],
         "target_present": 1,
         "response": [1, 0, 1],
@@ -71,6 +72,36 @@ def test_successive_rows_of_different_people_are_different_trials(tmp_path):
     assert trials["response"].tolist() == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,0,s1,1,y,\na,1,s1,1,n,\na,2,s2,0,n,\na,3,s2,0,y,", "row 3: a second answer to the sequence"),
+        ("a,0,s1,1,0,true\na,1,s2,0,1,true\na,2,s3,1,1,false", "'correct' contradicts.*--yes 0 --no 1"),
+    ],
+    ids=["a second question", "buttons that count from 0"],
+)
+def test_a_table_that_would_be_misread_is_refused(tmp_path, rows, message):
+    (tmp_path / "data.csv").write_text(
+        f"subject,trial_index,sequence,target_present,response,correct\n{rows}"
+    )
+    with pytest.raises(InputError, match=message):
+        load_rsvp_data(tmp_path / "data.csv")
+
+
+def test_our_practice_sequences_never_count_and_one_id_in_two_files_is_pointed_out(tmp_path):
+    ANSWERS.assign(sequence=["main_practice_0001", "s2", "s3"]).to_csv(tmp_path / "first.csv", index=False)
+    ANSWERS.assign(response=1).to_csv(tmp_path / "second.csv", index=False)
+    loaded = load_rsvp_data(tmp_path)
+    assert loaded.account().lines() == ["Left out 1 trial of sub-01: practice."]
+    assert loaded.notes[0].startswith("first.csv, second.csv all hold observer 01, with the same sequences")
+
+
+def test_own_columns_with_our_names_all_get_names_of_their_own(tmp_path):
+    ANSWERS.assign(left_out="a", own_left_out="b").to_csv(tmp_path / "data.csv", index=False)
+    row = load_rsvp_data(tmp_path / "data.csv").listing.iloc[0]
+    assert row[["left_out", "own_own_left_out", "own_left_out"]].tolist() == ["", "a", "b"]
+
+
 def test_two_named_columns_that_disagree_and_an_answer_without_a_sequence_are_refused(tmp_path):
     path = tmp_path / "data.csv"
     ANSWERS.assign(second=[1, 1, None]).to_csv(path, index=False, float_format="%g")
@@ -84,6 +115,8 @@ def test_two_named_columns_that_disagree_and_an_answer_without_a_sequence_are_re
 COPIES = {
     "p0.xlsx": lambda path: ANSWERS.assign(subject=1).to_excel(path, index=False),
     "p0 - Copy.csv": lambda path: ANSWERS.to_csv(path, index=False, sep=";", decimal=","),
+    "backup.xlsx": lambda path: ANSWERS.assign(subject=1, session=1).to_excel(path, index=False),
+    "01.xlsx": lambda path: ANSWERS.to_excel(path, index=False),
     "autosave.csv": lambda path: ANSWERS.head(2).to_csv(path, index=False),
 }
 
