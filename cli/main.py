@@ -79,6 +79,10 @@ def main() -> None:
             app(prog_name="surpriselab")
     except SurpriselabError as error:
         _fail(str(error))
+    except MemoryError:
+        _fail(
+            "The computer ran out of memory. Close other programs, use fewer --workers, or split the input."
+        )
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")

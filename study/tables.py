@@ -94,6 +94,8 @@ def read_table(
     *,
     is_header: Callable[[Sequence[str]], bool] | None = None,
     keep: Callable[[str], bool] | None = None,
+    most_rows: int = MOST_CELLS,
+    most_cells: int = MOST_CELLS,
 ) -> Table:
     """Read delimited text (also gzipped) or an .xlsx workbook.
 
@@ -106,13 +108,15 @@ def read_table(
         A further test of a row's column keys, for tables whose columns go by several names.
     keep
         Which column keys to load, for wide files.
+    most_rows, most_cells
+        Lower limits, for a table whose analysis needs much memory of its own.
     """
     path = existing_file(path, limit_mb=LIMIT_MB)
     header = find_header(path, required, is_header, LIMIT_MB)
     wanted = {column_key(name) for name in required}
     keys = [column_key(name) for name in header.names]
     loaded = [index for index, key in enumerate(keys) if key and (keep is None or keep(key))]
-    cells = _all_cells(header, loaded)
+    cells = _all_cells(header, loaded, most_rows, most_cells)
     columns: dict[str, pd.Series] = {}
     for index in loaded:
         key = keys[index]
@@ -124,9 +128,11 @@ def read_table(
     return Table(path, pd.DataFrame(columns, copy=False), header.separator, headings, marks)
 
 
-def _all_cells(header: Header, loaded: Sequence[int]) -> pd.DataFrame:
-    too_large = InputError(f"{header.path}: has more than the limit of {MOST_CELLS:,} cells. Split it.")
-    most_rows = MOST_CELLS // max(1, len(loaded))
+def _all_cells(header: Header, loaded: Sequence[int], most_rows: int, most_cells: int) -> pd.DataFrame:
+    fitting_rows = most_cells // max(1, len(loaded))
+    limit = f"{most_rows:,} rows" if most_rows < fitting_rows else f"{most_cells:,} cells"
+    most_rows = min(most_rows, fitting_rows)
+    too_large = InputError(f"{header.path}: has more than the limit of {limit}. Split it.")
     if has_more_lines(header.path, most_rows + len(header.lines), LIMIT_MB):
         raise too_large
     pieces, row_count = [], 0

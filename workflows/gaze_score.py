@@ -121,7 +121,7 @@ def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeS
 
     each = parallel_map(score, saccades.groupby("stimulus"), workers=workers if side_by_side else 1)
     parts = list(track(each, "Scoring stimuli", len(negatives)))
-    joined = {name: SaccadeScores.join([part[name] for part in parts]) for name in models.names}
+    joined = {name: SaccadeScores.join([part.pop(name) for part in parts]) for name in models.names}
     scoreboard = Scoreboard(saccades, joined, seed)
     table = scoreboard.table()
     if data.simulated:

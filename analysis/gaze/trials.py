@@ -13,12 +13,13 @@ TRACKED_COLUMNS = ("tracked_from_ms", "tracked_until_ms")
 LONGEST_GAP_MS = 100  # a longer gap in gaze holds a blink or lost tracking, not just a saccade
 SAME_SACCADE_MS = 50.0  # the two eyes' saccades are one if they come this close
 
+_MOST_TRIALS = 200_000
 _SMALLEST_SIDE_PX = 4  # less is a fraction of the screen, or "1.920" with a point between thousands
 
 
 def read_trials(path: PathLike, notes: list[str] | None = None) -> pd.DataFrame:
     """Read a trials table. Its index is the file's row numbers, and its other columns stay text, as they are."""
-    table = read_table(path, TRIAL_COLUMNS)
+    table = read_table(path, TRIAL_COLUMNS, most_rows=_MOST_TRIALS)
     trials = pd.DataFrame(
         {name: table.text(name, required=True) for name in TRIAL_COLUMNS[:2]}
         | {name: table.numbers(name, required=True) for name in TRIAL_COLUMNS[2:]}

@@ -42,6 +42,7 @@ _NAMES = {
     "practice": ("practice",),
     "rate_hz": ("rate_hz",),
 }
+_MOST_ROWS, _MOST_CELLS = 1_000_000, 15_000_000  # with these, a report fits in 4 GB
 _MARKS = ("pilot", "practice")
 _PRACTICE_KEYBOARD = re.compile("prac", re.IGNORECASE)
 _OBSERVER_COLUMN = re.compile(r"obs(erver)?_?\d+")
@@ -150,7 +151,9 @@ def _own_columns(table: Table, used: set[str]) -> pd.DataFrame:
 
 def _open(path: Path, layout: ResponseFormat) -> Table:
     try:
-        return read_table(path, layout.names("sequence") or ["sequence"])
+        return read_table(
+            path, layout.names("sequence") or ["sequence"], most_rows=_MOST_ROWS, most_cells=_MOST_CELLS
+        )
     except InputError as error:
         if not re.search(r": (no column|the file is empty)", str(error)):
             raise

@@ -30,6 +30,7 @@ _SACCADE_OPTIONS = (
 # These tell repeated viewings apart.
 _VIEWING_COLUMNS = ("session", "run", "block", "trial", "repetition", "viewing", "pilot", "simulated")
 _LABELS = ("observer", "stimulus", "eye", "group", "condition")
+_MOST_ROWS, _MOST_CELLS = 300_000, 8_000_000  # with these, a report on every model fits in 4 GB
 _POSITIVE = ("px_per_deg", "width_px", "height_px")
 
 
@@ -54,7 +55,7 @@ def read_gaze_table(path: PathLike, *, group_column: str | None = None) -> GazeT
 
     `group_column` sorts observers into groups; by default it is `group`, if the table has that.
     """
-    table = read_table(path, ("observer", "stimulus"))
+    table = read_table(path, ("observer", "stimulus"), most_rows=_MOST_ROWS, most_cells=_MOST_CELLS)
     holds_saccades = all(column in table for column in _SACCADE_PLACE)
     if not holds_saccades and not all(column in table for column in _FIXATION_PLACE):
         raise InputError(
@@ -71,7 +72,9 @@ def read_gaze_table(path: PathLike, *, group_column: str | None = None) -> GazeT
             events[name] = table.numbers(name)
     _check_ranges(table, events)
     for name in table.cells.columns.difference(events.columns, sort=False):
-        events[name if name in (*_VIEWING_COLUMNS, *_LABELS) else table.headings[name]] = table.text(name)
+        events[name if name in (*_VIEWING_COLUMNS, *_LABELS) else table.headings[name]] = table.text(
+            name
+        ).astype("str")
     if group_column is not None:
         events["group"] = table.text(group_column)
     if "simulated" in table:

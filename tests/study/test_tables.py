@@ -155,3 +155,11 @@ def test_points_that_could_be_thousands_are_refused_between_semicolons(tmp_path)
         InputError, match="row 3: a is '10.002', whose point could mark decimals or thousands"
     ):
         read_table(tmp_path / "table.csv", ["a"]).numbers("a")
+
+
+@pytest.mark.parametrize("unit", ["rows", "cells"])
+def test_a_reader_can_set_lower_limits(tmp_path, unit):
+    (tmp_path / "table.csv").write_text("a,b\n" + "1,2\n" * 5)
+    assert len(tables.read_table(tmp_path / "table.csv", most_rows=5, most_cells=10)) == 5
+    with pytest.raises(InputError, match=f"limit of 4 {unit}"):
+        tables.read_table(tmp_path / "table.csv", **{f"most_{unit}": 4})
