@@ -17,7 +17,7 @@ _PIECE_S = 0.5  # the most that a kill can lose
 
 
 class ClipRecorder:
-    """Make one when the tracker has started. Call `begin` before the first flip, and `close` whatever happens."""
+    """Make one when the tracker has started. Call `read_clocks`, then `begin` before the first flip, and `close`."""
 
     def __init__(self, tracker: Tracker, session: Session, sitting: Entry, start: Entry) -> None:
         self._tracker, self._session, self._sitting, self._start = tracker, session, sitting, start
@@ -47,7 +47,7 @@ class ClipRecorder:
         if flip_s - self._clocks[-1][0] > _PIECE_S:
             self.read_clocks()
             if (samples := self._tracker.new_samples()) is not None:
-                self._log.add(self._viewing(self._frames[self._n_logged :], samples))
+                self._log.add(*self._timed(self._frames[self._n_logged :]), samples)
                 self._n_logged = len(self._frames)
 
     def after_last_flip(self, end_s: float) -> None:
@@ -64,18 +64,19 @@ class ClipRecorder:
         finally:
             self._log.close()
         if self._frames and len(samples):
-            viewing = self._viewing(self._frames, samples)
+            frames, end_ms = self._timed(self._frames)
+            viewing = Viewing(pd.DataFrame(frames), end_ms, samples)
             record_viewing(
                 self._session, self._sitting, self._start, viewing, cut_short=not self._is_complete
             )
         elif self._is_complete:
             raise TrackerError(f"The {self._tracker.name} sent no samples during a clip. Check its settings.")
 
-    def _viewing(self, frames: list[ShownFrame], samples: pd.DataFrame) -> Viewing:
+    def _timed(self, frames: list[ShownFrame]) -> tuple[dict[str, np.ndarray], float]:
+        """Return the columns of `Viewing.frames`, and when the last frame went or is due to go."""
         frame, video_ms, flip_s, late = np.reshape(frames, (-1, len(ShownFrame._fields))).T
         columns = {"frame": frame.astype(int), "video_ms": video_ms, "flip_ms": self._on_tracker(flip_s)}
-        table = pd.DataFrame(columns | {"late_refreshes": late.astype(int)})
-        return Viewing(table, float(self._on_tracker(np.array(self._end_s))), samples)
+        return columns | {"late_refreshes": late.astype(int)}, float(self._on_tracker(np.array(self._end_s)))
 
     def _on_tracker(self, display_s: np.ndarray) -> np.ndarray:
         """Convert times by the first and the latest reading of both clocks, so that offset and drift drop out."""

@@ -3,6 +3,7 @@
 import os
 import zipfile
 import zlib
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from .errors import InputError
 from .files import patiently
 from .record_formats import SESSION_FORMAT, Entry
 from .sessions import Session
+
+Columns = Mapping[str, np.ndarray] | pd.DataFrame  # between two flips, a data frame takes too long to make
 
 MARGIN_MS = 100  # of gaze, before and after each clip
 
@@ -106,7 +109,9 @@ def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
     The file is written in place: a rename can fail while a virus scanner reads it, and must not replace anything.
     """
     arrays: dict[str, Any] = {
-        f"{table}/{column}": values for table in _TABLES for column, values in _arrays(viewing, table).items()
+        f"{table}/{column}": values
+        for table in _TABLES
+        for column, values in _arrays(getattr(viewing, table)).items()
     }
     arrays |= {
         "end_ms": viewing.end_ms,
@@ -120,10 +125,10 @@ def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
         _so_far_path(session, trial).unlink()
 
 
-def _arrays(viewing: Viewing, table: str) -> dict[str, np.ndarray]:
+def _arrays(table: Columns) -> dict[str, np.ndarray]:
     return {
-        str(column): values.to_numpy(dtype=str if column == "eye" else int if column in _COUNTS else float)
-        for column, values in getattr(viewing, table).items()
+        str(name): np.asarray(values, dtype=str if name == "eye" else int if name in _COUNTS else float)
+        for name, values in table.items()
     }
 
 
@@ -146,11 +151,11 @@ class ViewingLog:
         self._path, self._showing = _so_far_path(session, trial), _showing(trial)
         self._thread = ThreadPoolExecutor(1)
 
-    def add(self, piece: Viewing) -> None:
+    def add(self, frames: Columns, end_ms: float, samples: Columns) -> None:
         """Store the frames and samples that have come since the last piece."""
-        tables = [_arrays(piece, table) for table in _TABLES]
+        tables = [_arrays(frames), _arrays(samples)]
         records = [np.rec.fromarrays(list(one.values()), _layout(one)) for one in tables]
-        self._thread.submit(self._write, [np.array(self._showing), np.array(piece.end_ms), *records])
+        self._thread.submit(self._write, [np.array(self._showing), np.array(end_ms), *records])
 
     def _write(self, arrays: list[np.ndarray]) -> None:
         with patiently(lambda: self._path.open("ab")) as file:

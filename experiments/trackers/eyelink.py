@@ -138,9 +138,9 @@ class EyeLinkTracker(Tracker):
             if eye is not None:
                 values.extend((sample.getTime(), *eye.getGaze(), eye.getPupilSize()))
 
-    def new_samples(self) -> pd.DataFrame:
+    def new_samples(self) -> dict[str, np.ndarray]:
         firsts, self._n_passed_on = self._n_passed_on, [len(values) for values in self._samples]
-        return self._table([values[first:] for values, first in zip(self._samples, firsts, strict=True)])
+        return self._columns([values[first:] for values, first in zip(self._samples, firsts, strict=True)])
 
     def stop(self, *, completed: bool) -> pd.DataFrame:
         # The samples are ours by now. If the link has just gone, the next call says so.
@@ -150,9 +150,9 @@ class EyeLinkTracker(Tracker):
                 self._link.message(f"!V TRIAL_VAR {name} {value}")
                 self._pylink.msecDelay(4)
             self._link.message(f"TRIAL_RESULT {0 if completed else -1}")
-        return self._table(self._samples)
+        return pd.DataFrame(self._columns(self._samples))
 
-    def _table(self, values_by_eye: "Sequence[array[float]]") -> pd.DataFrame:
+    def _columns(self, values_by_eye: "Sequence[array[float]]") -> dict[str, np.ndarray]:
         parts = [np.array(values).reshape(-1, 4) for values in values_by_eye]
         for part in parts:
             part[1:, 0] += 0.5 * (np.diff(part[:, 0]) == 0)  # at 2000 Hz two samples can bear one whole ms
@@ -160,7 +160,7 @@ class EyeLinkTracker(Tracker):
         lost = (rows[:, 1:3] == self._pylink.MISSING_DATA).any(axis=1) | (rows[:, 3] <= 0)
         rows[lost, 1:] = np.nan
         columns = dict(zip(("time_ms", "x_px", "y_px", "pupil"), rows.T, strict=True))
-        return pd.DataFrame(columns | {"eye": np.repeat(_EYES, [len(part) for part in parts])})
+        return columns | {"eye": np.repeat(_EYES, [len(part) for part in parts])}
 
     def finish(self) -> None:
         self._link.close_file()

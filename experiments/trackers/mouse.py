@@ -27,13 +27,14 @@ class MouseTracker(Tracker):
     def poll(self) -> None:
         self._rows.append((self.now_ms(), *self.display.mouse_px()))
 
-    def new_samples(self) -> pd.DataFrame:
+    def new_samples(self) -> dict[str, np.ndarray]:
         first, self._n_passed_on = self._n_passed_on, len(self._rows)
-        return self._table(first)
+        return self._columns(first)
 
     def stop(self, *, completed: bool) -> pd.DataFrame:
-        return self._table(0)
+        return pd.DataFrame(self._columns(0))
 
-    def _table(self, first: int) -> pd.DataFrame:
-        samples = pd.DataFrame(self._rows[first:], columns=["time_ms", "x_px", "y_px"])
-        return samples.assign(pupil=np.nan, eye="cyclopean")
+    def _columns(self, first: int) -> dict[str, np.ndarray]:
+        time_ms, x_px, y_px = np.reshape(self._rows[first:], (-1, 3)).T
+        unmeasured = {"pupil": np.full(len(time_ms), np.nan), "eye": np.full(len(time_ms), "cyclopean")}
+        return {"time_ms": time_ms, "x_px": x_px, "y_px": y_px} | unmeasured

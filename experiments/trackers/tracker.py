@@ -12,6 +12,7 @@ from ...study.record_formats import Entry
 from ...study.screen import Rectangle
 from ...study.sessions import Session
 from ...study.settings import Settings
+from ...study.viewings import Columns
 from ..display import Display
 from ..rig import Rig
 
@@ -83,10 +84,11 @@ class Tracker(ABC):
     def frame_shown(self, frame: int | None, flip_s: float) -> None:  # noqa: B027
         """Note that a frame (from 0; None for the end) appeared at `flip_s` on the display's clock."""
 
-    def new_samples(self) -> pd.DataFrame | None:
+    def new_samples(self) -> Columns | None:
         """Return the samples since the last call, or since `start`. They are stored at once, and so survive a kill.
 
-        It is called twice a second, between two flips. `stop` still returns every sample.
+        It is called twice a second, between two flips, so a dictionary of columns is better than a data frame.
+        `stop` still returns every sample.
         """
         return None
 

@@ -98,10 +98,12 @@ def test_a_stray_cell_far_from_a_workbooks_table_does_no_harm(tmp_path, place, s
     assert cells.to_dict("index") == {2: {"name": "a", "x_px": "1.5"}, 3: {"name": "7", "x_px": ""}}
 
 
-def test_a_table_with_too_many_cells_is_refused(read, monkeypatch):
-    monkeypatch.setattr(tables, "MOST_CELLS", 8)
-    with pytest.raises(InputError, match="more than the limit of 8 cells"):
-        read(CLEAN)
+@pytest.mark.parametrize("unit", ["rows", "cells"])
+def test_a_table_with_too_many_rows_or_cells_is_refused(tmp_path, unit):
+    (tmp_path / "table.csv").write_text("a,b\n" + "1,2\n" * 5)
+    assert len(read_table(tmp_path / "table.csv", most_rows=5, most_cells=10)) == 5
+    with pytest.raises(InputError, match=f"more than the limit of 4 {unit}"):
+        read_table(tmp_path / "table.csv", **{f"most_{unit}": 4})
 
 
 def test_a_file_past_the_limit_is_refused_even_when_packed(read, monkeypatch):
@@ -155,11 +157,3 @@ def test_points_that_could_be_thousands_are_refused_between_semicolons(tmp_path)
         InputError, match="row 3: a is '10.002', whose point could mark decimals or thousands"
     ):
         read_table(tmp_path / "table.csv", ["a"]).numbers("a")
-
-
-@pytest.mark.parametrize("unit", ["rows", "cells"])
-def test_a_reader_can_set_lower_limits(tmp_path, unit):
-    (tmp_path / "table.csv").write_text("a,b\n" + "1,2\n" * 5)
-    assert len(tables.read_table(tmp_path / "table.csv", most_rows=5, most_cells=10)) == 5
-    with pytest.raises(InputError, match=f"limit of 4 {unit}"):
-        tables.read_table(tmp_path / "table.csv", **{f"most_{unit}": 4})
