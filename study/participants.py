@@ -45,9 +45,9 @@ def rows_by_subject(table: EditedTable, subjects: Collection[str]) -> dict[str, 
     return rows
 
 
-def list_participants(root: Path) -> None:
-    """Add a row for each participant with a record who has none. No other byte of the file changes."""
-    path, subjects = root / PARTICIPANTS_FILE, subjects_on_disk(root)
+def list_participants(root: Path, only: str | None = None) -> None:
+    """Add a row for each participant with a record, or `only` one, who has none. No other byte changes."""
+    path, subjects = root / PARTICIPANTS_FILE, {only} if only else subjects_on_disk(root)
     if not path.exists() or not path.read_bytes().strip():
         write_text(path, f"{ID_COLUMN}\n")
     table = EditedTable(path, ID_COLUMN)

@@ -123,15 +123,15 @@ def create_session(study: Study, name: SessionName, trials: list[Entry], **facts
     folder.mkdir(parents=True, exist_ok=True)
     (folder / JOURNAL).touch()
     write_text(folder / PLAN, text)
-    with suppress(OSError, InputError):  # `update_study_files` tries again, and says what is wrong
-        update_study_files(study.root)
+    with suppress(OSError, InputError):  # the end of a sitting tries again, and says what is wrong
+        update_study_files(study.root, name.subject)
     return Session(study.root, name, json.loads(text))
 
 
-def update_study_files(root: Path) -> None:
-    """Add whatever the data set's top-level files lack."""
+def update_study_files(root: Path, only: str | None = None) -> None:
+    """Add whatever the data set's top-level files lack, of all participants or `only` of one."""
     describe_dataset(root)
-    list_participants(root)
+    list_participants(root, only)
 
 
 def has_files(root: Path, name: SessionName) -> bool:
