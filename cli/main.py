@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 
@@ -71,6 +72,8 @@ def main() -> None:
     # Sweeping the libraries' objects as they load, and again at exit, would slow every command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Dask logs tracebacks when its scheduler dies, which we report in one line.
+    logging.getLogger("distributed.client").disabled = True
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name

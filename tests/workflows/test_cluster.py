@@ -1,6 +1,7 @@
 """`--scheduler` against a Dask cluster on loopback."""
 
 import importlib.util
+import json
 import os
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 from support.needs import need
 from surpriselab.stimuli.demo_photos import bundled_photo, write_demo_photos
 from surpriselab.stimuli.video_writer import writing_video
-from surpriselab.study import InputError, SurpriselabError, cache
+from surpriselab.study import InputError, cache
 from surpriselab.study.parallel import parallel_map
 from surpriselab.workflows import (
     make_rsvp_set,
@@ -98,49 +99,50 @@ def test_an_address_that_is_none_gets_one_line(cluster, rsvp_set, no_cache):
         score_rsvp_set(rsvp_set, scheduler="tcp://127.0.0.1:no-port")
 
 
+def scoring_on(address, rsvp_set, folder):
+    command = [
+        sys.executable,
+        "-m",
+        "surpriselab.cli",
+        "rsvp",
+        "score",
+        rsvp_set,
+        "-o",
+        folder / "scores.csv",
+    ]
+    environment = os.environ | {"SURPRISELAB_CACHE": str(folder)}
+    return subprocess.Popen(
+        [*command, "--scheduler", address], stderr=subprocess.PIPE, text=True, env=environment
+    )
+
+
 def test_a_scheduler_without_workers_says_so_and_then_uses_the_first(rsvp_set, tmp_path):
-    with local_cluster(0) as empty:
-        command = [
-            sys.executable,
-            "-m",
-            "surpriselab.cli",
-            "rsvp",
-            "score",
-            rsvp_set,
-            "-o",
-            tmp_path / "s.csv",
-        ]
-        environment = os.environ | {"SURPRISELAB_CACHE": str(tmp_path)}
-        with subprocess.Popen(
-            [*command, "--scheduler", empty.scheduler_address],
-            stderr=subprocess.PIPE,
-            text=True,
-            env=environment,
-        ) as scoring:
-            assert "the Dask scheduler has no workers. Waiting for one" in scoring.stderr.readline()
-            empty.scale(1)
-            assert scoring.wait() == 0
+    with local_cluster(0) as empty, scoring_on(empty.scheduler_address, rsvp_set, tmp_path) as scoring:
+        assert "the Dask scheduler has no workers. Waiting for one" in scoring.stderr.readline()
+        empty.scale(1)
+        assert scoring.wait() == 0
 
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
-def test_a_scheduler_that_dies_gets_one_line(cluster, tmp_path, how):
-    import distributed
-
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    file = ["--scheduler-file", tmp_path / "scheduler.json"]
-    dask = [sys.executable, "-m", "dask"]
-    scheduler = subprocess.Popen([*dask, "scheduler", "--port", "0", *local, *file])
-    worker = subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *local, *file])
+def test_a_scheduler_that_dies_gets_a_message_and_no_traceback(cluster, rsvp_set, tmp_path, how):
+    file = tmp_path / "scheduler.json"
+    local = ["--port", "0", "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    scheduler = subprocess.Popen(
+        [sys.executable, "-m", "dask", "scheduler", *local, "--scheduler-file", file]
+    )
     try:
-        with distributed.Client(scheduler_file=str(file[1]), set_as_default=False) as client:
-            address = client.scheduler.address
-        with pytest.raises(SurpriselabError, match="the Dask scheduler has stopped"):
-            for _ in parallel_map(time.sleep, [0.2] * 50, scheduler=address):
-                getattr(scheduler, how)()
+        while scheduler.poll() is None and not (file.exists() and file.stat().st_size):
+            time.sleep(0.1)
+        with scoring_on(json.loads(file.read_bytes())["address"], rsvp_set, tmp_path) as scoring:
+            scoring.stderr.readline()  # it is connected, and waits for a worker
+            getattr(scheduler, how)()
+            printed = scoring.stderr.read()
+        assert "the Dask scheduler has stopped" in printed.splitlines()[-1] and "Traceback" not in printed, (
+            printed
+        )
     finally:
-        for process in (scheduler, worker):
-            process.kill()
-            process.wait()
+        scheduler.kill()
+        scheduler.wait()
 
 
 def test_an_error_in_a_task_comes_back_as_it_is(cluster):
