@@ -14,6 +14,7 @@ from ..study.screen import Rectangle, Screen
 from ..study.session_names import SessionName
 from ..study.sessions import Session, create_session
 from ..study.settings import MtvSettings
+from .earlier_sessions import changed_trial
 
 PAPER_WIDTH_DEG = 28
 
@@ -94,18 +95,13 @@ def new_mtv_session(
 
 def check_same_clips(playlist: Playlist, name: SessionName, sessions: list[Session]) -> None:
     """Refuse clips that differ from those this session began with, or that are new under a name that others saw."""
-    own = [session for session in sessions if session.name == name]
-    earlier = [
-        (session, trial)
-        for session in own or [session for session in sessions if name.is_pooled_with(session.name)]
-        for trial in session.plan["trials"]
-        if own or trial["clip"] in playlist.checksums
-    ]
-    # In a merged study a name can stand for two clips, and either may go on being shown.
-    known = {(trial["clip"], trial["sha256"]) for _, trial in earlier}
-    for session, trial in earlier:
-        if (trial["clip"], playlist.checksums.get(trial["clip"])) not in known:
-            raise InputError(
-                f"{playlist.folder / trial['clip']}: not among the clips given, or changed, since "
-                f"{session.name} began. Give the clips as they were, or use another study for new ones."
-            )
+    own = (
+        (session, trial) for session in sessions if session.name == name for trial in session.plan["trials"]
+    )
+    missing = next((pair for pair in own if pair[1]["clip"] not in playlist.checksums), None)
+    if faulty := missing or changed_trial(name, sessions, playlist.checksums, "clip", "sha256"):
+        session, trial = faulty
+        raise InputError(
+            f"{playlist.folder / trial['clip']}: not among the clips given, or changed, since "
+            f"{session.name} began. Give the clips as they were, or use another study for new ones."
+        )

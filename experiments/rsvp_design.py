@@ -16,6 +16,7 @@ from ..study.record_formats import Entry
 from ..study.rsvp_records import fingerprint, picture_checksums
 from ..study.session_names import SessionName
 from ..study.sessions import Session, create_session
+from .earlier_sessions import changed_trial
 
 
 @dataclass(frozen=True)
@@ -197,21 +198,12 @@ def _begun(session: Session) -> list[Entry]:
 
 def check_same_material(material: Material, name: SessionName, sessions: Sequence[Session]) -> None:
     """Refuse material that differs from what this session began with, or that is new under a name that others saw."""
-    own = [session for session in sessions if session.name == name]
-    earlier = [
-        (session, trial)
-        for session in own or [session for session in sessions if name.is_pooled_with(session.name)]
-        for trial in session.plan["trials"]
-        if not trial["practice"] and trial["sequence"] in material.fingerprints
-    ]
-    # In a merged study a name can stand for two sequences, and either may go on being shown.
-    known = {(trial["sequence"], trial["fingerprint"]) for _, trial in earlier}
-    for session, trial in earlier:
-        if (trial["sequence"], material.fingerprints[trial["sequence"]]) not in known:
-            sequence = next(one for one in material.sequences if one.name == trial["sequence"])
-            raise InputError(_change(material, sequence, session, trial))
-    for session in own:
-        _check_resumable(material, session)
+    if changed := changed_trial(name, sessions, material.fingerprints, "sequence", "fingerprint"):
+        sequence = next(one for one in material.sequences if one.name == changed[1]["sequence"])
+        raise InputError(_change(material, sequence, *changed))
+    for session in sessions:
+        if session.name == name:
+            _check_resumable(material, session)
 
 
 def _check_resumable(material: Material, session: Session) -> None:

@@ -178,7 +178,11 @@ def test_escape_during_a_clip_ends_the_trial_properly_and_fetches_the_edf(study,
     assert (summary.problem, summary.n_remaining, len(list(study.rglob("*.edf")))) == (None, 1, 1)
     assert [text for _, text in host.messages if "RESULT" in text] == ["TRIAL_RESULT 0", "TRIAL_RESULT -1"]
     write_clips(study / "clips", ["b.mp4"], n_frames=31)
-    with pytest.raises(InputError, match="b.mp4: not among the clips given, or changed"):
+    for subject in ("01", "02"):
+        with pytest.raises(InputError, match="b.mp4: not among the clips given, or changed"):
+            run(study, host, subject=subject)
+    (study / "clips" / "b.mp4").unlink()
+    with pytest.raises(InputError, match="b.mp4: not among the clips given"):
         run(study, host)
 
 
