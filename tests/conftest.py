@@ -1,8 +1,6 @@
-import gc
 import os
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -16,14 +14,6 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["SURPRISELAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-
-
-@pytest.fixture(autouse=True)
-def quick_sessions(monkeypatch):
-    """A session begins with a full garbage collection, which in this large process takes longer than the session."""
-    monkeypatch.setattr(
-        "surpriselab.workflows.sittings.gc", SimpleNamespace(**vars(gc) | {"collect": lambda: 0})
-    )
 
 
 @pytest.fixture(scope="session")
