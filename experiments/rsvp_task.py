@@ -41,7 +41,7 @@ class RsvpTask:
         """Show the remaining trials, or raise `EscapePressed`."""
         # No other file may stop a session: the journal is the record, and they catch up at the end.
         with suppress(OSError, InputError):
-            self._events_are_current = write_rsvp_files(self._session)
+            self._events_are_current = write_rsvp_files(self._session).events_are_current
         self._zero_s = self._display.now_s() - sitting["onset_s"]
         trials, begun = self._session.plan["trials"], self._session.history().n_begun
         n_practice = sum(trial["practice"] for trial in trials)

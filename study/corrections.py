@@ -18,7 +18,7 @@ from .files import PathLike, is_litter, patiently, write_json, write_text
 from .folder import Study, open_study
 from .participants import move_row_out, rename_row, subjects_on_disk
 from .rsvp_bids import events_text
-from .rsvp_records import joined_trials
+from .rsvp_records import joined_trials, trial_table
 from .session_names import SessionName, checked_label
 from .sessions import PLAN, Session, check_capitals, read_sessions
 from .survey import WITHDRAWN_FOLDER
@@ -110,7 +110,7 @@ def _rename(root: Path, move: _Move) -> list[str]:
         _remove_empty(top / f"sub-{move.old}")
     if is_regrouped:
         for subject in {move.old, move.new}:
-            _recount_exposures([one for one in _sessions_of(root, subject) if one.name.task == "rsvp"])
+            _recount_exposures(read_sessions(root, "rsvp", subject))
     return rename_row(root, move.old, move.new)
 
 
@@ -144,8 +144,9 @@ def _recount_exposures(sessions: list[Session]) -> None:
             )
             write_json(session.folder / PLAN, corrected.plan)
             events = session.bids_path("events.tsv")
-            if events.is_file() and events.read_bytes() == events_text(session, trials).encode():
-                write_text(events, events_text(corrected, corrected.shown()))
+            unedited = events_text(session, trial_table(session, trials)).encode()
+            if events.is_file() and events.read_bytes() == unedited:
+                write_text(events, events_text(corrected, trial_table(corrected, corrected.shown())))
 
 
 def _remove_empty(top: Path) -> None:

@@ -60,23 +60,18 @@ def eye_traces(samples: pd.DataFrame) -> list[Trace]:
     return sorted(traces, key=lambda trace: (-trace.valid.sum(), trace.eye))
 
 
-def better_eye(traces: Sequence[Trace], span_ms: tuple[float, float] | None = None) -> Trace:
-    """Return the eye with most valid samples, within `span_ms` if that is given."""
-    parts = [trace.between(*span_ms) for trace in traces] if span_ms else traces
-    return max(parts, key=lambda part: part.valid.sum(), default=Trace("", *np.empty((3, 0))))
-
-
-def lost_share(
+def better_eye(
     traces: Sequence[Trace], span_ms: tuple[float, float] | None = None, rate_hz: float | None = None
-) -> float:
-    """Return the share of the better eye's samples that have no position.
+) -> tuple[Trace, float]:
+    """Return the eye with most valid samples, and the share of its samples that have no position.
 
     Within a trial's `span_ms`, samples that never arrived count as lost too. How many were due follows from
     the tracker's `rate_hz` or, where that is not on record, from the time stamps.
     """
-    trace = better_eye(traces, span_ms)
+    parts = [trace.between(*span_ms) for trace in traces] if span_ms else traces
+    trace = max(parts, key=lambda part: part.valid.sum(), default=Trace("", *np.empty((3, 0))))
     expected = len(trace.time_ms)
     period_ms = 1000 / rate_hz if rate_hz else traces[0].period_ms if traces else np.nan
     if span_ms and period_ms > 0:
         expected = max(expected, int((span_ms[1] - span_ms[0]) / period_ms) - 1)
-    return float(1 - trace.valid.sum() / max(expected, 1))
+    return trace, float(1 - trace.valid.sum() / max(expected, 1))

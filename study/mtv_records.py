@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from .files import PathLike, readable
-from .gaze_traces import eye_traces, lost_share
+from .gaze_traces import better_eye, eye_traces
 from .inclusion import Account, LeftOut
 from .locations import possible_places
 from .mtv_bids import has_run, write_run
@@ -122,7 +122,7 @@ def record_viewing(
 
 def viewing_quality(viewing: Viewing, rate_hz: float | None) -> dict[str, Any]:
     """Return a clip's share of `gaze_lost`, and its `late_frames` and `skipped_frames`."""
-    lost = lost_share(eye_traces(viewing.samples), (viewing.start_ms, viewing.end_ms), rate_hz)
+    _, lost = better_eye(eye_traces(viewing.samples), (viewing.start_ms, viewing.end_ms), rate_hz)
     return {"gaze_lost": round(lost, 4)} | viewing.timing_faults
 
 

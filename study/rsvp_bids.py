@@ -3,7 +3,7 @@
 import csv
 import io
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -17,30 +17,36 @@ from .sessions import Session
 from .tables import column_key
 
 
-def write_rsvp_files(session: Session) -> bool:
-    """Bring the session's BIDS files and its table of pictures up to date.
+class WrittenTrials(NamedTuple):
+    """A session's `trial_table`, and whether `events.tsv` holds just that, so that `append_event` can go on."""
 
-    Returns whether `events.tsv` is now just as the journal gives it, so that `append_event` can go on from there.
-    """
+    trials: pd.DataFrame
+    events_are_current: bool
+
+
+def write_rsvp_files(session: Session) -> WrittenTrials:
+    """Bring the session's BIDS files and its table of pictures up to date."""
     shown = session.shown()
     if not session.bids_path("events.json").exists():
         write_json(session.bids_path("events.json"), _sidecar(session))
     if not session.name.simulated:
         _extend(session.folder / "pictures.tsv", tsv_text(_pictures(session, shown)))
-    return _extend(session.bids_path("events.tsv"), events_text(session, shown))
+    trials = trial_table(session, shown)
+    return WrittenTrials(trials, _extend(session.bids_path("events.tsv"), events_text(session, trials)))
 
 
 def append_event(session: Session, trial: Entry) -> None:
     """Add a trial to the BIDS events file, so that it is current even if the process is killed."""
     with session.bids_path("events.tsv").open("a", encoding="utf-8", newline="") as file:
-        file.write(events_text(session, [trial], header=False))
+        file.write(events_text(session, trial_table(session, [trial]), header=False))
 
 
 def _extend(path: Path, text: str) -> bool:
     """Make a file hold `text` if it holds the start of it. Otherwise only add the trials that it lacks."""
     content = path.read_bytes().rstrip(b"\0") if path.exists() else b""
-    if text.encode().startswith(content):
-        if len(content) < len(text.encode()):
+    wanted = text.encode()
+    if wanted.startswith(content):
+        if wanted != content:
             write_text(path, text)
         return True
     table = EditedTable(path, "trial")
@@ -52,9 +58,8 @@ def _extend(path: Path, text: str) -> bool:
     return False
 
 
-def events_text(session: Session, shown: list[Entry], *, header: bool = True) -> str:
-    """Return trials as rows of `events.tsv`."""
-    trials = trial_table(session, shown)
+def events_text(session: Session, trials: pd.DataFrame, *, header: bool = True) -> str:
+    """Return a `trial_table` as rows of `events.tsv`."""
     seconds = {
         "onset": trials["onset_s"],
         "duration": trials["duration_ms"] / 1000,

@@ -164,6 +164,8 @@ def _add_trials(
     saccades, placed = with_tracked_spans(saccades, traces), Counter()
     if trials.duplicated(["observer", "stimulus", "trial"]).any() and "viewing" not in trials:
         trials = trials.assign(viewing=np.arange(len(trials)) + 1)  # so that scoring keeps the showings apart
+    headings = trials.columns.drop([*TRIAL_COLUMNS, "trial"])
+    tracked_columns = saccades.columns.intersection(list(TRACKED_COLUMNS))
     for trial in track(trials.to_dict("records"), "Placing saccades"):
         names = {name: trial[name] for name in ("observer", "stimulus", "trial")}
         span_ms = trial["start_ms"], trial["end_ms"]
@@ -173,12 +175,11 @@ def _add_trials(
         placed.update(during.index)
         onset_ms = during["onset_ms"].to_numpy() - trial["start_ms"]
         columns = on_stimulus(during, onset_ms, rectangle, shown.size_px, scale)
-        for name in during.columns.intersection(list(TRACKED_COLUMNS)):
+        for name in tracked_columns:
             columns[name] = during[name].to_numpy().clip(*span_ms) - trial["start_ms"]
         if shown.frames_ms is not None and shown.cuts_ms is not None:
             columns["frame"] = np.searchsorted(shown.frames_ms, onset_ms, side="right") - 1
             columns["since_cut_ms"] = since_cut_ms(onset_ms, shown.cuts_ms)
-        headings = trials.columns.drop([*TRIAL_COLUMNS, "trial"])
         renamed = own_names(headings, [*columns, "frame", "since_cut_ms"], "trial")
         own = {name: trial[heading] for heading, name in renamed.items()}
         found.tables.append(pd.DataFrame(names | columns | own))

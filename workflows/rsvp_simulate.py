@@ -15,7 +15,6 @@ from ..study.folder import open_study
 from ..study.observers import ObserverModel
 from ..study.progress import track
 from ..study.rsvp_bids import write_rsvp_files
-from ..study.rsvp_records import trial_table
 from ..study.sessions import Session, read_sessions, simulated_names
 from .rsvp_score import sequence_masking
 
@@ -56,8 +55,7 @@ def simulate_rsvp_sessions(
         for number, name in track(names.items(), "Simulating observers"):
             record = planner.new_session(name, simulation={"seed": seed, **vars(model)})
             _answer(record, model, _sensitivity_z(number, seed), traits, exposures(earlier, name), seed)
-            write_rsvp_files(record)
-            tables.append(trial_table(record, record.shown()))
+            tables.append(write_rsvp_files(record).trials)
     return pd.concat(tables, ignore_index=True)
 
 

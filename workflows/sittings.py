@@ -12,6 +12,7 @@ from ..experiments.display import Console, Display, EscapePressed
 from ..experiments.rig import RATE_TOLERANCE, Rig
 from ..study.errors import InputError
 from ..study.folder import SETTINGS_FILE, Study
+from ..study.history import History
 from ..study.screen import Screen
 from ..study.session_names import SessionName
 from ..study.sessions import DamagedSessionError, Session, find_session, update_study_files
@@ -64,23 +65,24 @@ def update_files(session: Session, write: Callable[[Session], object]) -> list[s
                 f"{error.filename or 'A file'} could not be written ({error.strerror}). The session's record is safe. "
                 "Close any program that has the file open, and give the same command to bring it up to date."
             )
-    return notes + _record_notes(session)
+    return notes + _record_notes(session.history())
 
 
-def _record_notes(session: Session) -> list[str]:
+def _record_notes(history: History) -> list[str]:
     return [
         f"{problem.n_trials} trial(s) cannot be analysed: {problem.reason}"
         if problem.n_trials
         else problem.reason
-        for problem in session.history().problems
+        for problem in history.problems
     ]
 
 
 def _progress(session: Session) -> str:
     name, n_practice = session.name, sum(trial.get("practice", False) for trial in session.plan["trials"])
-    begun, total = max(0, session.history().n_begun - n_practice), len(session.plan["trials"]) - n_practice
+    history = session.history()
+    begun, total = max(0, history.n_begun - n_practice), len(session.plan["trials"]) - n_practice
     state = f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
-    return " ".join([state, *_record_notes(session)])
+    return " ".join([state, *_record_notes(history)])
 
 
 def _check_same(study: Study, session: Session, before: dict[str, Any], now: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.gaze_traces import Trace, better_eye, lost_share
+from ...study.gaze_traces import Trace, better_eye
 
 EXCERPT_MS = 4000.0
 _LOSS_BINS = 120
@@ -48,9 +48,9 @@ class Quality:
         span_ms: tuple[float, float] | None = None,
         rate_hz: float | None = None,
     ) -> None:
-        """Describe the best tracked eye. `span_ms` and `rate_hz` are those of `lost_share`."""
+        """Describe the best tracked eye. `span_ms` and `rate_hz` are those of `better_eye`."""
         period_ms = traces[0].period_ms if traces else np.nan
-        trace, lost = better_eye(traces, span_ms), lost_share(traces, span_ms, rate_hz)
+        trace, lost = better_eye(traces, span_ms, rate_hz)
         start_ms, end_ms = span_ms or (trace.time_ms[0], trace.time_ms[-1] + np.nan_to_num(period_ms, nan=1))
         self.rows.append(
             names
