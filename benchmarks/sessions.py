@@ -21,7 +21,7 @@ from surpriselab.experiments.display import KeyPress
 from surpriselab.experiments.psychopy_display import open_display
 from surpriselab.stimuli.pictures import find_pictures, read_picture, write_picture
 from surpriselab.stimuli.rsvp_sets import RsvpSequence, set_table
-from surpriselab.stimuli.video import find_videos
+from surpriselab.stimuli.video import list_videos
 from surpriselab.study.folder import create_study
 from surpriselab.workflows.mtv_run import run_mtv_session
 from surpriselab.workflows.rsvp_run import run_rsvp_session
@@ -141,7 +141,7 @@ def main(shared_data: Path, n_trials: int) -> None:
         print("memory from trial 10 to the last, without the probe's log (MB):", memory_mb.round(1))
 
         (study / "clips").mkdir()
-        video = find_videos(shared_data / "video_gaze" / "videos")[0]
+        video = list_videos(shared_data / "video_gaze" / "videos").files[0]
         (study / "clips" / video.name).write_bytes(video.read_bytes())
         probe = Probe(paced=True)
         run_mtv_session(study / "clips", "01", "mouse", study=study, pilot=True, display=probe.opener)

@@ -184,8 +184,3 @@ def _turn(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
 def list_videos(folder: PathLike) -> Listing:
     """List a folder's videos in order of name, and say why its other files are left out."""
     return list_folder(folder, "video", VIDEO_SUFFIXES)
-
-
-def find_videos(folder: PathLike) -> list[Path]:
-    """Return a folder's videos in order of name. `list_videos` also tells what else is there."""
-    return list_videos(folder).files

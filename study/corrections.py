@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from .errors import InputError
@@ -105,7 +106,7 @@ def _rename(root: Path, move: _Move) -> list[str]:
         if path in plans:
             write_json(path, plans[path])
         target.parent.mkdir(parents=True, exist_ok=True)
-        patiently(lambda: path.replace(target))  # noqa: B023
+        patiently(partial(path.replace, target))
     for top in (root, root / "sourcedata"):
         _remove_empty(top / f"sub-{move.old}")
     if is_regrouped:

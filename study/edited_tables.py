@@ -3,15 +3,14 @@
 import codecs
 import csv
 import io
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .errors import InputError
-from .files import atomic_path
-from .tables import column_key
+from .files import atomic_path, wait_for_disk
+from .table_headers import HEADER_WITHIN_LINES, column_key
 
-_SEPARATORS = "\t,;|"
+_SEPARATORS = "\t,;|"  # tab first: a file with only one column is a TSV
 
 
 class EditedTable:
@@ -42,7 +41,7 @@ class EditedTable:
         }
 
     def _header(self, key: str) -> tuple[int, str, list[str]]:
-        for index, line in enumerate(self._lines[:100]):
+        for index, line in enumerate(self._lines[:HEADER_WITHIN_LINES]):
             for separator in _SEPARATORS:
                 cells = next(csv.reader([line.lstrip("\ufeff")], delimiter=separator), [])
                 if key in (columns := [column_key(cell) for cell in cells]):
@@ -70,8 +69,7 @@ class EditedTable:
             text = self._line_end + text
         with self.path.open("ab") as file:
             file.write(self._encoded(text))
-            file.flush()
-            os.fsync(file.fileno())
+            wait_for_disk(file)
 
     def set_cell(self, row: int, column: str, value: str) -> None:
         """Change one cell, until `save` only in memory."""

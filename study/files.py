@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import charset_normalizer
 import filelock
@@ -81,6 +81,12 @@ def checksum(path: PathLike) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def wait_for_disk(file: BinaryIO) -> None:
+    """Return when all that was written to a file would survive a power cut."""
+    file.flush()
+    os.fsync(file.fileno())
+
+
 @contextmanager
 def atomic_path(path: PathLike, *, sync: bool = True) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds.
@@ -94,7 +100,7 @@ def atomic_path(path: PathLike, *, sync: bool = True) -> Iterator[Path]:
         yield partial
         if sync:
             with patiently(lambda: partial.open("r+b")) as file:
-                os.fsync(file.fileno())
+                wait_for_disk(file)
         patiently(lambda: partial.replace(path))
     except OSError as error:
         if error.errno and error.filename in (None, str(partial)):

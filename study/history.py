@@ -55,9 +55,7 @@ def read_history(
         sittings = {(each.get("sitting_id"), each["at"]): each for each in own.sittings} | sittings
         for trial in own.trials:
             earlier = showings.get(showing(trial), trial)
-            if earlier.get("response", trial.get("response")) != trial.get(
-                "response", earlier.get("response")
-            ):
+            if "response" in earlier and "response" in trial and earlier["response"] != trial["response"]:
                 reason = (
                     f"{journal.path.name} has another answer to trial {trial['trial']}, which is not used."
                 )
@@ -105,14 +103,15 @@ def _fits_without_id(journal: JournalFile, plan: Entry, copies: dict[int, Copied
     if plan["format_version"] > 1:
         return False
     starts = [each["at"] for each in journal.sittings if each["number"] == 1 and "plan_id" not in each]
-    for start in starts if "simulation" not in plan else ():
-        delay_s = (
-            datetime.fromisoformat(start).timestamp() - datetime.fromisoformat(plan["created"]).timestamp()
-        )
-        if not -1 < delay_s < _FIRST_SITTING_WITHIN_S:  # a sitting's time is rounded down to a second
-            return False
+    if "simulation" not in plan and not all(_follows_plan(start, plan) for start in starts):
+        return False
     numbered = [trial for trial in journal.trials if trial["trial"] <= len(plan["trials"])]
     return not _mostly_contradicted([plan["trials"][one["trial"] - 1] | one for one in numbered], copies)
+
+
+def _follows_plan(start: str, plan: Entry) -> bool:
+    delay_s = datetime.fromisoformat(start).timestamp() - datetime.fromisoformat(plan["created"]).timestamp()
+    return -1 < delay_s < _FIRST_SITTING_WITHIN_S  # a sitting's time is rounded down to a second
 
 
 def _mostly_contradicted(trials: list[Entry], copies: dict[int, CopiedTrial]) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .files import patiently
+from .files import patiently, wait_for_disk
 from .record_formats import Entry, SittingEntry, TrialEntry, has_format
 
 JOURNAL = "journal.jsonl"
@@ -44,8 +44,7 @@ def _append(path: Path, lines: bytes) -> None:
             if file.read(1) != b"\n":  # a power cut left the last line unfinished
                 lines = b"\n" + lines
         file.write(lines)
-        file.flush()
-        os.fsync(file.fileno())
+        wait_for_disk(file)
 
 
 def is_journal(path: Path) -> bool:

@@ -67,10 +67,13 @@ def rename_row(root: Path, old: str, new: str) -> list[str]:
                 return [
                     f"{PARTICIPANTS_FILE} describes both sub-{old} and sub-{new}. Both rows are kept: check them."
                 ]
-            is_carried_over = not _has_values(table, new_rows)
-            for row in old_rows if is_carried_over else ():
-                table.set_cell(row, ID_COLUMN, f"sub-{new}")
-            for row in new_rows if is_carried_over else old_rows:
+            if _has_values(table, new_rows):
+                empty_rows = old_rows
+            else:
+                empty_rows = new_rows
+                for row in old_rows:
+                    table.set_cell(row, ID_COLUMN, f"sub-{new}")
+            for row in empty_rows:
                 table.remove(row)
             table.save()
         list_participants(root)

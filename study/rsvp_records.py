@@ -14,7 +14,7 @@ from .labels import own_names
 from .parallel import parallel_map
 from .record_formats import Entry
 from .sessions import Session
-from .survey import survey_study
+from .survey import Survey, survey_study
 
 # Each column of a trial: its type, and its description in the BIDS sidecar.
 TRIAL_COLUMNS = {
@@ -71,13 +71,19 @@ def read_rsvp_trials(study: PathLike) -> pd.DataFrame:
     (`item`). An analysis of people keeps rows with `timing_ok` and none of `practice`, `interrupted`, `pilot`
     and `simulated`.
     """
-    survey = survey_study(study, "rsvp")
-    unread = Account("trial", 0, survey.left_out)
-    if not any(history.trials for _, history in survey.sessions):
-        raise unread.refusal(study, "Record some with `rsvp run` or `rsvp simulate`.")
-    for line in unread.lines():
+    survey = survey_rsvp(study)
+    for line in Account("trial", 0, survey.left_out).lines():
         warnings.warn(line, stacklevel=2)
     return joined_trials([(session, history.trials) for session, history in survey.sessions])
+
+
+def survey_rsvp(study: PathLike) -> Survey:
+    """Survey a study's RSVP records. Refuse a study in which no trial can be read."""
+    survey = survey_study(study, "rsvp")
+    if not any(history.trials for _, history in survey.sessions):
+        cure = "Record some with `rsvp run` or `rsvp simulate`."
+        raise Account("trial", 0, survey.left_out).refusal(study, cure)
+    return survey
 
 
 def joined_trials(sessions: Sequence[tuple[Session, list[Entry]]]) -> pd.DataFrame:

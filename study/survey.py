@@ -45,7 +45,7 @@ def survey_study(study: PathLike, task: Task) -> Survey:
     """Account for every file under a study's `sourcedata` and `sub-*` that is not the other task's."""
     root, survey, names = Path(study).resolve(), Survey(), set()
     for path in _record_files(root):
-        name = SessionName.found_in(path.as_posix()) or SessionName.found_in(path.name)
+        name = SessionName.found_in(path.as_posix())
         if name and path.parent in (name.folder, name.bids_folder) and _is_own_file(path, name):
             names.add(name)
         elif f"task-{_OTHER_TASK[task]}" not in path.as_posix():
@@ -73,7 +73,7 @@ def _record_files(root: Path) -> Iterator[Path]:
 
 
 def _is_unfinished_clip(name: str) -> bool:
-    """In format 1, a rename that failed could leave a clip's only copy under a hidden name."""
+    """In format 1, a kill just before a rename could leave a clip's only copy under a hidden name."""
     return name.startswith(".partial-") and name.endswith(".npz")
 
 
@@ -109,21 +109,24 @@ def _add_session(survey: Survey, root: Path, name: SessionName) -> None:
         session = open_session(root, name)
         history = session.history()
     except DamagedSessionError as error:
-        return leave_out(_count_trials(root, name), error.reason)
+        leave_out(_count_trials(root, name), error.reason)
+        return
     except OSError as error:
         reason = f"its journal cannot be opened ({error.strerror})."
-        return leave_out(len(copied_trials(root, name)), reason)
+        leave_out(len(copied_trials(root, name)), reason)
+        return
     if (root / WITHDRAWN_FOLDER / session.plan_id).exists():
         reason = (
             "this session was withdrawn, and has come back with a backup or a merge. Withdraw it again or, "
             f"to analyse it, delete {WITHDRAWN_FOLDER.as_posix()}/{session.plan_id}."
         )
-        return leave_out(_count_trials(root, name), reason)
+        leave_out(_count_trials(root, name), reason)
+        return
     for problem in history.problems:
         leave_out(problem.n_trials, problem.reason)
     if not history.trials and not history.problems:
         leave_out(0, f"its {JOURNAL} holds no trial.")
-    return survey.sessions.append((session, history))
+    survey.sessions.append((session, history))
 
 
 def _count_trials(root: Path, name: SessionName) -> int:

@@ -12,8 +12,9 @@ from pathlib import Path
 from .errors import InputError
 from .table_files import is_workbook, open_sheets
 
+HEADER_WITHIN_LINES = 100
+
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 100
 
 
 def column_key(name: object) -> str:
@@ -65,7 +66,7 @@ def find_header(
     with open_sheets(path, limit_mb) as sheets:
         for sheet, pieces in enumerate(sheets):
             start = next(pieces, "")
-            lines = list(itertools.islice(io.StringIO(start, newline=""), _HEADER_WITHIN_LINES))
+            lines = list(itertools.islice(io.StringIO(start, newline=""), HEADER_WITHIN_LINES))
             for index, line in enumerate(lines):
                 splits = [(separator, _split(line, separator)) for separator in _SEPARATORS]
                 separator, row = max(splits, key=lambda split: likeness(split[1]))
@@ -80,8 +81,10 @@ def find_header(
     if not any(closest):
         raise InputError(f"{path}: the file is empty. Check the path.")
     absent = sorted(wanted - {column_key(cell) for cell in closest})
-    problem = f"no column {listed(absent)}" if absent else "no header row with the expected columns"
-    raise InputError(f"{path}: {problem}. Its header seems to be: {listed(closest)}. Add or rename columns.")
+    problem = f"no column {listed_columns(absent)}" if absent else "no header row with the expected columns"
+    raise InputError(
+        f"{path}: {problem}. Its header seems to be: {listed_columns(closest)}. Add or rename columns."
+    )
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -89,7 +92,7 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def listed(names: Iterable[str]) -> str:
-    """Return names for a message, leaving out the rest of a long list."""
+def listed_columns(names: Iterable[str]) -> str:
+    """Return column names for a message, leaving out the rest of a long list."""
     shown = [repr(name[:40]) for name in names if name]
     return ", ".join(shown[:25]) + (f" and {len(shown) - 25} more" if len(shown) > 25 else "")

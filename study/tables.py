@@ -16,7 +16,7 @@ from .numbers import MISSING, ROWS_FOR_MARKS, Marks, NotANumberError, parse_numb
 from .results import result_file
 from .table_cells import FORMULA, cell_pieces
 from .table_files import has_more_lines
-from .table_headers import Header, column_key, find_header, listed
+from .table_headers import Header, column_key, find_header, listed_columns
 
 LIMIT_MB = 1000
 MOST_CELLS = 25_000_000  # a cell takes up to 100 bytes as text, and a table must fit in 4 GB
@@ -63,7 +63,9 @@ class Table:
     def text(self, column: str, *, required: bool = False) -> pd.Series:
         """Return a column as it was typed. With `required`, an empty cell is an error."""
         if column not in self:
-            raise InputError(f"{self.path}: no column '{column}'. It has: {listed(self.headings.values())}.")
+            raise InputError(
+                f"{self.path}: no column '{column}'. It has: {listed_columns(self.headings.values())}."
+            )
         values = self.cells[column_key(column)]
         if required:
             self.require(values != "", column, "a value")

@@ -1,6 +1,5 @@
 """The gaze and flip times of one clip, on one clock, and their files."""
 
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .files import patiently
+from .files import patiently, wait_for_disk
 from .record_formats import SESSION_FORMAT, Entry
 from .sessions import Session
 
@@ -120,7 +119,7 @@ def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
     }
     with patiently(lambda: _whole_path(session, trial).open("xb")) as file:
         np.savez_compressed(file, showing=_showing(trial), **arrays)
-        _sync(file)
+        wait_for_disk(file)
     with suppress(OSError):
         _so_far_path(session, trial).unlink()
 
@@ -134,11 +133,6 @@ def _arrays(table: Columns) -> dict[str, np.ndarray]:
 
 def _layout(columns: dict[str, np.ndarray]) -> np.dtype:
     return np.dtype([(name, values.dtype) for name, values in columns.items()])
-
-
-def _sync(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
 
 
 class ViewingLog:
@@ -161,7 +155,7 @@ class ViewingLog:
         with patiently(lambda: self._path.open("ab")) as file:
             for array in arrays:
                 np.save(file, array, allow_pickle=False)
-            _sync(file)
+            wait_for_disk(file)
 
     def close(self) -> None:
         """Wait for the last piece."""

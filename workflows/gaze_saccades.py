@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..analysis.gaze.detection import SaccadeSettings
 from ..analysis.gaze.quality import Quality
+from ..analysis.readers.coordinates import check_px_per_deg
 from ..analysis.readers.recording import SACCADE_COLUMNS, Size
 from ..study.errors import InputError
 from ..study.files import PathLike, name_of
@@ -153,12 +154,6 @@ def _check_arguments(output: PathLike | None, figure: PathLike | None, px_per_de
         check_output(output, KIND)
     if figure is not None and check_output(figure, _FIGURE_KIND).suffix.lower()[1:] not in _FIGURE_FORMATS:
         raise InputError(f"{figure}: give the figure a name that ends in .png, .svg or .pdf.")
-
-
-def check_px_per_deg(px_per_deg: float | None) -> None:
-    """Refuse a scale that is no number above 0."""
-    if px_per_deg is not None and not 0 < px_per_deg < np.inf:
-        raise InputError(f"--px-per-deg must be a number above 0, not {px_per_deg}.")
 
 
 def _table(found: Found) -> pd.DataFrame:

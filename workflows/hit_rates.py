@@ -82,9 +82,8 @@ def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: b
         from .recognition import DEFAULT_MODEL
 
         recorded = Path(predictor.recognition_model)
-        copies = filter(
-            Path.exists, [recorded, *remembered(recorded.name)]
-        )  # every copy gives the same scores
+        # Every copy gives the same scores.
+        copies = filter(Path.exists, [recorded, *remembered(recorded.name)])
         predictor = replace(predictor, recognition_model=str(next(copies, DEFAULT_MODEL)))
     if trust:
         return replace(predictor, model=predictor.whole_model)

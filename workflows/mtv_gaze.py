@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..analysis.readers.coordinates import check_px_per_deg
 from ..analysis.scoring.gaze_table import gaze_table, read_gaze_table
 from ..stimuli.mtv_clips import clip_of
 from ..study.errors import InputError
@@ -16,7 +17,7 @@ from ..study.participants import PARTICIPANTS_FILE, read_groups
 from ..study.progress import track
 from .cuts import cut_times_ms
 from .gaze_landings import GazeData, load_landings, open_landings
-from .gaze_saccades import check_px_per_deg, summarised
+from .gaze_saccades import summarised
 from .gaze_study import study_saccades
 
 

@@ -26,8 +26,7 @@ from ..study.inclusion import (
     trial_faults,
 )
 from ..study.labels import label_key, own_names
-from ..study.rsvp_records import joined_trials, own_column_names
-from ..study.survey import survey_study
+from ..study.rsvp_records import joined_trials, own_column_names, survey_rsvp
 
 _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
@@ -115,11 +114,8 @@ def load_rsvp_data(
 
 
 def _load_study(study: Path, sets: Sequence[RsvpSet], inclusion: Inclusion) -> RsvpData:
-    survey = survey_study(study, "rsvp")
+    survey = survey_rsvp(study)
     shown = [(session, history.trials) for session, history in survey.sessions if history.trials]
-    if not shown:
-        cure = "Record some with `rsvp run` or `rsvp simulate`."
-        raise Account("trial", 0, survey.left_out).refusal(study, cure)
     trials = joined_trials(shown).rename(columns={"source_sequence": "source", "response_ms": "rt_ms"})
     reasons = _exclusions(trials, inclusion, survey.left_out, study)
     entries = [(session, trial) for session, its_trials in shown for trial in its_trials]

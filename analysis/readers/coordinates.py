@@ -44,8 +44,13 @@ class GazeOptions:
             )
         if self.units is not None and self.units not in UNITS:
             raise InputError(f"--units must be one of {', '.join(UNITS)}, not {self.units!r}.")
-        if self.px_per_deg is not None and not 0 < self.px_per_deg < math.inf:
-            raise InputError(f"--px-per-deg must be a number above 0, not {self.px_per_deg}.")
+        check_px_per_deg(self.px_per_deg)
+
+
+def check_px_per_deg(px_per_deg: float | None) -> None:
+    """Refuse a scale that is no number above 0."""
+    if px_per_deg is not None and not 0 < px_per_deg < math.inf:
+        raise InputError(f"--px-per-deg must be a number above 0, not {px_per_deg}.")
 
 
 def holds_degrees(reading: Reading) -> bool:

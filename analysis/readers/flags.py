@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ...study.table_headers import Header, listed
+from ...study.table_headers import Header, listed_columns
 from ...study.tables import BOOLEANS
 from .columns import SIDES, column_like, eye_column, letters
 from .row_samples import EyeColumns, mark_lost
@@ -81,7 +81,7 @@ def apply_flags(rows: Rows, eyes: Mapping[str, EyeColumns]) -> None:
                     used.append(key)
     if used:
         rows.notes += (
-            f"Samples were emptied where {listed(dict.fromkeys(used))} marks them as lost. "
+            f"Samples were emptied where {listed_columns(dict.fromkeys(used))} marks them as lost. "
             "Rename a column that means something else.",
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...study.errors import InputError
-from ...study.table_headers import Header, listed
+from ...study.table_headers import Header, listed_columns
 from . import psychopy
 from .columns import SIDES, column_like, column_pair, eye_column
 from .flags import apply_flags, flag_columns, is_raised
@@ -51,7 +51,7 @@ def read_plain(header: Header) -> Reading:
     eyes, units = _eye_columns(header)
     if not time or not eyes:
         absent = "time_ms" if not time else "y_px" if column_like(header, "xpx") else "x_px"
-        raise InputError(f"{header.path}: no column '{absent}'. It has: {listed(header.names)}.")
+        raise InputError(f"{header.path}: no column '{absent}'. It has: {listed_columns(header.names)}.")
     is_iohub, is_builder = psychopy.is_iohub(header), psychopy.is_builder(header)
     own_flags = [column_like(header, name) for name in ("eye", "simulated")]
     rows = read_rows(
@@ -86,7 +86,7 @@ def read_plain(header: Header) -> Reading:
     ]
     if unread and name == "table":
         rows.notes += (
-            f"Not read: the columns {listed(unread)}. Put what describes a trial in a trials table.",
+            f"Not read: the columns {listed_columns(unread)}. Put what describes a trial in a trials table.",
         )
     stated_units = psychopy.stated_units(rows)
     # The name x_px promises our own origin, whichever program wrote the table.

@@ -133,8 +133,8 @@ def read_response_table(path: Path, layout: ResponseFormat, subject: str | None)
         notes.append(
             f"The answers are those in {' and '.join(table.headings[column_key(key)] for key in keyboards)}."
         )
-        for key in keyboards if "practice" not in trials else ():
-            if _PRACTICE_KEYBOARD.search(key):
+        if "practice" not in trials:
+            for key in filter(_PRACTICE_KEYBOARD.search, keyboards):
                 trials.loc[whole.text(key)[trials.index] != "", "practice"] = True
     left_out = []
     if len(table) < len(whole):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,9 +90,14 @@ def _with_set_facts(trials: pd.DataFrame, known: pd.DataFrame, notes: list[str])
     return trials.assign(**{name: known[name].fillna(trials[name]) for name in known.columns})
 
 
+def _described(sets: Sequence[RsvpSet]) -> dict[str, dict[str, Any]]:
+    """Return `RsvpSet.described` of several sets. Where they repeat a sequence, the first set counts."""
+    return {name: facts for one in reversed(sets) for name, facts in one.described().items()}
+
+
 def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
     """Describe each sequence. Those that show one target share a source, whatever their sets call it."""
-    described = {name: facts for one in reversed(sets) for name, facts in one.described().items()}
+    described = _described(sets)
     source_of_target: dict[Path, str] = {}
     rows = {}
     for name, (sequence, its_set) in sequences_by_name(sets).items():
@@ -112,7 +118,7 @@ def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
 
 def own_columns_of_sets(sequences: pd.Series, sets: Sequence[RsvpSet]) -> pd.DataFrame:
     """Return the sets' own columns, with a row for each of `sequences`."""
-    cells = {name: facts["columns"] for one in reversed(sets) for name, facts in one.described().items()}
+    cells = {name: facts["columns"] for name, facts in _described(sets).items()}
     return pd.DataFrame([cells.get(name, {}) for name in sequences], sequences.index, dtype="str")
 
 

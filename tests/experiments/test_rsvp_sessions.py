@@ -12,6 +12,7 @@ from PIL import Image
 
 from support.fake_display import FakeDisplay, willing
 from support.lab import CONDITIONS, bids_errors, new_study, write_set
+from support.sessions import answering, contents
 from surpriselab.experiments import rsvp_pictures
 from surpriselab.experiments.rig import RigError
 from surpriselab.stimuli.rsvp_sets import read_set
@@ -33,16 +34,6 @@ def study(tmp_path):
 def run(study, subject="01", display=None, sets=("set.csv",), **options):
     paths = [study / "sets" / name for name in sets]
     return run_rsvp_session(paths, subject, study=study, display=(display or FakeDisplay()).opener, **options)
-
-
-def answering(*keys):
-    """A display whose participant gives these answers, and then presses Escape."""
-    answers = iter(keys)
-    return FakeDisplay(participant=lambda text: next(answers, "escape") if willing(text) == "y" else "space")
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_whole_session_with_practice_feedback_and_breaks(tmp_path):
@@ -115,7 +106,7 @@ def test_escape_marks_the_trial_and_resuming_goes_on_after_it_in_a_moved_study(s
 def test_nothing_changes_if_resuming_is_declined_or_the_session_is_finished(study):
     run(study, "done")
     run(study, "half", answering("y"))
-    before = snapshot(study)
+    before = contents(study)
     with pytest.raises(InputError, match="sub-done has already finished session 1"):
         run(study, "done")
     with pytest.raises(InputError, match="differs from sub-DONE only in capitals"):
@@ -123,7 +114,7 @@ def test_nothing_changes_if_resuming_is_declined_or_the_session_is_finished(stud
     with pytest.raises(InputError, match="left as it is"):
         run(study, "half", confirm_resume=lambda question: False)
     run(study, "half", FakeDisplay(participant=lambda text: "escape" if "resume" in text else "space"))
-    assert {path: content for path, content in snapshot(study).items() if path in before} == before
+    assert {path: content for path, content in contents(study).items() if path in before} == before
     assert len(read_rsvp_trials(study)) == 6
 
 

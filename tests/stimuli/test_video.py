@@ -17,7 +17,7 @@ from support.videos import (
     quadrants,
     write_video,
 )
-from surpriselab.stimuli.video import find_videos, open_video
+from surpriselab.stimuli.video import list_videos, open_video
 from surpriselab.study.errors import InputError
 
 UPRIGHT = [RED, GREEN, BLUE, GREY]
@@ -138,5 +138,5 @@ def test_names_are_only_names(tmp_path):
     path = write_video(tmp_path / "a.mp4", [quadrants()]).rename(tmp_path / "clip %03d #1 é.MP4")
     for stray in ("._clip.mp4", "notes.txt"):
         (tmp_path / stray).write_text("not a video")
-    assert find_videos(tmp_path) == [path]
+    assert list_videos(tmp_path).files == [path]
     assert open_video(path).n_frames == 1
