@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import pandas as pd
 
-from ..study.errors import InputError
-from ..study.files import PathLike, atomic_path, write_json
-from ..study.partials import remove_abandoned
-from ..study.results import check_output, provenance, read_record
-from ..study.tables import plain, table_text
+from ..core.errors import InputError
+from ..core.files import PathLike, atomic_path, write_json
+from ..core.partials import remove_abandoned
+from ..core.results import check_output, provenance, read_record
+from ..core.tables import plain, table_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

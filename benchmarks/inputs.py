@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from surpriselab.core.workers import parallel_map
 from surpriselab.stimuli.pictures import find_pictures
 from surpriselab.stimuli.video import open_video
 from surpriselab.stimuli.video_writer import splice, writing_video
-from surpriselab.study.parallel import parallel_map
 
 _RATE_HZ = Fraction(30)
 _FOOTAGE = ("BQMall", "Kimono", "FourPeople", "Tennis")

@@ -19,10 +19,10 @@ from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from surpriselab.core.files import write_text
+from surpriselab.core.results import FORMAT_VERSION
 from surpriselab.modeling.recognition import READOUT_KIND, READOUT_PATH, VIEWS_PX, Readout, picture_features
 from surpriselab.stimuli.pictures import read_picture
-from surpriselab.study.files import write_text
-from surpriselab.study.results import FORMAT_VERSION
 from surpriselab.workflows.recognition import DEFAULT_MODEL, LIKELY_ANIMAL, load_network, score_pictures
 
 FOLDS = 20

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from yardstick import yardstick_seconds
 
+from surpriselab.core.workers import parallel_map
 from surpriselab.modeling import Stream, search_order
 from surpriselab.stimuli.pictures import find_pictures, read_picture
-from surpriselab.study.parallel import parallel_map
 
 SEQUENCES = 30
 SHUFFLES = 10_000

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..study.errors import InputError
+from ..core.errors import InputError
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write the result.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]

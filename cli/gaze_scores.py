@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..study.errors import InputError
+from ..core.errors import InputError
 from .common import Output, Scheduler, Seed, Workers, say
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import sys
 
 import typer
 
-from ..study.errors import SurpriselabError
-from ..study.progress import showing_progress
+from ..core.errors import SurpriselabError
+from ..core.progress import showing_progress
 from . import (
     demo,
     gaze_files,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..study.errors import SurpriselabError
+from ..core.errors import SurpriselabError
 from .common import Seed, Workers, say
 from .studies import (
     Observers,

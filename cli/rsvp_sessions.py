@@ -82,7 +82,7 @@ def simulate(
     workers: Workers = None,
 ) -> None:
     """Record simulated observers, for rehearsal and planning. Their data is marked as simulated."""
-    from ..study.observers import ObserverModel
+    from ..study.rsvp.observers import ObserverModel
     from ..workflows.rsvp_simulate import simulate_rsvp_sessions
 
     model = ObserverModel(hit_rate, false_alarm_rate, observer_sd, target_sd, masking_effect)

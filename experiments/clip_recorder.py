@@ -5,10 +5,10 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from ..study.mtv_records import record_viewing
+from ..study.mtv.records import record_viewing
+from ..study.mtv.viewings import Viewing, ViewingLog
 from ..study.record_formats import Entry
 from ..study.sessions import Session
-from ..study.viewings import Viewing, ViewingLog
 from .playback import ShownFrame
 from .trackers.tracker import Tracker, TrackerError
 

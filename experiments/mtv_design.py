@@ -4,10 +4,10 @@ import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum
 from ..stimuli.mtv_clips import CONDITIONS, is_clip_folder, read_clips
 from ..stimuli.video import Video, list_videos, open_video
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum
 from ..study.folder import Study
 from ..study.locations import recorded_location
 from ..study.screen import Rectangle, Screen

@@ -4,10 +4,10 @@ import gc
 from contextlib import closing
 from functools import partial
 
+from ..study.mtv.viewings import MARGIN_MS
 from ..study.record_formats import Entry
 from ..study.screen import Rectangle
 from ..study.sessions import Session
-from ..study.viewings import MARGIN_MS
 from .clip_recorder import ClipRecorder
 from .display import Console
 from .mtv_design import Playlist

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..study.errors import InputError, MissingExtraError, SurpriselabError, import_extra
+from ..core.errors import InputError, MissingExtraError, SurpriselabError, import_extra
 from ..study.screen import Rectangle
 from ..study.settings import ScreenSettings
 from .display import Drawable, KeyPress

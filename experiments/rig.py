@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..study.errors import InputError, SurpriselabError
+from ..core.errors import InputError, SurpriselabError
 from ..study.screen import Screen
 from ..study.settings import Settings, default_settings
 from .display import Display, no_garbage_collection

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum
 from ..stimuli.rsvp_sets import RsvpSequence, RsvpSet, practice_path, read_set, read_sets
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum
 from ..study.folder import Study
 from ..study.locations import recorded_location, shareable_path
 from ..study.record_formats import Entry
-from ..study.rsvp_records import fingerprint, picture_checksums
+from ..study.rsvp.records import fingerprint, picture_checksums
 from ..study.session_names import SessionName
 from ..study.sessions import Session, create_session
 from .earlier_sessions import changed_trial

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.errors import InputError
+from ..core.progress import track
+from ..core.workers import parallel_map
 from ..stimuli.pictures import picture_size, read_picture
-from ..study.errors import InputError
-from ..study.parallel import parallel_map
-from ..study.progress import track
 
 MEMORY_BYTES = 600_000_000  # 2,000 pictures of 384x256
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..core.errors import InputError
 from ..stimuli.pictures import fixation_picture
-from ..study.errors import InputError
 from ..study.screen import Rectangle
 from .display import Display, Drawable, no_garbage_collection, photodiode_patches
 from .rig import Rig

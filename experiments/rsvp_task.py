@@ -4,9 +4,9 @@ import gc
 from collections import Counter
 from contextlib import suppress
 
-from ..study.errors import InputError
+from ..core.errors import InputError
 from ..study.record_formats import Entry
-from ..study.rsvp_bids import append_event, write_rsvp_files
+from ..study.rsvp.bids import append_event, write_rsvp_files
 from ..study.sessions import Session
 from .display import Console, EscapePressed
 from .rsvp_pictures import PictureStore

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from ..study.kernels import compiled
+from ..core.kernels import compiled
 
 # Enough freedom to vectorise, but no reordering of sums and no approximate division.
 _OPTIONS: dict[str, Any] = {

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..core.errors import InputError
 from ..stimuli.pictures import CELL_PX
-from ..study.errors import InputError
 from . import filters
 from .filters import BINOMIAL_5, BINOMIAL_9, Filter, Shape, filtered
 from .frames import FrameBlock, flat_pixels

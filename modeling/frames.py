@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.errors import InputError
 from ..stimuli.pictures import CELL_PX
-from ..study.errors import InputError
 from .pixel_planes import flicker_plane, intensity_plane
 
 LONGEST_SIDE_PX = 8192

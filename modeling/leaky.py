@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..study.errors import InputError
+from ..core.errors import InputError
 
 TIME_CONSTANT_MS = 500.0
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.errors import InputError
 from ..stimuli.pictures import fixation_picture
-from ..study.errors import InputError
 from .frame_statistics import map_statistics
 from .frames import Maps, frame_blocks
 from .surprise_model import PRESETS, Observer, SurpriseSettings, block_inputs

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..study.results import read_record
+from ..core.results import read_record
 from .recognition_network import ResNet
 
 READOUT_KIND = "recognition readout"

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from frozendict import frozendict
 
-from ..study.errors import InputError
-from ..study.parallel import parallel_map
+from ..core.errors import InputError
+from ..core.workers import parallel_map
 from .features import FrontEnd, feature_maps
 from .frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
 from .normalisation import fancy, maxnorm

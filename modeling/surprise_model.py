@@ -8,8 +8,8 @@ import numpy as np
 from frozendict import frozendict
 from numpy import float32 as f32
 
-from ..study.errors import InputError
-from ..study.parallel import parallel_map
+from ..core.errors import InputError
+from ..core.workers import parallel_map
 from .beliefs import Learning, observe, settled_beliefs
 from .compiled import kernel
 from .features import LEVEL_PAIRS, FrontEnd, feature_maps

@@ -1,5 +1,5 @@
 """Pictures and videos in; RSVP sets and MTV-style clips out."""
 
-import lazy_loader
+from ..core.public_names import lazy_names
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_names(__name__, __file__)

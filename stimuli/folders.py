@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..study.errors import InputError
-from ..study.files import PathLike, is_litter, read_json, readable
-from ..study.parallel import parallel_map
-from ..study.results import sidecar
+from ..core.errors import InputError
+from ..core.files import PathLike, is_litter, read_json, readable
+from ..core.results import sidecar
+from ..core.workers import parallel_map
 from .mtv_clips import is_clip_folder
 
 Result = TypeVar("Result")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum
-from ..study.results import read_record, sidecar
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum
+from ..core.results import read_record, sidecar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,7 +110,7 @@ def _read_clips(table_path: Path, *_checksums: str) -> dict[str, Clip]:
 def _read_frames(path: Path) -> "pd.DataFrame":
     import pandas as pd  # slow to load, and most videos have no table
 
-    from ..study.tables import read_table
+    from ..core.tables import read_table
 
     table = read_table(path, ("stimulus", "source", "repeat", *_COUNTS, *_TIMES))
     columns = {name: table.text(name, required=True) for name in ("stimulus", "source")}

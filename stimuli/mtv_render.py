@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from ..study.errors import InputError
+from ..core.errors import InputError
 from .video import LIMIT_SIDE_PX, Size, Video
 from .video_writer import writing_video
 

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
-from ..study.errors import InputError
-from ..study.files import PathLike, existing_file
+from ..core.errors import InputError
+from ..core.files import PathLike, existing_file
 from .deep_pictures import open_deep_tiff
 
 LIMIT_MEGAPIXELS = 160

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ..study.errors import InputError
-from ..study.files import checksum, name_of, patiently
-from ..study.parallel import parallel_map
-from ..study.progress import track
+from ..core.errors import InputError
+from ..core.files import checksum, name_of, patiently
+from ..core.progress import track
+from ..core.workers import parallel_map
 from .folders import Cause, Listing
 from .pictures import Size, read_picture, write_picture
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageOps
 
-from ..study.files import PathLike, atomic_path
+from ..core.files import PathLike, atomic_path
 from .folders import Cause, Listing, list_folder
 from .picture_colours import BACKGROUND, in_srgb
 from .picture_files import count_pictures, opened_picture

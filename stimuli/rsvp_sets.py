@@ -11,10 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum
-from ..study.results import check_output, read_record, sidecar
-from ..study.tables import MISSING, Table, check_table_name, read_table, table_text
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum
+from ..core.results import check_output, read_record, sidecar
+from ..core.tables import MISSING, Table, check_table_name, read_table, table_text
 
 SET_KIND = "RSVP set"
 SEQUENCE_LENGTH = 20

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of
-from ..study.parallel import parallel_map, worker_count
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of
+from ..core.workers import parallel_map, worker_count
 from .animation import is_animation, is_picture
 from .folders import Listing
 from .mtv_clips import clip_of

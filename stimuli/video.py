@@ -12,8 +12,8 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from ..study.errors import InputError
-from ..study.files import PathLike, existing_file
+from ..core.errors import InputError
+from ..core.files import PathLike, existing_file
 from .animation import animation_frames, frame_durations_ms, is_animation
 from .folders import Listing, list_folder
 from .picture_files import is_heif

@@ -13,7 +13,7 @@ from av.format import Flags
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from ..study.errors import InputError
+from ..core.errors import InputError
 from .video_timing import clock_shifts_s
 
 # Formats that hold their own frames. Playlists (HLS, DASH, concat) name other files and addresses.

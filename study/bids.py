@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from .files import write_json, write_text
-from .results import FORMAT_VERSION, software_versions
+from ..core.files import write_json, write_text
+from ..core.results import FORMAT_VERSION, software_versions
+from ..core.tables import table_text
 from .screen import Screen
-from .tables import table_text
 
 _IGNORE = """\
 # Only these belong to the BIDS data set, so sets, clips and reports may be kept beside them.

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .edited_tables import EditedTable
-from .errors import InputError
+from ..core.edited_tables import EditedTable
+from ..core.errors import InputError
 from .record_formats import Entry
 from .session_names import SessionName
 

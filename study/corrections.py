@@ -14,12 +14,12 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from .errors import InputError
-from .files import PathLike, is_litter, patiently, write_json, write_text
+from ..core.errors import InputError
+from ..core.files import PathLike, is_litter, patiently, write_json, write_text
 from .folder import Study, open_study
 from .participants import move_row_out, rename_row, subjects_on_disk
-from .rsvp_bids import events_text
-from .rsvp_records import joined_trials, trial_table
+from .rsvp.bids import events_text
+from .rsvp.records import joined_trials, trial_table
 from .session_names import SessionName, checked_label
 from .sessions import PLAN, Session, check_capitals, read_sessions
 from .survey import WITHDRAWN_FOLDER

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.files import PathLike, exclusive, write_text
 from .bids import describe_dataset
-from .errors import InputError
-from .files import PathLike, exclusive, write_text
 from .settings import Settings, parse_settings, read_settings, settings_template
 
 SETTINGS_FILE = "study.toml"

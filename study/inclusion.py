@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
+from ..core.errors import InputError
 
 _SAME_RATE = 0.05  # screens at 60 and 144 Hz give 20 and 20.57 pictures a second
 _MOST_NAMED = 40

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .files import patiently, wait_for_disk
+from ..core.files import patiently, wait_for_disk
 from .record_formats import Entry, SittingEntry, TrialEntry, has_format
 
 JOURNAL = "journal.jsonl"

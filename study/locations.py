@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from .files import cache_root
+from ..core.files import cache_root
 
 _USERS_FOLDERS = {"home", "users"}
 

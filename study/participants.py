@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from .edited_tables import EditedTable
-from .errors import InputError
-from .files import write_text
-from .labels import label_key, one_spelling
-from .tables import MISSING, read_table
+from ..core.edited_tables import EditedTable
+from ..core.errors import InputError
+from ..core.files import write_text
+from ..core.labels import label_key, one_spelling
+from ..core.tables import MISSING, read_table
 
 PARTICIPANTS_FILE = "participants.tsv"
 ID_COLUMN = "participant_id"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InputError
+from ..core.errors import InputError
 
 
 class Rectangle(NamedTuple):

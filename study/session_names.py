@@ -8,7 +8,7 @@ from typing import Literal, cast
 
 import numpy as np
 
-from .errors import InputError
+from ..core.errors import InputError
 
 Task = Literal["rsvp", "mtv"]
 

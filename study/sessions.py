@@ -16,16 +16,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
+from ..core.files import PathLike, json_text, patiently, write_text
+from ..core.results import provenance
 from .bids import describe_dataset
 from .copies import copied_trials
-from .errors import InputError
-from .files import PathLike, json_text, patiently, write_text
 from .folder import Study
 from .history import History, plan_id, read_history
 from .journal import JOURNAL, append_entries, is_journal, read_journals
 from .participants import list_participants
 from .record_formats import SESSION_FORMAT, Entry, MtvPlan, RsvpPlan, has_format
-from .results import provenance
 from .session_names import SessionName, Task
 
 LIMIT_OBSERVERS = 1000

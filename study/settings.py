@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
-from .errors import InputError
-from .files import decode_text, existing_file
+from ..core.errors import InputError
+from ..core.files import decode_text, existing_file
 
 Count = Annotated[int, Field(ge=0)]
 Degrees = Annotated[float, Field(gt=0, lt=170)]

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..core.edited_tables import EditedTable
+from ..core.errors import InputError
+from ..core.files import PathLike, is_litter, readable
 from .copies import copied_trials, table_trials
-from .edited_tables import EditedTable
-from .errors import InputError
-from .files import PathLike, is_litter, readable
 from .history import History, unmatched_copies
 from .inclusion import LeftOut
 from .journal import JOURNAL, is_journal, read_journal, read_journals, showing

@@ -10,13 +10,14 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 MAY_IMPORT = {
-    "study": set(),
-    "stimuli": {"study"},
-    "modeling": {"study", "stimuli"},
-    "analysis": {"study", "stimuli", "modeling"},
-    "experiments": {"study", "stimuli"},
-    "workflows": {"study", "stimuli", "modeling", "analysis", "experiments"},
-    "cli": {"study", "stimuli", "modeling", "analysis", "experiments", "workflows"},
+    "core": set(),
+    "study": {"core"},
+    "stimuli": {"core", "study"},
+    "modeling": {"core", "study", "stimuli"},
+    "analysis": {"core", "study", "stimuli", "modeling"},
+    "experiments": {"core", "study", "stimuli"},
+    "workflows": {"core", "study", "stimuli", "modeling", "analysis", "experiments"},
+    "cli": {"core", "study", "stimuli", "modeling", "analysis", "experiments", "workflows"},
 }
 
 

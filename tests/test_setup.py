@@ -10,12 +10,12 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 ROOT = Path(__file__).resolve().parents[1]
-CALLEE = """from ..study.kernels import compiled
+CALLEE = """from ..core.kernels import compiled
 @compiled()
 def number():
     return {}
 """
-CALLER = """from ..study.kernels import compiled
+CALLER = """from ..core.kernels import compiled
 from .callee import number
 @compiled()
 def twice():
@@ -80,8 +80,8 @@ def test_what_an_earlier_install_left_behind_shadows_nothing(tmp_path):
 
 
 def test_results_cached_by_other_code_are_not_used(installed):
-    code = "from surpriselab.study.cache import cache_key; print(cache_key('maps'))"
+    code = "from surpriselab.core.cache import cache_key; print(cache_key('maps'))"
     before = python(code, installed.parent)
     assert python(code, installed.parent) == before
-    (installed / "stimuli" / "pictures.py").write_text("BACKGROUND = 0")
+    (installed / "stimuli" / "cuts.py").write_text("BACKGROUND = 0")
     assert python(code, installed.parent) != before

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..core.cache import Arrays, cached
+from ..core.files import PathLike, existing_file
+from ..core.progress import track
+from ..core.results import check_output
+from ..core.tables import write_table
+from ..core.workers import parallel_map, worker_count
 from ..stimuli.cuts import THUMBNAIL_PX, find_cuts
 from ..stimuli.folders import Listing
 from ..stimuli.mtv_clips import clip_of
 from ..stimuli.video import list_videos, open_video
-from ..study.cache import Arrays, cached
-from ..study.files import PathLike, existing_file
-from ..study.parallel import parallel_map, worker_count
-from ..study.progress import track
-from ..study.results import check_output
-from ..study.tables import write_table
 
 _KIND = "cuts"
 

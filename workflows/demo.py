@@ -4,16 +4,16 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.files import PathLike, read_json, write_json
+from ..core.results import provenance
+from ..core.source_code import code_checksum
+from ..core.tables import write_table
 from ..stimuli.demo_photos import write_demo_photos
 from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, set_table
-from ..study.errors import InputError
-from ..study.files import PathLike, read_json, write_json
 from ..study.folder import create_study, is_study
-from ..study.observers import ObserverModel
-from ..study.results import provenance
+from ..study.rsvp.observers import ObserverModel
 from ..study.sessions import read_sessions
-from ..study.source_code import code_checksum
-from ..study.tables import write_table
 from .demo_mtv import run_mtv_demo
 from .rsvp_make import make_rsvp_set
 from .rsvp_reorder import reorder_rsvp_set

@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ..core.files import PathLike, atomic_path
+from ..core.workers import parallel_map
 from ..stimuli.demo_photos import bundled_photo
 from ..stimuli.pictures import fitted
 from ..stimuli.video_writer import writing_video
-from ..study.files import PathLike, atomic_path
 from ..study.folder import create_study, is_study
-from ..study.parallel import parallel_map
 from ..study.sessions import read_sessions
 from .mtv_make import make_mtv_clips
 from .mtv_report import report_mtv

@@ -10,11 +10,11 @@ from ..analysis.readers.converted import KIND, companion
 from ..analysis.readers.formats import read_gaze
 from ..analysis.readers.recording import Recording, Size
 from ..analysis.readers.sample_text import sample_text
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum
+from ..core.results import check_output, result_file
+from ..core.tables import plain, table_text
 from ..study.gaze_traces import eye_traces
-from ..study.results import check_output, result_file
-from ..study.tables import plain, table_text
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import pandas as pd
 from ..analysis.scoring.intervals import Bootstrap
 from ..analysis.scoring.metrics import score_maps
 from ..analysis.scoring.references import shuffled_negatives
+from ..core.cache import Arrays, cached
+from ..core.progress import track
 from ..modeling.learned.cues import CUES, TERMS, Memory
 from ..modeling.learned.model import GazeModel, probability_maps, without
 from ..stimuli.stimulus import Stimulus
-from ..study.cache import Arrays, cached
-from ..study.progress import track
 from .gaze_landings import GazeData
 from .stimulus_maps import cached_maps, learned_inputs, viewing_settings
 

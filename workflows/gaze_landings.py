@@ -9,13 +9,13 @@ import pandas as pd
 
 from ..analysis.scoring.gaze_table import GazeTable
 from ..analysis.scoring.landings import REASONS, Extent, Landings, find_landings
+from ..core.errors import InputError
+from ..core.files import PathLike, readable
+from ..core.labels import label_key
+from ..core.workers import parallel_map
 from ..stimuli.pictures import PICTURE_SUFFIXES
 from ..stimuli.stimulus import Stimulus, open_stimulus
 from ..stimuli.video import VIDEO_SUFFIXES
-from ..study.errors import InputError
-from ..study.files import PathLike, readable
-from ..study.labels import label_key
-from ..study.parallel import parallel_map
 
 _SAME_SCALE = 0.05
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..analysis.scoring.analyses import DYNAMIC, STATIC
 from ..analysis.scoring.references import CENTRE, OTHERS, OthersGaze, centre_map
+from ..core.errors import InputError
+from ..core.files import PathLike
 from ..modeling.leaky import leaky_stream
 from ..modeling.learned.model import GazeModel, load_gaze_model
-from ..study.errors import InputError
-from ..study.files import PathLike
 from .gaze_landings import GazeData
 from .stimulus_maps import MapBlock, stimulus_maps
 from .user_maps import find_user_maps, read_user_maps

@@ -11,11 +11,11 @@ from ..analysis.gaze.detection import SaccadeSettings
 from ..analysis.gaze.quality import Quality
 from ..analysis.readers.coordinates import check_px_per_deg
 from ..analysis.readers.recording import SACCADE_COLUMNS, Size
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of
+from ..core.results import check_output, result_file
+from ..core.tables import plain, write_table
 from ..study.inclusion import Inclusion, listed
-from ..study.results import check_output, result_file
-from ..study.tables import plain, write_table
 from .gaze_sources import Found, file_saccades
 
 KIND = "saccades"

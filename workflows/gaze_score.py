@@ -15,13 +15,13 @@ from ..analysis.scoring.landings import Extent
 from ..analysis.scoring.metrics import APERTURE_DEG, PAPER_RADIUS_CELLS, SaccadeScores, score_maps
 from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
 from ..analysis.scoring.summary import Scoreboard
+from ..core.files import PathLike, name_of
+from ..core.progress import track
+from ..core.results import check_output
+from ..core.tables import write_table
+from ..core.workers import parallel_map, worker_count
 from ..modeling.learned.cues import TERMS
 from ..stimuli.pictures import CELL_PX
-from ..study.files import PathLike, name_of
-from ..study.parallel import parallel_map, worker_count
-from ..study.progress import track
-from ..study.results import check_output
-from ..study.tables import write_table
 from .gaze_cues import seen_in_training
 from .gaze_landings import GazeData, load_landings
 from .gaze_models import MODELS, GazeModels, choose_models, sample_others

@@ -24,13 +24,13 @@ from ..analysis.gaze.trials import (
 from ..analysis.gaze.whose import trials_of_file
 from ..analysis.readers.formats import read_gaze
 from ..analysis.readers.recording import Recording, Size
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of, read_json
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of, read_json
+from ..core.labels import label_key, own_names
+from ..core.progress import track
+from ..core.results import sidecar
 from ..study.gaze_traces import Trace
 from ..study.inclusion import Account, listed
-from ..study.labels import label_key, own_names
-from ..study.progress import track
-from ..study.results import sidecar
 from ..study.screen import Rectangle
 
 PxPerDeg = tuple[float, float]

@@ -10,15 +10,15 @@ import pandas as pd
 
 from ..analysis.gaze.saccades import chosen_traces, trace_saccades, with_tracked_spans
 from ..analysis.gaze.trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
-from ..study.errors import InputError
-from ..study.files import PathLike, readable
+from ..core.errors import InputError
+from ..core.files import PathLike, readable
+from ..core.labels import version_names
+from ..core.progress import track
 from ..study.folder import is_study
 from ..study.inclusion import Account, Inclusion, exclusions, inclusion_notes, listed_subjects, observer_names
-from ..study.labels import version_names
-from ..study.mtv_records import ClipReader, ShownClip
-from ..study.progress import track
+from ..study.mtv.records import ClipReader, ShownClip
+from ..study.mtv.viewings import MissingViewingError
 from ..study.survey import survey_study
-from ..study.viewings import MissingViewingError
 from .cuts import cut_times_ms
 from .gaze_sources import Found
 

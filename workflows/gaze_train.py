@@ -8,17 +8,17 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ..analysis.scoring.intervals import Bootstrap
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of, write_json
+from ..core.progress import track
+from ..core.results import check_output, provenance
+from ..core.tables import plain
+from ..core.workers import parallel_map
 from ..modeling.learned.cues import TERMS
 from ..modeling.learned.fitting import choices, fit_weights, rival_count
 from ..modeling.learned.footage import as_text, few, footage_groups
 from ..modeling.learned.model import KIND, GazeModel, load_gaze_model
 from ..stimuli.mtv_clips import clip_of
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of, write_json
-from ..study.parallel import parallel_map
-from ..study.progress import track
-from ..study.results import check_output, provenance
-from ..study.tables import plain
 from .gaze_cues import MEASURES, cue_table, saccade_batches, score_weights
 from .gaze_landings import GazeData, describe_left_out
 from .mtv_gaze import load_mtv_gaze

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ..core.cache import Arrays
+from ..core.errors import InputError
+from ..core.files import PathLike, existing_file
+from ..core.snapshot import Snapshot, current_checksum
 from ..modeling.difficulty.inputs import window
 from ..modeling.difficulty.model import HitRateModel
 from ..modeling.difficulty.predictor import Predictor
 from ..modeling.masking import Stream
 from ..modeling.search import search_order
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study.cache import Arrays
-from ..study.errors import InputError
-from ..study.files import PathLike, existing_file
-from ..study.snapshot import Snapshot, current_checksum
 from .hit_rates import family_key, focus_index, predictor_for, sequence_inputs
 
 HIT_RATE_TOLERANCE = 0.015

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..core.cache import Arrays
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum, name_of
+from ..core.snapshot import current_checksum
 from ..modeling.difficulty.inputs import Inputs, picture_properties, shuffled_windows, window
 from ..modeling.difficulty.model import HitRateModel
 from ..modeling.difficulty.predictor import Predictor, read_predictor
 from ..modeling.masking import Stream
 from ..stimuli.pictures import picture_size, read_picture
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study.cache import Arrays
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum, name_of
 from ..study.locations import remembered
-from ..study.snapshot import current_checksum
 from .rsvp_statistics import sequence_statistics
 from .streams import map_streams
 

@@ -75,8 +75,8 @@ def overlay(path: Path, stimulus: Stimulus, name: str) -> Iterator[Sink]:
 @contextmanager
 def statistics(path: Path) -> Iterator[Sink]:
     """Write the 2009 paper's statistics: a row for each frame and map."""
+    from ..core.tables import table_text
     from ..modeling.frame_statistics import map_statistics, statistics_table  # these load pandas
-    from ..study.tables import table_text
 
     times_ms: list[np.ndarray] = []
     values: dict[str, list[np.ndarray]] = defaultdict(list)

@@ -7,16 +7,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
+from ..core.files import PathLike
+from ..core.progress import track
+from ..core.results import check_output, result_file
 from ..modeling.learned.cues import TERMS
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.saliency_model import SaliencySettings
 from ..modeling.surprise_model import PRESETS
 from ..stimuli.pictures import MAX_WIDTH_PX
 from ..stimuli.stimulus import PICTURE_MS, Stimulus, open_stimulus
-from ..study.errors import InputError
-from ..study.files import PathLike
-from ..study.progress import track
-from ..study.results import check_output, result_file
 from . import map_files
 from .stimulus_maps import LEARNED_INPUTS, MapBlock, compute_maps, default_preset, map_stream, with_learned
 

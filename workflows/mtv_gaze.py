@@ -8,13 +8,13 @@ import pandas as pd
 
 from ..analysis.readers.coordinates import check_px_per_deg
 from ..analysis.scoring.gaze_table import gaze_table, read_gaze_table
+from ..core.errors import InputError
+from ..core.files import PathLike
+from ..core.progress import track
+from ..core.workers import parallel_map
 from ..stimuli.mtv_clips import clip_of
-from ..study.errors import InputError
-from ..study.files import PathLike
 from ..study.inclusion import Account, Inclusion, listed_subjects
-from ..study.parallel import parallel_map
 from ..study.participants import PARTICIPANTS_FILE, read_groups
-from ..study.progress import track
 from .cuts import cut_times_ms
 from .gaze_landings import GazeData, load_landings, open_landings
 from .gaze_saccades import summarised

@@ -15,19 +15,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum, exclusive, patiently, readable, write_json
+from ..core.partials import remove_abandoned, staging_folder
+from ..core.progress import track
+from ..core.results import read_record, sidecar
+from ..core.tables import write_table
+from ..core.workers import parallel_map
 from ..stimuli.folders import Cause, Listing
 from ..stimuli.mtv_clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
 from ..stimuli.mtv_plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
 from ..stimuli.mtv_render import ClipFormat, render_continuous
 from ..stimuli.video import Size, Video, list_videos, open_video
 from ..stimuli.video_writer import splice
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum, exclusive, patiently, readable, write_json
-from ..study.parallel import parallel_map
-from ..study.partials import remove_abandoned, staging_folder
-from ..study.progress import track
-from ..study.results import read_record, sidecar
-from ..study.tables import write_table
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import pandas as pd
 from ..analysis.report import Report, Section, Widget, check_report_output, write_report
 from ..analysis.scoring import page
 from ..analysis.scoring.analyses import analyse
-from ..study.files import PathLike, name_of
-from ..study.labels import own_names
+from ..core.files import PathLike, name_of
+from ..core.labels import own_names
 from .gaze_cues import cue_contributions
 from .gaze_models import MODELS, GazeModels, choose_models
 from .gaze_score import GazeScores, score_models

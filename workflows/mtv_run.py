@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..core.errors import InputError
+from ..core.files import PathLike
 from ..experiments.display import Console, Display
 from ..experiments.mtv_design import (
     Playlist,
@@ -24,10 +26,8 @@ from ..experiments.trackers.eyelink_link import Link, unfetched
 from ..experiments.trackers.mouse import MouseTracker
 from ..experiments.trackers.simulated import SimulatedTracker
 from ..experiments.trackers.tracker import Tracker, TrackerError
-from ..study.errors import InputError
-from ..study.files import PathLike
 from ..study.folder import SETTINGS_FILE, Study, open_study
-from ..study.mtv_records import clip_quality, write_mtv_files
+from ..study.mtv.records import clip_quality, write_mtv_files
 from ..study.session_names import SessionName
 from ..study.sessions import Session, read_sessions
 from . import sittings

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from ..core.errors import InputError
+from ..core.files import PathLike
+from ..core.progress import track
+from ..core.workers import parallel_map
 from ..experiments.mtv_design import check_same_clips, new_mtv_session, read_playlist, with_geometry
 from ..experiments.trackers.simulated import RATE_HZ, Interest, SimulatedTracker, simulate_gaze
 from ..stimuli.stimulus import open_stimulus
 from ..stimuli.video import Video
-from ..study.errors import InputError
-from ..study.files import PathLike
 from ..study.folder import open_study
-from ..study.mtv_records import clip_quality, record_viewing
-from ..study.parallel import parallel_map
-from ..study.progress import track
+from ..study.mtv.records import clip_quality, record_viewing
+from ..study.mtv.viewings import MARGIN_MS, Viewing
 from ..study.record_formats import Entry
 from ..study.screen import Rectangle, Screen
 from ..study.sessions import Session, read_sessions, simulated_names
-from ..study.viewings import MARGIN_MS, Viewing
 from .stimulus_maps import stimulus_maps
 
 _SCREEN_PX = (1920, 1080)

@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from ..core.cache import Arrays, cached
+from ..core.errors import InputError
+from ..core.progress import track
+from ..core.workers import parallel_map
 from ..stimuli.pictures import CELL_PX
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video_writer import writing_video
-from ..study.cache import Arrays, cached
-from ..study.errors import InputError
-from ..study.parallel import parallel_map
-from ..study.progress import track
 from .gaze_landings import GazeData
 from .gaze_models import GazeModels
 

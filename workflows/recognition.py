@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ..core import cache
+from ..core.errors import InputError, import_extra
+from ..core.files import PathLike, checksum, existing_file, name_of
+from ..core.progress import track
+from ..core.results import check_output
+from ..core.snapshot import Snapshot
+from ..core.tables import write_table
+from ..core.workers import parallel_map
 from ..modeling.recognition import READOUT_PATH, picture_features, shipped_readout
 from ..modeling.recognition_network import ResNet
 from ..stimuli.pictures import check_picture, list_pictures, picture_size, read_picture
-from ..study import cache
-from ..study.errors import InputError, import_extra
-from ..study.files import PathLike, checksum, existing_file, name_of
-from ..study.parallel import parallel_map
-from ..study.progress import track
-from ..study.results import check_output
-from ..study.snapshot import Snapshot
-from ..study.tables import write_table
 
 DEFAULT_MODEL = "timm/resnet50.a1_in1k"
 SCORE_COLUMNS = ["recognisability", "animal_probability"]

@@ -1,5 +1,7 @@
 """Check a rig before the first participant comes."""
 
+from ..core.errors import SurpriselabError
+from ..core.files import PathLike
 from ..experiments.psychopy_display import open_display
 from ..experiments.rig import (
     Finding,
@@ -11,8 +13,6 @@ from ..experiments.rig import (
     measure_rig,
 )
 from ..experiments.trackers.eyelink_link import Link
-from ..study.errors import SurpriselabError
-from ..study.files import PathLike
 from ..study.folder import Study, open_study
 from .sittings import DisplayOpener
 

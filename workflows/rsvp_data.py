@@ -11,10 +11,11 @@ from ..analysis.rsvp import table_sequences
 from ..analysis.rsvp.response_folder import read_responses
 from ..analysis.rsvp.responses import ResponseFormat
 from ..analysis.rsvp.shown_sequences import shown_sequences
+from ..core.errors import InputError
+from ..core.files import PathLike, readable
+from ..core.labels import label_key, own_names
 from ..modeling.masking import FRAME_MS
 from ..stimuli.rsvp_sets import RsvpSequence, RsvpSet, read_set
-from ..study.errors import InputError
-from ..study.files import PathLike, readable
 from ..study.folder import is_study
 from ..study.inclusion import (
     Account,
@@ -25,8 +26,7 @@ from ..study.inclusion import (
     observer_names,
     trial_faults,
 )
-from ..study.labels import label_key, own_names
-from ..study.rsvp_records import joined_trials, own_column_names, survey_rsvp
+from ..study.rsvp.records import joined_trials, own_column_names, survey_rsvp
 
 _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")

@@ -9,6 +9,11 @@ from typing import Any, get_args
 
 import numpy as np
 
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of
+from ..core.partials import staging_folder
+from ..core.results import sidecar
+from ..core.tables import write_table
 from ..stimuli.folders import Listing
 from ..stimuli.picture_pool import PicturePool, default_size, leave_out_copies, safe_name
 from ..stimuli.pictures import Size, check_picture, list_pictures
@@ -22,11 +27,6 @@ from ..stimuli.rsvp_sets import (
     practice_path,
     set_table,
 )
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of
-from ..study.partials import staging_folder
-from ..study.results import sidecar
-from ..study.tables import write_table
 from .target_choice import TargetChoice
 
 PRACTICE_TARGETS = 5

@@ -9,13 +9,13 @@ import pandas as pd
 
 from ..analysis.rsvp.power import count_detections
 from ..analysis.rsvp.retest import LIMIT_CONDITIONS
+from ..core.errors import InputError
+from ..core.files import PathLike
+from ..core.progress import track
+from ..core.results import check_output
+from ..core.tables import write_table
+from ..core.workers import parallel_map
 from ..stimuli.rsvp_sets import read_sets
-from ..study.errors import InputError
-from ..study.files import PathLike
-from ..study.parallel import parallel_map
-from ..study.progress import track
-from ..study.results import check_output
-from ..study.tables import write_table
 from .hit_rates import predicted_hit_rates, predictor_for
 
 PLAN_KIND = "RSVP plan"

@@ -12,14 +12,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ..core.cache import Arrays
+from ..core.errors import InputError
+from ..core.files import PathLike, checksum, name_of
+from ..core.tables import write_table
 from ..modeling.difficulty.predictor import Predictor
 from ..modeling.masking import Stream
 from ..modeling.search import search_order
 from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, check_set_output, read_set, set_table
-from ..study.cache import Arrays
-from ..study.errors import InputError
-from ..study.files import PathLike, checksum, name_of
-from ..study.tables import write_table
 from .hit_rate_goal import HIT_RATE_COLUMNS, HitRateGoal, HitRateTask
 from .hit_rates import focus_index, predictor_settings
 from .streams import map_streams, picture_keys

@@ -15,15 +15,15 @@ from ..analysis.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.responses import ResponseFormat
 from ..analysis.rsvp.sections import Part, absent, behaviour_part, difficulty_part, retest_part, surprise_part
 from ..analysis.rsvp.viewer import LIMIT_SEQUENCES, thumbnail, thumbnail_side_px, viewer_widget
+from ..core.cache import Arrays, cached
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of
+from ..core.progress import track
+from ..core.workers import parallel_map
 from ..modeling.difficulty.inputs import around_target
 from ..modeling.difficulty.predictor import Predictor
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study.cache import Arrays, cached
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of
 from ..study.inclusion import Inclusion
-from ..study.parallel import parallel_map
-from ..study.progress import track
 from .hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
 from .rsvp_data import RsvpData, load_rsvp_data
 from .rsvp_statistics import sequence_statistics

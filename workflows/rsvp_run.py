@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ..analysis.rsvp.behaviour import signal_detection
+from ..core.errors import InputError
+from ..core.files import PathLike
 from ..experiments.display import Console, Display
 from ..experiments.psychopy_display import open_display
 from ..experiments.rig import Rig, check_disk, check_rsvp_rate, measure_rig
@@ -15,12 +17,10 @@ from ..experiments.rsvp_pictures import PictureStore
 from ..experiments.rsvp_stream import RsvpStream
 from ..experiments.rsvp_task import RsvpTask
 from ..stimuli.pictures import Size
-from ..study.errors import InputError
-from ..study.files import PathLike
 from ..study.folder import Study, open_study
 from ..study.record_formats import Entry
-from ..study.rsvp_bids import write_rsvp_files
-from ..study.rsvp_records import trial_table
+from ..study.rsvp.bids import write_rsvp_files
+from ..study.rsvp.records import trial_table
 from ..study.session_names import SessionName
 from ..study.sessions import Session, read_sessions
 from . import sittings

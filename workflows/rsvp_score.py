@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..core.cache import Arrays
+from ..core.files import PathLike, checksum, name_of
+from ..core.labels import own_names
+from ..core.results import check_output
+from ..core.tables import write_table
 from ..modeling.masking import Stream
 from ..stimuli.rsvp_sets import RsvpSequence, read_set
-from ..study.cache import Arrays
-from ..study.files import PathLike, checksum, name_of
-from ..study.labels import own_names
-from ..study.results import check_output
-from ..study.tables import write_table
 from .hit_rate_goal import HIT_RATE_COLUMNS
 from .hit_rates import predicted_hit_rates, predictor_for, predictor_settings
 from .streams import map_streams

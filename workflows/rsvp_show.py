@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 
 from ..analysis.figures import figure_bytes
 from ..analysis.sequence_figures import ShownOrdering, average_course_figure, orderings_figure
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of
+from ..core.results import check_output, result_file
 from ..modeling.frame_statistics import STATISTICS
 from ..modeling.masking import FEATURES, FRAME_MS
 from ..stimuli.pictures import picture_size, read_picture
 from ..stimuli.rsvp_sets import RsvpSequence, read_sets
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of
 from ..study.folder import open_study
-from ..study.results import check_output, result_file
 from .rsvp_reorder import GOALS, reorder_sequences, with_decoys
 from .rsvp_statistics import sequence_statistics
 from .streams import load_stream

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from ..core.files import PathLike
+from ..core.progress import track
 from ..experiments.rsvp_design import Material, Planner, check_same_material, exposures, read_material
-from ..study.files import PathLike
 from ..study.folder import open_study
-from ..study.observers import ObserverModel
-from ..study.progress import track
-from ..study.rsvp_bids import write_rsvp_files
+from ..study.rsvp.bids import write_rsvp_files
+from ..study.rsvp.observers import ObserverModel
 from ..study.sessions import Session, read_sessions, simulated_names
 from .rsvp_score import sequence_masking
 

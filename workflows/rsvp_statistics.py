@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.cache import Arrays
 from ..modeling.frame_statistics import map_statistics
 from ..modeling.masking import FEATURES, FRAMES_AFTER, Stream
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study.cache import Arrays
 from .streams import map_streams
 
 

@@ -13,6 +13,11 @@ from ..analysis.report import Note, Report, Section, check_report_output, write_
 from ..analysis.rsvp.behaviour import usable
 from ..analysis.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.responses import ResponseFormat
+from ..core.errors import InputError
+from ..core.files import PathLike, name_of
+from ..core.results import check_output
+from ..core.snapshot import current_checksum
+from ..core.tables import plain
 from ..modeling.difficulty.binomial import Counts
 from ..modeling.difficulty.fitting import Examples
 from ..modeling.difficulty.inputs import Inputs
@@ -21,13 +26,8 @@ from ..modeling.difficulty.predictor import PREDICTOR_KIND, Predictor, write_pre
 from ..modeling.difficulty.training import Training, train_model
 from ..stimuli.pictures import picture_size
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study.errors import InputError
-from ..study.files import PathLike, name_of
 from ..study.inclusion import Account, Inclusion
 from ..study.locations import remember
-from ..study.results import check_output
-from ..study.snapshot import current_checksum
-from ..study.tables import plain
 from .hit_rates import focus_index, sequence_inputs
 from .rsvp_data import RsvpData, load_rsvp_data
 from .rsvp_statistics import sequence_statistics

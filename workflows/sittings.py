@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
+from ..core.errors import InputError
 from ..experiments.display import Console, Display, EscapePressed
 from ..experiments.rig import RATE_TOLERANCE, Rig
-from ..study.errors import InputError
 from ..study.folder import SETTINGS_FILE, Study
 from ..study.history import History
 from ..study.screen import Screen

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core import cache
+from ..core.errors import InputError
+from ..core.snapshot import Snapshot
 from ..modeling.frames import Maps, TimedFrame
 from ..modeling.learned.cues import Memory
 from ..modeling.learned.model import GazeModel, load_gaze_model
@@ -16,9 +19,6 @@ from ..modeling.saliency_model import saliency_stream
 from ..modeling.surprise_model import PRESETS, surprise_stream
 from ..stimuli.pictures import CELL_PX
 from ..stimuli.stimulus import Stimulus
-from ..study import cache
-from ..study.errors import InputError
-from ..study.snapshot import Snapshot
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 

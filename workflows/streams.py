@@ -9,6 +9,12 @@ from pathlib import Path
 import cachetools
 import numpy as np
 
+from ..core import cache
+from ..core.cache import Arrays
+from ..core.errors import InputError
+from ..core.progress import track
+from ..core.snapshot import Snapshot, current_checksum
+from ..core.workers import parallel_map
 from ..modeling.masking import PictureFeatures, Stream, picture_features
 from ..modeling.surprise_model import PRESETS, SurpriseSettings
 from ..stimuli.pictures import (
@@ -22,12 +28,6 @@ from ..stimuli.pictures import (
     read_picture,
 )
 from ..stimuli.rsvp_sets import RsvpSequence
-from ..study import cache
-from ..study.cache import Arrays
-from ..study.errors import InputError
-from ..study.parallel import parallel_map
-from ..study.progress import track
-from ..study.snapshot import Snapshot, current_checksum
 
 _FEATURES_IN_MEMORY_BYTES = 500 * 10**6
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.errors import InputError
+from ..core.files import PathLike
 from ..stimuli.picture_pool import PicturePool
 from ..stimuli.rsvp_design import Difficulty, targets_by_difficulty
-from ..study.errors import InputError
-from ..study.files import PathLike
 from .recognition import DEFAULT_MODEL, LIKELY_ANIMAL, score_pictures
 
 _NAMED_IN_A_NOTE = 10

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.cache import cached
+from ..core.errors import InputError
 from ..stimuli.pictures import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
 from ..stimuli.stimulus import Stimulus
 from ..stimuli.video import VIDEO_SUFFIXES, open_video
-from ..study.cache import cached
-from ..study.errors import InputError
 from .gaze_landings import file_finder
 from .stimulus_maps import MapBlock
 

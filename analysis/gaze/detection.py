@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...study.errors import InputError
+from ...core.errors import InputError
+from ...core.kernels import compiled
 from ...study.gaze_traces import Trace
-from ...study.kernels import compiled
 from ..readers.recording import SACCADE_COLUMNS
 from .velocity import Motion, eye_motion
 

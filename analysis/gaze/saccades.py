@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from ...study.gaze_traces import Trace, eye_traces
 from ..readers.recording import SACCADE_COLUMNS
 from .detection import Scale, detect_saccades

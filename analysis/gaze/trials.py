@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ...study.files import PathLike
-from ...study.labels import one_spelling
+from ...core.files import PathLike
+from ...core.labels import one_spelling
+from ...core.tables import column_key, read_table
 from ...study.screen import Rectangle, to_picture_px
-from ...study.tables import column_key, read_table
 
 TRIAL_COLUMNS = ("observer", "stimulus", "start_ms", "end_ms", *Rectangle._fields)
 TRACKED_COLUMNS = ("tracked_from_ms", "tracked_until_ms")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...study.kernels import compiled
+from ...core.kernels import compiled
 
 _FASTEST_DEG_PER_S = 1500.0  # no eye is this fast, so such a step is the tracker's
 _PURSUIT_WINDOW_MS = 240.0

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.files import PathLike
-from ...study.labels import label_key
+from ...core.errors import InputError
+from ...core.files import PathLike
+from ...core.labels import label_key
 
 _ID_WORDS = ("participant", "subject", "subj", "sub", "observer", "obs", "pp", "vp", "id", "p", "s")
 _SEPARATOR = r"[\W_]"

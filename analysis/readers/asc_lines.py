@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...study.errors import InputError
-from ...study.files import decode_text
-from ...study.kernels import compiled
-from ...study.table_files import refuse_unpacked_size
-from ...study.tables import LIMIT_MB
+from ...core.errors import InputError
+from ...core.files import decode_text
+from ...core.kernels import compiled
+from ...core.table_files import refuse_unpacked_size
+from ...core.tables import LIMIT_MB
 from .cutoff import CUT_NOTE, is_cut
 from .recording import MOST_SAMPLES, check_message_count, too_many_samples
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from .bids_events import onset_source, read_marks
 from .bids_files import bids_header, bids_rows, inherited, stated_ms_per_unit, stated_units
 from .columns import letters

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.table_headers import column_key
+from ...core.table_headers import column_key
 from .bids_files import bids_header, bids_rows, stated_ms_per_unit
 from .recording import check_message_count, event_table, message_table
 from .rows import Rows

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ...study.errors import InputError
-from ...study.files import existing_file, read_json
-from ...study.table_files import open_sheets
-from ...study.table_headers import Header, column_key
-from ...study.tables import LIMIT_MB
+from ...core.errors import InputError
+from ...core.files import existing_file, read_json
+from ...core.table_files import open_sheets
+from ...core.table_headers import Header, column_key
+from ...core.tables import LIMIT_MB
 from .columns import letters
 from .rows import Rows, read_rows
 from .time_units import MS_PER_UNIT, unit_named

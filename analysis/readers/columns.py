@@ -2,7 +2,7 @@
 
 import re
 
-from ...study.table_headers import Header
+from ...core.table_headers import Header
 
 SIDES = {"left": "(?:left|l)", "right": "(?:right|r)"}
 

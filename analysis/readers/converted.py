@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.files import existing_file, read_json
-from ...study.results import read_record, sidecar
-from ...study.table_headers import find_header
-from ...study.tables import LIMIT_MB
+from ...core.errors import InputError
+from ...core.files import existing_file, read_json
+from ...core.results import read_record, sidecar
+from ...core.table_headers import find_header
+from ...core.tables import LIMIT_MB
 from .reading import Reading
 from .recording import EVENT_COLUMNS, event_table, message_table
 from .rows import read_rows

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from .excerpt import Excerpt, excerpt_of
 from .reading import CENTRE, TOP_LEFT, Origin, Reading, origin_named
 from .recording import Recording, Size, refuse_coordinates

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError, import_extra
-from ...study.files import decode_text, existing_file
+from ...core.errors import InputError, import_extra
+from ...core.files import decode_text, existing_file
 from . import edf_worker
 from .eyelink import eyelink_reading, refuse_sample_type
 from .reading import Reading

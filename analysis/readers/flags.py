@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ...study.table_headers import Header, listed_columns
-from ...study.tables import BOOLEANS
+from ...core.table_headers import Header, listed_columns
+from ...core.tables import BOOLEANS
 from .columns import SIDES, column_like, eye_column, letters
 from .row_samples import EyeColumns, mark_lost
 from .rows import Rows

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...study.errors import InputError
-from ...study.files import PathLike, existing_file
-from ...study.table_headers import Header, find_header
-from ...study.tables import LIMIT_MB
+from ...core.errors import InputError
+from ...core.files import PathLike, existing_file
+from ...core.table_headers import Header, find_header
+from ...core.tables import LIMIT_MB
 from . import gazepoint, plain, pupil_labs, tobii
 from .bids import is_bids_physio, read_bids
 from .columns import column_like, letters

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.files import decode_text, existing_file
+from ...core.errors import InputError
+from ...core.files import decode_text, existing_file
 from .cutoff import CUT_NOTE, cut_line
 from .reading import Reading, tracker_reading
 from .recording import Recording, event_table, runs, sample_table

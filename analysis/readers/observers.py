@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.table_headers import Header
+from ...core.table_headers import Header
 from .columns import column_like
 from .rows import Rows
 

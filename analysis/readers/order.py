@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from .recording import EYES, observer_spans
 
 _TOLERATED_CLASHES = 5

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.table_headers import Header, listed_columns
+from ...core.errors import InputError
+from ...core.table_headers import Header, listed_columns
 from . import psychopy
 from .columns import SIDES, column_like, column_pair, eye_column
 from .flags import apply_flags, flag_columns, is_raised

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from .coordinates import GazeOptions, holds_degrees
 from .excerpt import Excerpt, excerpt_of
 from .reading import CENTRE, TOP_LEFT, Reading

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...study.numbers import MISSING
-from ...study.table_headers import Header
-from ...study.tables import Table
+from ...core.numbers import MISSING
+from ...core.table_headers import Header
+from ...core.tables import Table
 from .columns import column_like
 from .flags import flag_is
 from .recording import refuse_fixations

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 
 MOST_SAMPLES = 25_000_000  # finding the saccades in this many must fit in 4 GB
 MOST_MESSAGES = 1_000_000  # or events

@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.numbers import ROWS_FOR_MARKS, Marks, table_marks
-from ...study.table_cells import cell_pieces
-from ...study.table_files import has_more_lines
-from ...study.table_headers import Header, column_key
-from ...study.tables import LIMIT_MB, Table
+from ...core.errors import InputError
+from ...core.numbers import ROWS_FOR_MARKS, Marks, table_marks
+from ...core.table_cells import cell_pieces
+from ...core.table_files import has_more_lines
+from ...core.table_headers import Header, column_key
+from ...core.tables import LIMIT_MB, Table
 from .cutoff import CUT_NOTE, cut_line
 from .recording import MOST_SAMPLES, check_message_count, too_many_samples
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...study.kernels import compiled
-from ...study.tables import table_text
+from ...core.kernels import compiled
+from ...core.tables import table_text
 from .recording import EYES, observer_spans
 
 _ROWS_AT_ONCE = 100_000

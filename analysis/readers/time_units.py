@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from .columns import letters
 from .recording import observer_spans
 from .rows import Rows

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.table_headers import Header
+from ...core.errors import InputError
+from ...core.table_headers import Header
 from .columns import column_like, column_pair
 from .flags import is_invalid, lost_by_validity
 from .observers import keep_apart, observer_columns

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.table_headers import Header
-from ...study.tables import Table
+from ...core.errors import InputError
+from ...core.table_headers import Header
+from ...core.tables import Table
 from . import psychopy, tobii
 from .columns import column_like
 from .observers import keep_apart, observer_columns, set_observers

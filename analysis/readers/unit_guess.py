@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...study.errors import InputError
+from ...core.errors import InputError
 from .excerpt import Excerpt
 from .recording import Size
 

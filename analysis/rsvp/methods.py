@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.results import software_versions
 from ...stimuli.rsvp_sets import RsvpSequence
-from ...study.results import software_versions
 
 
 def methods_text(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from ...study.observers import ObserverModel
+from ...study.rsvp.observers import ObserverModel
 from .retest import contrast_table
 
 # In units of d'. Without them every observer and target would respond to reordering alike, and few would do.

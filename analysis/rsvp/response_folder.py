@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.files import PathLike, checksum, is_litter, readable
+from ...core.errors import InputError
+from ...core.files import PathLike, checksum, is_litter, readable
+from ...core.labels import label_key, one_spelling
 from ...study.inclusion import LeftOut, listed
-from ...study.labels import label_key, one_spelling
 from .responses import NoResponsesError, ResponseFormat, Responses, read_response_table
 
 _PRACTICE_SEQUENCE = r".+_practice_[0-9]{4,}"  # as `rsvp make` names them

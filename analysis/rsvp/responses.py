@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.files import readable
+from ...core.errors import InputError
+from ...core.files import readable
+from ...core.tables import BOOLEANS, MISSING, Table, column_key, read_table
 from ...study.inclusion import LeftOut
-from ...study.tables import BOOLEANS, MISSING, Table, column_key, read_table
 from .trial_rows import (
     answer_keyboards,
     has_value,

@@ -12,17 +12,17 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.errors import InputError
+from ...core.files import readable
+from ...core.labels import numbered, version_names
+from ...core.snapshot import current_checksum
+from ...core.workers import parallel_map
 from ...stimuli.rsvp_sets import RsvpSequence, RsvpSet, read_set
-from ...study.errors import InputError
-from ...study.files import readable
 from ...study.inclusion import listed_subjects
-from ...study.labels import numbered, version_names
 from ...study.locations import possible_places
-from ...study.parallel import parallel_map
 from ...study.record_formats import Entry
-from ...study.rsvp_records import trial_column_names
+from ...study.rsvp.records import trial_column_names
 from ...study.sessions import Session
-from ...study.snapshot import current_checksum
 
 Picture = tuple[str, str]  # the path that a session recorded, and the checksum
 Version = tuple[str, str]  # a sequence's name and its fingerprint

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.errors import InputError
+from ...core.labels import label_key
 from ...stimuli.pictures import natural_key
 from ...stimuli.rsvp_sets import RsvpSequence, RsvpSet
-from ...study.errors import InputError
-from ...study.labels import label_key
 
 
 def sequences_by_name(sets: Sequence[RsvpSet]) -> dict[str, tuple[RsvpSequence, RsvpSet]]:

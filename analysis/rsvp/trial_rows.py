@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ...study.tables import MISSING, Table, column_key
+from ...core.tables import MISSING, Table, column_key
 
 # A column that only Builder, jsPsych or OpenSesame writes.
 _SOFTWARE_COLUMN = re.compile(r".*\.this(n|trialn)|thisrow\.t|.*\.keys|trial_index|internal_node_id|count_.+")

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...study.errors import InputError
-from ...study.files import PathLike
+from ...core.errors import InputError
+from ...core.files import PathLike
+from ...core.labels import one_spelling
+from ...core.tables import BOOLEANS, MISSING, Table, read_table
 from ...study.inclusion import inclusion_notes
-from ...study.labels import one_spelling
-from ...study.tables import BOOLEANS, MISSING, Table, read_table
 from ..gaze.trials import TRACKED_COLUMNS
 
 _FIXATION_PLACE = ("x_px", "y_px")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...core.errors import InputError
 from ...stimuli.pictures import CELL_PX
-from ...study.errors import InputError
 from ..gaze.trials import LONGEST_GAP_MS, SAME_SACCADE_MS, overlaps
 from .gaze_table import GazeTable
 

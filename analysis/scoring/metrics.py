@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...study.errors import InputError
-from ...study.kernels import compiled
+from ...core.errors import InputError
+from ...core.kernels import compiled
 
 N_BINS = 10
 BIN_MIDDLES = (np.arange(N_BINS) + 0.5) / N_BINS

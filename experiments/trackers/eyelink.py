@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...study.errors import import_extra
+from ...core.errors import import_extra
 from ...study.record_formats import Entry
 from ...study.screen import Rectangle
 from ...study.sessions import Session

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ...study.errors import import_extra
-from ...study.files import atomic_path
+from ...core.errors import import_extra
+from ...core.files import atomic_path
 from ...study.record_formats import Entry
 from ...study.sessions import Session
 from .tracker import TrackerError

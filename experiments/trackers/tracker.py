@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...core.errors import SurpriselabError
 from ...stimuli.pictures import fixation_picture
-from ...study.errors import SurpriselabError
+from ...study.mtv.viewings import Columns
 from ...study.record_formats import Entry
 from ...study.screen import Rectangle
 from ...study.sessions import Session
 from ...study.settings import Settings
-from ...study.viewings import Columns
 from ..display import Display
 from ..rig import Rig
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...study.errors import InputError
-from ...study.parallel import parallel_map
-from ...study.progress import track
+from ...core.errors import InputError
+from ...core.progress import track
+from ...core.workers import parallel_map
 from .binomial import Counts, evidence, hit_rate_log_odds
 from .inputs import network_inputs
 from .network import HIDDEN_UNITS, Components, Layers, network_output, principal_components, train_network

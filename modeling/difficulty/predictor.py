@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...study.errors import InputError
-from ...study.files import PathLike, write_json
-from ...study.results import provenance, read_record
+from ...core.errors import InputError
+from ...core.files import PathLike, write_json
+from ...core.results import provenance, read_record
 from .inputs import PROPERTY_PRIORS
 from .model import HitRateModel
 from .network import Components

@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ...study.parallel import parallel_map, worker_count
-from ...study.progress import track
+from ...core.progress import track
+from ...core.workers import parallel_map, worker_count
 from .binomial import evidence, family_offsets, hit_rate
 from .fitting import SCOPES, Examples, Fit, fit_scopes, signal_log_odds
 from .model import HitRateModel

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...study.errors import InputError
-from ...study.files import PathLike
-from ...study.results import read_record
+from ...core.errors import InputError
+from ...core.files import PathLike
+from ...core.results import read_record
 from ..frames import Maps
 from .cues import CENTRE_TERMS, TERMS
 from .footage import from_text, matches

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy import float32 as f32
 
+from ...core.workers import parallel_map
 from ...stimuli.pictures import CELL_PX
-from ...study.parallel import parallel_map
 from ..frames import Maps, TimedFrame, checked_frame
 from .faces import face_map
 from .footage import fingerprint

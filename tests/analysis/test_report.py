@@ -6,7 +6,7 @@ import pytest
 
 from surpriselab.analysis.figures import new_figure, styled
 from surpriselab.analysis.report import DataTable, Facts, Note, Plot, Report, Section, write_report
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 
 MARKUP = "=<script>alert(1)</script> $\\oops$"
 

@@ -17,8 +17,9 @@ from support.fake_pylink import Host
 from support.lab import bids_errors, frame_number, new_study, write_clips
 from support.sessions import contents, record_folder
 from support.tutorial import run_command
+from surpriselab.core import files
 from surpriselab.experiments import Tracker, playback, simulate_gaze
-from surpriselab.study import InputError, files, read_shown_clips, rename_participant
+from surpriselab.study import InputError, read_shown_clips, rename_participant
 from surpriselab.workflows import extract_saccades, fetch_edf_files, report_mtv, run_mtv_session, score_gaze
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked copy of this process")

@@ -12,15 +12,15 @@ from support.fake_display import FakeDisplay
 from support.fake_pylink import ESC_KEY, Host
 from support.lab import bids_errors, frame_number, new_study, write_clips
 from surpriselab.analysis.gaze.detection import detect_saccades
+from surpriselab.core.errors import InputError, SurpriselabError
 from surpriselab.experiments import playback
 from surpriselab.experiments.rig import RigError
 from surpriselab.experiments.trackers.eyelink_link import Link
 from surpriselab.experiments.trackers.simulated import simulate_gaze
 from surpriselab.experiments.trackers.tracker import TrackerError
 from surpriselab.stimuli.video_writer import writing_video
-from surpriselab.study.errors import InputError, SurpriselabError
 from surpriselab.study.folder import create_study
-from surpriselab.study.mtv_records import read_shown_clips
+from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.study.screen import Rectangle
 from surpriselab.workflows.gaze_saccades import extract_saccades
 from surpriselab.workflows.mtv_run import fetch_edf_files, run_mtv_session

@@ -18,8 +18,8 @@ from support.needs import need
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.stimuli.pictures import fixation_picture, read_picture
 from surpriselab.stimuli.rsvp_sets import read_set
-from surpriselab.study.mtv_records import read_shown_clips
-from surpriselab.study.rsvp_records import read_rsvp_trials
+from surpriselab.study.mtv.records import read_shown_clips
+from surpriselab.study.rsvp.records import read_rsvp_trials
 
 TESTS = Path(__file__).parents[1]
 DETECTOR_ERROR_MS = 5

@@ -4,8 +4,8 @@ import pytest
 
 from support.fake_display import FakeDisplay
 from support.lab import new_study
+from surpriselab.core.errors import InputError
 from surpriselab.experiments import rig
-from surpriselab.study.errors import InputError
 from surpriselab.workflows.rig_check import check_rig
 
 

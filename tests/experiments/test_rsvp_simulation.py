@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from support.lab import CONDITIONS, bids_errors, new_study, write_set
+from surpriselab.core.errors import InputError
 from surpriselab.stimuli import read_set
-from surpriselab.study.errors import InputError
-from surpriselab.study.observers import ObserverModel
-from surpriselab.study.rsvp_records import read_rsvp_trials
+from surpriselab.study.rsvp.observers import ObserverModel
+from surpriselab.study.rsvp.records import read_rsvp_trials
 from surpriselab.workflows.rsvp_data import load_rsvp_data
 from surpriselab.workflows.rsvp_score import score_rsvp_set
 from surpriselab.workflows.rsvp_simulate import simulate_rsvp_sessions

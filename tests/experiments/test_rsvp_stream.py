@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from support.fake_display import FakeDisplay
+from surpriselab.core.errors import InputError
 from surpriselab.experiments.rig import measure_rig
 from surpriselab.experiments.rsvp_stream import RsvpStream
 from surpriselab.experiments.timing import missed_refreshes
-from surpriselab.study.errors import InputError
 
 PICTURES = [np.full((32, 32, 3), index, np.uint8) for index in range(20)]
 

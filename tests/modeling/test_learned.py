@@ -6,6 +6,7 @@ import pytest
 from skimage import data
 
 from support.videos import panning, scenery
+from surpriselab.core.errors import InputError
 from surpriselab.modeling.frames import joined
 from surpriselab.modeling.learned.cues import TERMS, Memory
 from surpriselab.modeling.learned.faces import face_windows
@@ -15,7 +16,6 @@ from surpriselab.modeling.learned.model import SHIPPED_WEIGHTS, load_gaze_model,
 from surpriselab.modeling.learned.scene import scene_stream
 from surpriselab.modeling.saliency_model import saliency
 from surpriselab.modeling.surprise_model import surprise
-from surpriselab.study.errors import InputError
 
 
 def scene(frames, workers=1):

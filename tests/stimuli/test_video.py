@@ -17,8 +17,8 @@ from support.videos import (
     quadrants,
     write_video,
 )
+from surpriselab.core.errors import InputError
 from surpriselab.stimuli.video import list_videos, open_video
-from surpriselab.study.errors import InputError
 
 UPRIGHT = [RED, GREEN, BLUE, GREY]
 X265 = {"codec": "libx265", "options": {"x265-params": "log-level=none:pools=none", "preset": "ultrafast"}}

@@ -12,8 +12,9 @@ import pytest
 from support.lab import bids_errors, new_study, write_set
 from support.sessions import account_of, contents, events_path, record_folder, sit
 from support.tutorial import run_command
-from surpriselab.study import InputError, files, read_rsvp_trials
-from surpriselab.study.partials import staging_folder
+from surpriselab.core import files
+from surpriselab.core.partials import staging_folder
+from surpriselab.study import InputError, read_rsvp_trials
 from surpriselab.workflows import report_rsvp
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1" / "study"

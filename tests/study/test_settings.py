@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.study.folder import create_study, open_study
 from surpriselab.study.screen import Rectangle, Screen, to_picture_px
 from surpriselab.study.session_names import SessionName

@@ -7,10 +7,11 @@ import os
 import numpy as np
 import pytest
 
-from surpriselab.study import InputError, MissingExtraError, cache
-from surpriselab.study.errors import import_extra
-from surpriselab.study.files import atomic_path, exclusive
-from surpriselab.study.results import read_record, result_file, sidecar
+from surpriselab.core import cache
+from surpriselab.core.errors import import_extra
+from surpriselab.core.files import atomic_path, exclusive
+from surpriselab.core.results import read_record, result_file, sidecar
+from surpriselab.study import InputError, MissingExtraError
 
 
 @pytest.fixture

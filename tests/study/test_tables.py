@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from surpriselab.study import InputError, read_table, tables
-from surpriselab.study.tables import table_text
+from surpriselab.core import tables
+from surpriselab.core.tables import table_text
+from surpriselab.study import InputError, read_table
 
 CLEAN = "name,x_px,seen\nZoë,1.5,yes\nNA,1234.25,no\n007,,\n"
 

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from support.lab import write_clips, write_set
+from surpriselab.core import cache
+from surpriselab.core.progress import showing_progress
 from surpriselab.modeling import PRESETS, SaliencySettings
 from surpriselab.stimuli import read_set
 from surpriselab.stimuli.stimulus import open_stimulus
-from surpriselab.study import InputError, cache
-from surpriselab.study.progress import showing_progress
+from surpriselab.study import InputError
 from surpriselab.workflows import reorder_rsvp_set, score_rsvp_set
 from surpriselab.workflows.rsvp_score import _masking
 from surpriselab.workflows.stimulus_maps import stimulus_maps

@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 
 from support.needs import need
+from surpriselab.core import cache
+from surpriselab.core.workers import parallel_map
 from surpriselab.stimuli.demo_photos import bundled_photo, write_demo_photos
 from surpriselab.stimuli.video_writer import writing_video
-from surpriselab.study import InputError, cache
-from surpriselab.study.parallel import parallel_map
+from surpriselab.study import InputError
 from surpriselab.workflows import (
     make_rsvp_set,
     reorder_rsvp_set,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from support.tutorial import run_command
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.workflows import run_demo
 
 

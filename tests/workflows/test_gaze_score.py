@@ -8,8 +8,8 @@ from PIL import Image
 from support.scoring import FRAME_MS, HEIGHT, WIDTH, moving_square, saccade_table, write_clip
 from support.videos import scenery
 from surpriselab.analysis.scoring.metrics import ideal_doh
+from surpriselab.core.errors import InputError
 from surpriselab.modeling.leaky import leaky_maps
-from surpriselab.study.errors import InputError
 from surpriselab.workflows.gaze_landings import file_finder
 from surpriselab.workflows.gaze_models import MODELS
 from surpriselab.workflows.gaze_score import score_gaze

@@ -8,10 +8,10 @@ import pytest
 
 from support.videos import scenery, write_video
 from surpriselab.analysis.scoring.gaze_table import read_gaze_table
+from surpriselab.core.errors import InputError
 from surpriselab.modeling.learned.cues import TERMS
 from surpriselab.modeling.learned.model import load_gaze_model
 from surpriselab.stimuli.stimulus import open_stimulus
-from surpriselab.study.errors import InputError
 from surpriselab.workflows.gaze_cues import cue_contributions, score_weights, seen_in_training
 from surpriselab.workflows.gaze_landings import load_landings
 from surpriselab.workflows.gaze_train import train_gaze_model

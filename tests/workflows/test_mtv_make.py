@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from support.videos import number_in, numbered, panning, quadrants, write_video
+from surpriselab.core.errors import InputError
+from surpriselab.core.progress import showing_progress
 from surpriselab.stimuli.mtv_clips import clip_of, read_clips
 from surpriselab.stimuli.video import open_video
-from surpriselab.study.errors import InputError
-from surpriselab.study.progress import showing_progress
 from surpriselab.workflows.cuts import cut_times_ms
 from surpriselab.workflows.mtv_make import make_mtv_clips
 

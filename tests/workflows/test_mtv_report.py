@@ -12,7 +12,7 @@ from support.needs import need
 from support.scoring import moving_square, saccade_table, write_clip
 from support.tutorial import run_tutorial
 from support.videos import scenery
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.workflows.demo_mtv import run_mtv_demo
 from surpriselab.workflows.gaze_saccades import extract_saccades
 from surpriselab.workflows.gaze_score import score_gaze

@@ -10,8 +10,8 @@ from scipy.signal import correlate
 from skimage import data
 
 from support.needs import need
+from surpriselab.core.errors import InputError, MissingExtraError
 from surpriselab.modeling.recognition_network import ResNet
-from surpriselab.study.errors import InputError, MissingExtraError
 from surpriselab.workflows import recognition
 from surpriselab.workflows.recognition import load_network, recognise_pictures, score_pictures
 

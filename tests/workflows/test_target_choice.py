@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from surpriselab.core.errors import InputError
 from surpriselab.stimuli.pictures import read_picture
-from surpriselab.study.errors import InputError
 from surpriselab.workflows import target_choice
 from surpriselab.workflows.rsvp_make import make_rsvp_set
 

@@ -4,7 +4,7 @@ from PIL import Image
 
 from support.scoring import FRAME_MS, HEIGHT, WIDTH, saccade_table, write_clip
 from surpriselab.cli.gaze_scores import model_options
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.workflows.gaze_score import score_gaze
 
 CELLS = [(4, 4), (5, 7), (4, 6)]  # where the saccade during each frame lands

@@ -9,7 +9,7 @@ from support.planted_gaze import PX_PER_DEG, planted_gaze
 from surpriselab.analysis.gaze import detection
 from surpriselab.analysis.gaze.detection import SACCADE_COLUMNS, detect_saccades
 from surpriselab.analysis.gaze.saccades import find_saccades
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 
 RATES_HZ = [60, 120, 250, 500, 1000, 2000]
 

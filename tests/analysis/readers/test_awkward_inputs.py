@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.workflows.gaze_convert import convert_gaze
 from surpriselab.workflows.gaze_saccades import extract_saccades
 

@@ -4,7 +4,7 @@ import pytest
 
 from support.lab_tables import SCREEN, assert_same_gaze, looking, write_bids
 from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 
 GAZE = looking().assign(time_ms=lambda gaze: gaze["time_ms"] + 2_000_000)
 COLUMNS = {"timestamp": GAZE["time_ms"], "x_coordinate": GAZE["x_px"], "y_coordinate": GAZE["y_px"]}

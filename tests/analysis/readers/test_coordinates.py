@@ -14,7 +14,7 @@ from support.lab_tables import (
     write_table,
 )
 from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.workflows.gaze_convert import convert_gaze
 
 GAZE = looking()

@@ -11,7 +11,7 @@ from surpriselab.analysis.readers.cutoff import CUT_NOTE
 from surpriselab.analysis.readers.formats import read_gaze
 from surpriselab.analysis.readers.recording import sample_table
 from surpriselab.analysis.readers.sample_text import sample_text
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 
 SCREEN = (1000, 500)
 EXPECTED = [[0, 100.5, 200], [10, np.nan, np.nan], [20, 120, 220.25]]

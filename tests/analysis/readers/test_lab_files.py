@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.study.gaze_traces import eye_traces
 
 BIDS = "bids/eyetracking_eeg_ds007338/sub-EP10/ses-01/eeg/sub-EP10_ses-01_task-dots_run-01"

@@ -6,7 +6,7 @@ import pytest
 
 from support.lab_tables import SCREEN, TARGETS, from_centre, looking, write_table
 from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.workflows.gaze_convert import convert_gaze
 from surpriselab.workflows.gaze_saccades import extract_saccades
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from surpriselab.analysis.rsvp.responses import ResponseFormat
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 from surpriselab.study.inclusion import Inclusion
 from surpriselab.workflows.rsvp_data import load_rsvp_data
 

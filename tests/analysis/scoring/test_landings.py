@@ -4,7 +4,7 @@ import pytest
 
 from surpriselab.analysis.scoring.gaze_table import gaze_table, read_gaze_table
 from surpriselab.analysis.scoring.landings import Extent, find_landings
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 
 EXTENTS = {"a.mp4": Extent((640, 360), (640, 360), 2000), "b.png": Extent((800, 600), (640, 480), None)}
 FIXATION = ["onset_ms", "duration_ms", "x_px", "y_px"]

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from surpriselab.analysis.scoring import metrics
 from surpriselab.analysis.scoring.metrics import ideal_doh, score_maps
-from surpriselab.study.errors import InputError
+from surpriselab.core.errors import InputError
 
 
 def random_cells(generator, count, shape=(30, 40), margin=0):

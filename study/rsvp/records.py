@@ -8,13 +8,13 @@ from typing import Protocol
 
 import pandas as pd
 
-from .files import PathLike, checksum
-from .inclusion import Account
-from .labels import own_names
-from .parallel import parallel_map
-from .record_formats import Entry
-from .sessions import Session
-from .survey import Survey, survey_study
+from ...core.files import PathLike, checksum
+from ...core.labels import own_names
+from ...core.workers import parallel_map
+from ..inclusion import Account
+from ..record_formats import Entry
+from ..sessions import Session
+from ..survey import Survey, survey_study
 
 # Each column of a trial: its type, and its description in the BIDS sidecar.
 TRIAL_COLUMNS = {

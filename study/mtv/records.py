@@ -10,17 +10,17 @@ from typing import Any
 
 import pandas as pd
 
-from .files import PathLike, readable
-from .gaze_traces import better_eye, eye_traces
-from .inclusion import Account, LeftOut
-from .locations import possible_places
-from .mtv_bids import has_run, write_run
-from .record_formats import Entry
-from .screen import Rectangle, Screen
-from .session_names import SessionName
-from .sessions import Session
-from .snapshot import current_checksum
-from .survey import survey_study
+from ...core.files import PathLike, readable
+from ...core.snapshot import current_checksum
+from ..gaze_traces import better_eye, eye_traces
+from ..inclusion import Account, LeftOut
+from ..locations import possible_places
+from ..record_formats import Entry
+from ..screen import Rectangle, Screen
+from ..session_names import SessionName
+from ..sessions import Session
+from ..survey import survey_study
+from .bids import has_run, write_run
 from .viewings import MissingViewingError, Viewing, load_viewing, save_viewing
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .bids import marks, stimulus_presentation, tsv_text
-from .files import atomic_path, json_text, readable
-from .gaze_traces import eye_traces
-from .record_formats import Entry
-from .screen import Rectangle, Screen
-from .sessions import Session
+from ...core.files import atomic_path, json_text, readable
+from ..bids import marks, stimulus_presentation, tsv_text
+from ..gaze_traces import eye_traces
+from ..record_formats import Entry
+from ..screen import Rectangle, Screen
+from ..sessions import Session
 from .viewings import Viewing
 
 _GAZE_COLUMNS = {

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .bids import marks, stimulus_presentation, tsv_text
-from .edited_tables import EditedTable
-from .files import readable, write_json, write_text
-from .record_formats import Entry
-from .rsvp_records import TRIAL_COLUMNS, own_column_names, trial_table
-from .screen import Screen
-from .sessions import Session
-from .tables import column_key
+from ...core.edited_tables import EditedTable
+from ...core.files import readable, write_json, write_text
+from ...core.tables import column_key
+from ..bids import marks, stimulus_presentation, tsv_text
+from ..record_formats import Entry
+from ..screen import Screen
+from ..sessions import Session
+from .records import TRIAL_COLUMNS, own_column_names, trial_table
 
 
 class WrittenTrials(NamedTuple):

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 _ROOT = Path(__file__).parents[1]
-_COMPUTING_PACKAGES = ("study", "stimuli", "modeling", "analysis", "workflows")
+_COMPUTING_PACKAGES = ("core", "study", "stimuli", "modeling", "analysis", "workflows")
 
 
 @cache

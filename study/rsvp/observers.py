@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .errors import InputError
+from ...core.errors import InputError
 
 
 @dataclass(frozen=True)

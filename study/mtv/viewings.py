@@ -12,10 +12,10 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
-from .files import patiently, wait_for_disk
-from .record_formats import SESSION_FORMAT, Entry
-from .sessions import Session
+from ...core.errors import InputError
+from ...core.files import patiently, wait_for_disk
+from ..record_formats import SESSION_FORMAT, Entry
+from ..sessions import Session
 
 Columns = Mapping[str, np.ndarray] | pd.DataFrame  # between two flips, a data frame takes too long to make
 

@@ -1,0 +1,1 @@
+"""The records of RSVP sessions, and the model of simulated observers."""
