@@ -11,9 +11,9 @@ import pandas as pd
 from PIL import Image
 
 from surpriselab.core.workers import parallel_map
-from surpriselab.stimuli.pictures import find_pictures
-from surpriselab.stimuli.video import open_video
-from surpriselab.stimuli.video_writer import splice, writing_video
+from surpriselab.stimuli.pictures.reading import find_pictures
+from surpriselab.stimuli.video.reading import open_video
+from surpriselab.stimuli.video.writing import splice, writing_video
 
 _RATE_HZ = Fraction(30)
 _FOOTAGE = ("BQMall", "Kimono", "FourPeople", "Tennis")

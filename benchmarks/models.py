@@ -13,7 +13,7 @@ from yardstick import ORIGINAL_Y, cpu_seconds, yardstick_seconds
 
 from surpriselab.modeling import saliency, surprise
 from surpriselab.stimuli import open_video, read_picture
-from surpriselab.stimuli.pictures import find_pictures, fitted
+from surpriselab.stimuli.pictures.reading import find_pictures, fitted
 
 FRAMES = 200
 

@@ -21,8 +21,14 @@ from sklearn.metrics import roc_auc_score
 
 from surpriselab.core.files import write_text
 from surpriselab.core.results import FORMAT_VERSION
-from surpriselab.modeling.recognition import READOUT_KIND, READOUT_PATH, VIEWS_PX, Readout, picture_features
-from surpriselab.stimuli.pictures import read_picture
+from surpriselab.modeling.recognition.readout import (
+    READOUT_KIND,
+    READOUT_PATH,
+    VIEWS_PX,
+    Readout,
+    picture_features,
+)
+from surpriselab.stimuli.pictures.reading import read_picture
 from surpriselab.workflows.recognition import DEFAULT_MODEL, LIKELY_ANIMAL, load_network, score_pictures
 
 FOLDS = 20

@@ -15,7 +15,7 @@ from yardstick import yardstick_seconds
 
 from surpriselab.core.workers import parallel_map
 from surpriselab.modeling import Stream, search_order
-from surpriselab.stimuli.pictures import find_pictures, read_picture
+from surpriselab.stimuli.pictures.reading import find_pictures, read_picture
 
 SEQUENCES = 30
 SHUFFLES = 10_000

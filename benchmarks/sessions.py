@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 import psutil
 
-from surpriselab.experiments.display import KeyPress
-from surpriselab.experiments.psychopy_display import open_display
-from surpriselab.stimuli.pictures import find_pictures, read_picture, write_picture
-from surpriselab.stimuli.rsvp_sets import RsvpSequence, set_table
-from surpriselab.stimuli.video import list_videos
+from surpriselab.experiments.display.interface import KeyPress
+from surpriselab.experiments.display.psychopy import open_display
+from surpriselab.stimuli.pictures.reading import find_pictures, read_picture, write_picture
+from surpriselab.stimuli.rsvp.sets import RsvpSequence, set_table
+from surpriselab.stimuli.video.reading import list_videos
 from surpriselab.study.folder import create_study
 from surpriselab.workflows.mtv_run import run_mtv_session
 from surpriselab.workflows.rsvp_run import run_rsvp_session

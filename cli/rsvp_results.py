@@ -154,9 +154,9 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Learn to predict each sequence's hit rate, and test that on held-out targets."""
-    from ..analysis.rsvp.predictor_section import headline_scores
-    from ..modeling.difficulty.paper import RUNS, Variant
-    from ..modeling.difficulty.predictor import UNTESTED
+    from ..analysis.reports.rsvp.predictor_section import headline_scores
+    from ..modeling.rsvp.predictors.paper import RUNS, Variant
+    from ..modeling.rsvp.predictors.predictor import UNTESTED
     from ..workflows.rsvp_train import train_rsvp_predictor
 
     recognisability |= recognition_model is not None

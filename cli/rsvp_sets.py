@@ -12,7 +12,7 @@ from .rsvp_results import SIMULATED_PREDICTOR, PredictorFile
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..modeling.difficulty.predictor import Predictor
+    from ..modeling.rsvp.predictors.predictor import Predictor
 
 app = typer.Typer()
 
@@ -155,7 +155,7 @@ def reorder(
 
 
 def _promises(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:
-    from ..modeling.difficulty.predictor import UNTESTED
+    from ..modeling.rsvp.predictors.predictor import UNTESTED
 
     lines = [SIMULATED_PREDICTOR] * predictor.simulated
     if not predictor.order_matters and not trusted:

@@ -1,11 +1,11 @@
-from .psychopy_display import PsychoPyDisplay as PsychoPyDisplay
-from .psychopy_display import open_display as open_display
+from .display.psychopy import PsychoPyDisplay as PsychoPyDisplay
+from .display.psychopy import open_display as open_display
 from .rig import Finding as Finding
 from .rig import Rig as Rig
 from .rig import RigError as RigError
 from .rig import measure_rig as measure_rig
-from .rsvp_stream import RsvpStream as RsvpStream
-from .rsvp_stream import StreamTiming as StreamTiming
+from .rsvp.stream import RsvpStream as RsvpStream
+from .rsvp.stream import StreamTiming as StreamTiming
 from .trackers.simulated import simulate_gaze as simulate_gaze
 from .trackers.tracker import Calibration as Calibration
 from .trackers.tracker import Tracker as Tracker

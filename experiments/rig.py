@@ -11,7 +11,7 @@ import numpy as np
 from ..core.errors import InputError, SurpriselabError
 from ..study.screen import Screen
 from ..study.settings import Settings, default_settings
-from .display import Display, no_garbage_collection
+from .display.interface import Display, no_garbage_collection
 
 RATE_TOLERANCE = 0.01  # admits 59.94 Hz for 60; 144 Hz misses 50 ms by 2.8%
 PILOT_HZ = 60.0

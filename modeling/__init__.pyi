@@ -2,11 +2,11 @@ from .frame_statistics import tidy_statistics as tidy_statistics
 from .leaky import leaky_maps as leaky_maps
 from .learned.model import GazeModel as GazeModel
 from .learned.model import load_gaze_model as load_gaze_model
-from .masking import Stream as Stream
+from .rsvp.masking import Stream as Stream
+from .rsvp.search import search_order as search_order
 from .saliency_model import SaliencySettings as SaliencySettings
 from .saliency_model import saliency as saliency
 from .saliency_model import saliency_stream as saliency_stream
-from .search import search_order as search_order
 from .surprise_model import PRESETS as PRESETS
 from .surprise_model import SurpriseSettings as SurpriseSettings
 from .surprise_model import surprise as surprise

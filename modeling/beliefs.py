@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32 as f32
 
-from .compiled import inlined, kernel
+from .features.compiled import inlined, kernel
 
 BACKGROUND = 5  # added to every feature value, which keeps every shape large enough for Stirling's series
 

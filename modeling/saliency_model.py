@@ -10,9 +10,9 @@ from frozendict import frozendict
 
 from ..core.errors import InputError
 from ..core.workers import parallel_map
-from .features import FrontEnd, feature_maps
-from .frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
-from .normalisation import fancy, maxnorm
+from .features.frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
+from .features.front_end import FrontEnd, feature_maps
+from .features.normalisation import fancy, maxnorm
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from numpy import float32 as f32
 from ..core.errors import InputError
 from ..core.workers import parallel_map
 from .beliefs import Learning, observe, settled_beliefs
-from .compiled import kernel
-from .features import LEVEL_PAIRS, FrontEnd, feature_maps
-from .filters import Filter, Shape
-from .frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
-from .neighbourhood import with_neighbourhoods
-from .normalisation import compete, competition_filters
+from .features.compiled import kernel
+from .features.filters import Filter, Shape
+from .features.frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
+from .features.front_end import LEVEL_PAIRS, FrontEnd, feature_maps
+from .features.neighbourhood import with_neighbourhoods
+from .features.normalisation import compete, competition_filters
 
 # Where the float32 kernel is tested against the exact formula.
 _RANGES = {

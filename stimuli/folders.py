@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.files import PathLike, is_litter, read_json, readable
 from ..core.results import sidecar
 from ..core.workers import parallel_map
-from .mtv_clips import is_clip_folder
+from .mtv.clips import is_clip_folder
 
 Result = TypeVar("Result")
 

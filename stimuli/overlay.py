@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .pictures import CELL_PX
+from .pictures.reading import CELL_PX
 
 _STEPS_PER_CELL = 4  # colours are chosen at this grain, and interpolated from there
 

@@ -11,11 +11,19 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.workers import parallel_map, worker_count
-from .animation import is_animation, is_picture
 from .folders import Listing
-from .mtv_clips import clip_of
-from .pictures import CELL_PX, MAX_WIDTH_PX, Size, check_picture, limited_size, list_pictures, read_picture
-from .video import LIMIT_SIDE_PX, Video, open_video
+from .mtv.clips import clip_of
+from .pictures.animation import is_animation, is_picture
+from .pictures.reading import (
+    CELL_PX,
+    MAX_WIDTH_PX,
+    Size,
+    check_picture,
+    limited_size,
+    list_pictures,
+    read_picture,
+)
+from .video.reading import LIMIT_SIDE_PX, Video, open_video
 
 PICTURE_MS = 50.0
 

@@ -14,8 +14,8 @@ from ..core.tables import write_table
 from ..core.workers import parallel_map, worker_count
 from ..stimuli.cuts import THUMBNAIL_PX, find_cuts
 from ..stimuli.folders import Listing
-from ..stimuli.mtv_clips import clip_of
-from ..stimuli.video import list_videos, open_video
+from ..stimuli.mtv.clips import clip_of
+from ..stimuli.video.reading import list_videos, open_video
 
 _KIND = "cuts"
 

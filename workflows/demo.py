@@ -9,8 +9,8 @@ from ..core.files import PathLike, read_json, write_json
 from ..core.results import provenance
 from ..core.source_code import code_checksum
 from ..core.tables import write_table
-from ..stimuli.demo_photos import write_demo_photos
-from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, set_table
+from ..stimuli.demo.photos import write_demo_photos
+from ..stimuli.rsvp.sets import SET_KIND, RsvpSequence, set_table
 from ..study.folder import create_study, is_study
 from ..study.rsvp.observers import ObserverModel
 from ..study.sessions import read_sessions

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..core.files import PathLike, atomic_path
 from ..core.workers import parallel_map
-from ..stimuli.demo_photos import bundled_photo
-from ..stimuli.pictures import fitted
-from ..stimuli.video_writer import writing_video
+from ..stimuli.demo.photos import bundled_photo
+from ..stimuli.pictures.reading import fitted
+from ..stimuli.video.writing import writing_video
 from ..study.folder import create_study, is_study
 from ..study.sessions import read_sessions
 from .mtv_make import make_mtv_clips

@@ -13,9 +13,9 @@ from ..core.errors import InputError
 from ..core.files import PathLike, readable
 from ..core.labels import label_key
 from ..core.workers import parallel_map
-from ..stimuli.pictures import PICTURE_SUFFIXES
+from ..stimuli.pictures.reading import PICTURE_SUFFIXES
 from ..stimuli.stimulus import Stimulus, open_stimulus
-from ..stimuli.video import VIDEO_SUFFIXES
+from ..stimuli.video.reading import VIDEO_SUFFIXES
 
 _SAME_SCALE = 0.05
 

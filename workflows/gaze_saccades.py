@@ -169,8 +169,8 @@ def _rounded(saccades: pd.DataFrame) -> pd.DataFrame:
 
 
 def _write_figure(path: Path, result: Saccades, quality: Quality, settings: dict) -> None:
-    from ..analysis.figures import figure_bytes
-    from ..analysis.gaze.quality_figure import quality_figure
+    from ..analysis.reports.figures import figure_bytes
+    from ..analysis.reports.gaze.quality_figure import quality_figure
 
     if not quality.rows:
         raise InputError(f"{settings['source']}: a quality figure needs samples. Convert the EDF with them.")

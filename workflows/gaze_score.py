@@ -21,7 +21,7 @@ from ..core.results import check_output
 from ..core.tables import write_table
 from ..core.workers import parallel_map, worker_count
 from ..modeling.learned.cues import TERMS
-from ..stimuli.pictures import CELL_PX
+from ..stimuli.pictures.reading import CELL_PX
 from .gaze_cues import seen_in_training
 from .gaze_landings import GazeData, load_landings
 from .gaze_models import MODELS, GazeModels, choose_models, sample_others

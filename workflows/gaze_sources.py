@@ -200,9 +200,9 @@ def _add_trials(
 
 def _describer(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
     """Return a function that looks a stimulus up in a folder, once for each name."""
-    from ..stimuli.pictures import PICTURE_SUFFIXES
+    from ..stimuli.pictures.reading import PICTURE_SUFFIXES
     from ..stimuli.stimulus import open_stimulus
-    from ..stimuli.video import VIDEO_SUFFIXES
+    from ..stimuli.video.reading import VIDEO_SUFFIXES
     from .cuts import cut_times_ms
     from .gaze_landings import file_finder
 

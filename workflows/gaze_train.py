@@ -18,7 +18,7 @@ from ..modeling.learned.cues import TERMS
 from ..modeling.learned.fitting import choices, fit_weights, rival_count
 from ..modeling.learned.footage import as_text, few, footage_groups
 from ..modeling.learned.model import KIND, GazeModel, load_gaze_model
-from ..stimuli.mtv_clips import clip_of
+from ..stimuli.mtv.clips import clip_of
 from .gaze_cues import MEASURES, cue_table, saccade_batches, score_weights
 from .gaze_landings import GazeData, describe_left_out
 from .mtv_gaze import load_mtv_gaze

@@ -10,12 +10,12 @@ from ..core.cache import Arrays
 from ..core.errors import InputError
 from ..core.files import PathLike, existing_file
 from ..core.snapshot import Snapshot, current_checksum
-from ..modeling.difficulty.inputs import window
-from ..modeling.difficulty.model import HitRateModel
-from ..modeling.difficulty.predictor import Predictor
-from ..modeling.masking import Stream
-from ..modeling.search import search_order
-from ..stimuli.rsvp_sets import RsvpSequence
+from ..modeling.rsvp.masking import Stream
+from ..modeling.rsvp.predictors.inputs import window
+from ..modeling.rsvp.predictors.model import HitRateModel
+from ..modeling.rsvp.predictors.predictor import Predictor
+from ..modeling.rsvp.search import search_order
+from ..stimuli.rsvp.sets import RsvpSequence
 from .hit_rates import family_key, focus_index, predictor_for, sequence_inputs
 
 HIT_RATE_TOLERANCE = 0.015

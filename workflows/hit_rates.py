@@ -12,12 +12,12 @@ from ..core.cache import Arrays
 from ..core.errors import InputError
 from ..core.files import PathLike, checksum, name_of
 from ..core.snapshot import current_checksum
-from ..modeling.difficulty.inputs import Inputs, picture_properties, shuffled_windows, window
-from ..modeling.difficulty.model import HitRateModel
-from ..modeling.difficulty.predictor import Predictor, read_predictor
-from ..modeling.masking import Stream
-from ..stimuli.pictures import picture_size, read_picture
-from ..stimuli.rsvp_sets import RsvpSequence
+from ..modeling.rsvp.masking import Stream
+from ..modeling.rsvp.predictors.inputs import Inputs, picture_properties, shuffled_windows, window
+from ..modeling.rsvp.predictors.model import HitRateModel
+from ..modeling.rsvp.predictors.predictor import Predictor, read_predictor
+from ..stimuli.pictures.reading import picture_size, read_picture
+from ..stimuli.rsvp.sets import RsvpSequence
 from ..study.locations import remembered
 from .rsvp_statistics import sequence_statistics
 from .streams import map_streams

@@ -18,7 +18,7 @@ from PIL import Image
 
 from ..stimuli.overlay import heat_overlay
 from ..stimuli.stimulus import Stimulus
-from ..stimuli.video_writer import writing_video
+from ..stimuli.video.writing import writing_video
 from .stimulus_maps import MapBlock
 
 Sink = Callable[[MapBlock], None]

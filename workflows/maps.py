@@ -15,7 +15,7 @@ from ..modeling.learned.cues import TERMS
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.saliency_model import SaliencySettings
 from ..modeling.surprise_model import PRESETS
-from ..stimuli.pictures import MAX_WIDTH_PX
+from ..stimuli.pictures.reading import MAX_WIDTH_PX
 from ..stimuli.stimulus import PICTURE_MS, Stimulus, open_stimulus
 from . import map_files
 from .stimulus_maps import LEARNED_INPUTS, MapBlock, compute_maps, default_preset, map_stream, with_learned

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.progress import track
 from ..core.workers import parallel_map
-from ..stimuli.mtv_clips import clip_of
+from ..stimuli.mtv.clips import clip_of
 from ..study.inclusion import Account, Inclusion, listed_subjects
 from ..study.participants import PARTICIPANTS_FILE, read_groups
 from .cuts import cut_times_ms

@@ -23,11 +23,11 @@ from ..core.results import read_record, sidecar
 from ..core.tables import write_table
 from ..core.workers import parallel_map
 from ..stimuli.folders import Cause, Listing
-from ..stimuli.mtv_clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
-from ..stimuli.mtv_plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
-from ..stimuli.mtv_render import ClipFormat, render_continuous
-from ..stimuli.video import Size, Video, list_videos, open_video
-from ..stimuli.video_writer import splice
+from ..stimuli.mtv.clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
+from ..stimuli.mtv.plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
+from ..stimuli.mtv.render import ClipFormat, render_continuous
+from ..stimuli.video.reading import Size, Video, list_videos, open_video
+from ..stimuli.video.writing import splice
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.report import Report, Section, Widget, check_report_output, write_report
-from ..analysis.scoring import page
+from ..analysis.reports.gaze import sections as page
+from ..analysis.reports.report import Report, Section, Widget, check_report_output, write_report
 from ..analysis.scoring.analyses import analyse
 from ..core.files import PathLike, name_of
 from ..core.labels import own_names

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.files import PathLike
-from ..experiments.display import Console, Display
-from ..experiments.mtv_design import (
+from ..experiments.display.interface import Console, Display
+from ..experiments.display.psychopy import open_display
+from ..experiments.mtv.design import (
     Playlist,
     check_same_clips,
     new_mtv_session,
@@ -17,9 +18,8 @@ from ..experiments.mtv_design import (
     video_rectangle,
     with_geometry,
 )
-from ..experiments.mtv_task import MtvTask
-from ..experiments.playback import frame_rate_hz
-from ..experiments.psychopy_display import open_display
+from ..experiments.mtv.playback import frame_rate_hz
+from ..experiments.mtv.task import MtvTask
 from ..experiments.rig import Rig, check_disk, check_video_rate, measure_rig
 from ..experiments.trackers.eyelink import EyeLinkTracker
 from ..experiments.trackers.eyelink_link import Link, unfetched

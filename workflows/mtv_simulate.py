@@ -9,10 +9,10 @@ from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.progress import track
 from ..core.workers import parallel_map
-from ..experiments.mtv_design import check_same_clips, new_mtv_session, read_playlist, with_geometry
+from ..experiments.mtv.design import check_same_clips, new_mtv_session, read_playlist, with_geometry
 from ..experiments.trackers.simulated import RATE_HZ, Interest, SimulatedTracker, simulate_gaze
 from ..stimuli.stimulus import open_stimulus
-from ..stimuli.video import Video
+from ..stimuli.video.reading import Video
 from ..study.folder import open_study
 from ..study.mtv.records import clip_quality, record_viewing
 from ..study.mtv.viewings import MARGIN_MS, Viewing

@@ -19,9 +19,9 @@ from ..core.cache import Arrays, cached
 from ..core.errors import InputError
 from ..core.progress import track
 from ..core.workers import parallel_map
-from ..stimuli.pictures import CELL_PX
+from ..stimuli.pictures.reading import CELL_PX
 from ..stimuli.stimulus import Stimulus
-from ..stimuli.video_writer import writing_video
+from ..stimuli.video.writing import writing_video
 from .gaze_landings import GazeData
 from .gaze_models import GazeModels
 

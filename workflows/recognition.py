@@ -17,9 +17,9 @@ from ..core.results import check_output
 from ..core.snapshot import Snapshot
 from ..core.tables import write_table
 from ..core.workers import parallel_map
-from ..modeling.recognition import READOUT_PATH, picture_features, shipped_readout
-from ..modeling.recognition_network import ResNet
-from ..stimuli.pictures import check_picture, list_pictures, picture_size, read_picture
+from ..modeling.recognition.network import ResNet
+from ..modeling.recognition.readout import READOUT_PATH, picture_features, shipped_readout
+from ..stimuli.pictures.reading import check_picture, list_pictures, picture_size, read_picture
 
 DEFAULT_MODEL = "timm/resnet50.a1_in1k"
 SCORE_COLUMNS = ["recognisability", "animal_probability"]

@@ -2,7 +2,7 @@
 
 from ..core.errors import SurpriselabError
 from ..core.files import PathLike
-from ..experiments.psychopy_display import open_display
+from ..experiments.display.psychopy import open_display
 from ..experiments.rig import (
     Finding,
     check_disk,

@@ -14,8 +14,8 @@ from ..analysis.rsvp.shown_sequences import shown_sequences
 from ..core.errors import InputError
 from ..core.files import PathLike, readable
 from ..core.labels import label_key, own_names
-from ..modeling.masking import FRAME_MS
-from ..stimuli.rsvp_sets import RsvpSequence, RsvpSet, read_set
+from ..modeling.rsvp.masking import FRAME_MS
+from ..stimuli.rsvp.sets import RsvpSequence, RsvpSet, read_set
 from ..study.folder import is_study
 from ..study.inclusion import (
     Account,

@@ -15,10 +15,10 @@ from ..core.partials import staging_folder
 from ..core.results import sidecar
 from ..core.tables import write_table
 from ..stimuli.folders import Listing
-from ..stimuli.picture_pool import PicturePool, default_size, leave_out_copies, safe_name
-from ..stimuli.pictures import Size, check_picture, list_pictures
-from ..stimuli.rsvp_design import Deck, Difficulty, design_sequences, split_decoys
-from ..stimuli.rsvp_sets import (
+from ..stimuli.pictures.reading import Size, check_picture, list_pictures
+from ..stimuli.rsvp.design import Deck, Difficulty, design_sequences, split_decoys
+from ..stimuli.rsvp.picture_pool import PicturePool, default_size, leave_out_copies, safe_name
+from ..stimuli.rsvp.sets import (
     LIMIT_SEQUENCES,
     SEQUENCE_LENGTH,
     SET_KIND,

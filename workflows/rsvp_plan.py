@@ -15,7 +15,7 @@ from ..core.progress import track
 from ..core.results import check_output
 from ..core.tables import write_table
 from ..core.workers import parallel_map
-from ..stimuli.rsvp_sets import read_sets
+from ..stimuli.rsvp.sets import read_sets
 from .hit_rates import predicted_hit_rates, predictor_for
 
 PLAN_KIND = "RSVP plan"

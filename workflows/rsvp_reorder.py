@@ -16,10 +16,10 @@ from ..core.cache import Arrays
 from ..core.errors import InputError
 from ..core.files import PathLike, checksum, name_of
 from ..core.tables import write_table
-from ..modeling.difficulty.predictor import Predictor
-from ..modeling.masking import Stream
-from ..modeling.search import search_order
-from ..stimuli.rsvp_sets import SET_KIND, RsvpSequence, check_set_output, read_set, set_table
+from ..modeling.rsvp.masking import Stream
+from ..modeling.rsvp.predictors.predictor import Predictor
+from ..modeling.rsvp.search import search_order
+from ..stimuli.rsvp.sets import SET_KIND, RsvpSequence, check_set_output, read_set, set_table
 from .hit_rate_goal import HIT_RATE_COLUMNS, HitRateGoal, HitRateTask
 from .hit_rates import focus_index, predictor_settings
 from .streams import map_streams, picture_keys

@@ -7,22 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.report import Block, Note, Report, Section, check_report_output, write_report
+from ..analysis.reports.report import Block, Note, Report, Section, check_report_output, write_report
+from ..analysis.reports.rsvp.methods import methods_text
+from ..analysis.reports.rsvp.predictor_section import predictor_section
+from ..analysis.reports.rsvp.sections import (
+    Part,
+    absent,
+    behaviour_part,
+    difficulty_part,
+    retest_part,
+    surprise_part,
+)
+from ..analysis.reports.rsvp.viewer import LIMIT_SEQUENCES, thumbnail, thumbnail_side_px, viewer_widget
 from ..analysis.rsvp.agreement import answer_matrix, difficulty_classes
 from ..analysis.rsvp.behaviour import usable
-from ..analysis.rsvp.methods import methods_text
-from ..analysis.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.responses import ResponseFormat
-from ..analysis.rsvp.sections import Part, absent, behaviour_part, difficulty_part, retest_part, surprise_part
-from ..analysis.rsvp.viewer import LIMIT_SEQUENCES, thumbnail, thumbnail_side_px, viewer_widget
 from ..core.cache import Arrays, cached
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.progress import track
 from ..core.workers import parallel_map
-from ..modeling.difficulty.inputs import around_target
-from ..modeling.difficulty.predictor import Predictor
-from ..stimuli.rsvp_sets import RsvpSequence
+from ..modeling.rsvp.predictors.inputs import around_target
+from ..modeling.rsvp.predictors.predictor import Predictor
+from ..stimuli.rsvp.sets import RsvpSequence
 from ..study.inclusion import Inclusion
 from .hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
 from .rsvp_data import RsvpData, load_rsvp_data

@@ -9,14 +9,14 @@ import pandas as pd
 from ..analysis.rsvp.behaviour import signal_detection
 from ..core.errors import InputError
 from ..core.files import PathLike
-from ..experiments.display import Console, Display
-from ..experiments.psychopy_display import open_display
+from ..experiments.display.interface import Console, Display
+from ..experiments.display.psychopy import open_display
 from ..experiments.rig import Rig, check_disk, check_rsvp_rate, measure_rig
-from ..experiments.rsvp_design import Material, Planner, check_same_material, exposures, read_material
-from ..experiments.rsvp_pictures import PictureStore
-from ..experiments.rsvp_stream import RsvpStream
-from ..experiments.rsvp_task import RsvpTask
-from ..stimuli.pictures import Size
+from ..experiments.rsvp.design import Material, Planner, check_same_material, exposures, read_material
+from ..experiments.rsvp.pictures import PictureStore
+from ..experiments.rsvp.stream import RsvpStream
+from ..experiments.rsvp.task import RsvpTask
+from ..stimuli.pictures.reading import Size
 from ..study.folder import Study, open_study
 from ..study.record_formats import Entry
 from ..study.rsvp.bids import write_rsvp_files

@@ -10,8 +10,8 @@ from ..core.files import PathLike, checksum, name_of
 from ..core.labels import own_names
 from ..core.results import check_output
 from ..core.tables import write_table
-from ..modeling.masking import Stream
-from ..stimuli.rsvp_sets import RsvpSequence, read_set
+from ..modeling.rsvp.masking import Stream
+from ..stimuli.rsvp.sets import RsvpSequence, read_set
 from .hit_rate_goal import HIT_RATE_COLUMNS
 from .hit_rates import predicted_hit_rates, predictor_for, predictor_settings
 from .streams import map_streams

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..analysis.figures import figure_bytes
-from ..analysis.sequence_figures import ShownOrdering, average_course_figure, orderings_figure
+from ..analysis.reports.figures import figure_bytes
+from ..analysis.reports.rsvp.sequence_figures import ShownOrdering, average_course_figure, orderings_figure
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output, result_file
 from ..modeling.frame_statistics import STATISTICS
-from ..modeling.masking import FEATURES, FRAME_MS
-from ..stimuli.pictures import picture_size, read_picture
-from ..stimuli.rsvp_sets import RsvpSequence, read_sets
+from ..modeling.rsvp.masking import FEATURES, FRAME_MS
+from ..stimuli.pictures.reading import picture_size, read_picture
+from ..stimuli.rsvp.sets import RsvpSequence, read_sets
 from ..study.folder import open_study
 from .rsvp_reorder import GOALS, reorder_sequences, with_decoys
 from .rsvp_statistics import sequence_statistics

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from ..core.files import PathLike
 from ..core.progress import track
-from ..experiments.rsvp_design import Material, Planner, check_same_material, exposures, read_material
+from ..experiments.rsvp.design import Material, Planner, check_same_material, exposures, read_material
 from ..study.folder import open_study
 from ..study.rsvp.bids import write_rsvp_files
 from ..study.rsvp.observers import ObserverModel

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core.cache import Arrays
 from ..modeling.frame_statistics import map_statistics
-from ..modeling.masking import FEATURES, FRAMES_AFTER, Stream
-from ..stimuli.rsvp_sets import RsvpSequence
+from ..modeling.rsvp.masking import FEATURES, FRAMES_AFTER, Stream
+from ..stimuli.rsvp.sets import RsvpSequence
 from .streams import map_streams
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..core.errors import InputError
-from ..experiments.display import Console, Display, EscapePressed
+from ..experiments.display.interface import Console, Display, EscapePressed
 from ..experiments.rig import RATE_TOLERANCE, Rig
 from ..study.folder import SETTINGS_FILE, Study
 from ..study.history import History

@@ -11,13 +11,13 @@ import numpy as np
 from ..core import cache
 from ..core.errors import InputError
 from ..core.snapshot import Snapshot
-from ..modeling.frames import Maps, TimedFrame
+from ..modeling.features.frames import Maps, TimedFrame
 from ..modeling.learned.cues import Memory
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.learned.scene import scene_stream
 from ..modeling.saliency_model import saliency_stream
 from ..modeling.surprise_model import PRESETS, surprise_stream
-from ..stimuli.pictures import CELL_PX
+from ..stimuli.pictures.reading import CELL_PX
 from ..stimuli.stimulus import Stimulus
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]

@@ -15,9 +15,9 @@ from ..core.errors import InputError
 from ..core.progress import track
 from ..core.snapshot import Snapshot, current_checksum
 from ..core.workers import parallel_map
-from ..modeling.masking import PictureFeatures, Stream, picture_features
+from ..modeling.rsvp.masking import PictureFeatures, Stream, picture_features
 from ..modeling.surprise_model import PRESETS, SurpriseSettings
-from ..stimuli.pictures import (
+from ..stimuli.pictures.reading import (
     CELL_PX,
     MAX_WIDTH_PX,
     Size,
@@ -27,7 +27,7 @@ from ..stimuli.pictures import (
     picture_size,
     read_picture,
 )
-from ..stimuli.rsvp_sets import RsvpSequence
+from ..stimuli.rsvp.sets import RsvpSequence
 
 _FEATURES_IN_MEMORY_BYTES = 500 * 10**6
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.files import PathLike
-from ..stimuli.picture_pool import PicturePool
-from ..stimuli.rsvp_design import Difficulty, targets_by_difficulty
+from ..stimuli.rsvp.design import Difficulty, targets_by_difficulty
+from ..stimuli.rsvp.picture_pool import PicturePool
 from .recognition import DEFAULT_MODEL, LIKELY_ANIMAL, score_pictures
 
 _NAMED_IN_A_NOTE = 10

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..core.cache import cached
 from ..core.errors import InputError
-from ..stimuli.pictures import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
+from ..stimuli.pictures.reading import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
 from ..stimuli.stimulus import Stimulus
-from ..stimuli.video import VIDEO_SUFFIXES, open_video
+from ..stimuli.video.reading import VIDEO_SUFFIXES, open_video
 from .gaze_landings import file_finder
 from .stimulus_maps import MapBlock
 

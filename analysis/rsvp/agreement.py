@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...modeling.difficulty.scores import PAPER_OBSERVERS, reliability
+from ...modeling.rsvp.predictors.scores import PAPER_OBSERVERS, reliability
 
 CLASSES = ("hard", "intermediate", "easy")
 _SPLITS = 200

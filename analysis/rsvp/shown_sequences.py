@@ -17,7 +17,7 @@ from ...core.files import readable
 from ...core.labels import numbered, version_names
 from ...core.snapshot import current_checksum
 from ...core.workers import parallel_map
-from ...stimuli.rsvp_sets import RsvpSequence, RsvpSet, read_set
+from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet, read_set
 from ...study.inclusion import listed_subjects
 from ...study.locations import possible_places
 from ...study.record_formats import Entry

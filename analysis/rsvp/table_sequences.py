@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...core.errors import InputError
 from ...core.labels import label_key
-from ...stimuli.pictures import natural_key
-from ...stimuli.rsvp_sets import RsvpSequence, RsvpSet
+from ...stimuli.pictures.reading import natural_key
+from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet
 
 
 def sequences_by_name(sets: Sequence[RsvpSet]) -> dict[str, tuple[RsvpSequence, RsvpSet]]:

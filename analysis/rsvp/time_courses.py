@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...modeling.difficulty.inputs import PAPER_STATISTICS
-from ...modeling.difficulty.terms import REACH
-from ...modeling.masking import FEATURES
+from ...modeling.rsvp.masking import FEATURES
+from ...modeling.rsvp.predictors.inputs import PAPER_STATISTICS
+from ...modeling.rsvp.predictors.terms import REACH
 from .crossed import CONFIDENCE
 
 LAGS = np.arange(-REACH, REACH + 1)  # in pictures from the target

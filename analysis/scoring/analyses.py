@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .circumstances import spread, timing
+from .covariates import spread, timing
 from .landings import REASONS, Extent, Landings
 from .references import CENTRE, OTHERS
 from .summary import Scoreboard

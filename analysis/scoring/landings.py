@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...stimuli.pictures import CELL_PX
+from ...stimuli.pictures.reading import CELL_PX
 from ..gaze.trials import LONGEST_GAP_MS, SAME_SACCADE_MS, overlaps
 from .gaze_table import GazeTable
 

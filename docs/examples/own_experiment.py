@@ -4,11 +4,11 @@ import sys
 
 from psychopy import visual
 
-from surpriselab.experiments.psychopy_display import PsychoPyDisplay
+from surpriselab.experiments.display.psychopy import PsychoPyDisplay
 from surpriselab.experiments.rig import measure_rig
-from surpriselab.experiments.rsvp_stream import RsvpStream
-from surpriselab.stimuli.pictures import read_picture
-from surpriselab.stimuli.rsvp_sets import read_set
+from surpriselab.experiments.rsvp.stream import RsvpStream
+from surpriselab.stimuli.pictures.reading import read_picture
+from surpriselab.stimuli.rsvp.sets import read_set
 
 sequences = read_set(sys.argv[1]).sequences[:3]
 window = visual.Window(fullscr=True, color=0, checkTiming=False)

@@ -16,7 +16,7 @@ from ...study.record_formats import Entry
 from ...study.screen import Rectangle
 from ...study.sessions import Session
 from ...study.settings import Settings
-from ..display import Display
+from ..display.interface import Display
 from ..rig import Rig
 from .eyelink_link import MESSAGE_LIMIT, NAME, Link, edf_name, import_pylink, unfetched
 from .tracker import Calibration, Tracker, TrackerError

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...core.errors import SurpriselabError
-from ...stimuli.pictures import fixation_picture
+from ...stimuli.pictures.reading import fixation_picture
 from ...study.mtv.viewings import Columns
 from ...study.record_formats import Entry
 from ...study.screen import Rectangle
 from ...study.sessions import Session
 from ...study.settings import Settings
-from ..display import Display
+from ..display.interface import Display
 from ..rig import Rig
 
 _FIXATION_S = 0.5

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from ...stimuli.pictures import CELL_PX
-from ..compiled import inlined, kernel
+from ...stimuli.pictures.reading import CELL_PX
+from ..features.compiled import inlined, kernel
 
 _CASCADE_FILE = "skimage/data/lbpcascade_frontalface_opencv.xml"
 _WINDOW_PX = 24

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...core.results import read_record
-from ..frames import Maps
+from ..features.frames import Maps
 from .cues import CENTRE_TERMS, TERMS
 from .footage import from_text, matches
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy import float32 as f32
 
 from ...core.workers import parallel_map
-from ...stimuli.pictures import CELL_PX
-from ..frames import Maps, TimedFrame, checked_frame
+from ...stimuli.pictures.reading import CELL_PX
+from ..features.frames import Maps, TimedFrame, checked_frame
 from .faces import face_map
 from .footage import fingerprint
 

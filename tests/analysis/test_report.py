@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surpriselab.analysis.figures import new_figure, styled
-from surpriselab.analysis.report import DataTable, Facts, Note, Plot, Report, Section, write_report
+from surpriselab.analysis.reports.figures import new_figure, styled
+from surpriselab.analysis.reports.report import DataTable, Facts, Note, Plot, Report, Section, write_report
 from surpriselab.core.errors import InputError
 
 MARKUP = "=<script>alert(1)</script> $\\oops$"

@@ -18,7 +18,8 @@ from support.lab import bids_errors, frame_number, new_study, write_clips
 from support.sessions import contents, record_folder
 from support.tutorial import run_command
 from surpriselab.core import files
-from surpriselab.experiments import Tracker, playback, simulate_gaze
+from surpriselab.experiments import Tracker, simulate_gaze
+from surpriselab.experiments.mtv import playback
 from surpriselab.study import InputError, read_shown_clips, rename_participant
 from surpriselab.workflows import extract_saccades, fetch_edf_files, report_mtv, run_mtv_session, score_gaze
 

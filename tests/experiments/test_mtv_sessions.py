@@ -13,12 +13,12 @@ from support.fake_pylink import ESC_KEY, Host
 from support.lab import bids_errors, frame_number, new_study, write_clips
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.core.errors import InputError, SurpriselabError
-from surpriselab.experiments import playback
+from surpriselab.experiments.mtv import playback
 from surpriselab.experiments.rig import RigError
 from surpriselab.experiments.trackers.eyelink_link import Link
 from surpriselab.experiments.trackers.simulated import simulate_gaze
 from surpriselab.experiments.trackers.tracker import TrackerError
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study.folder import create_study
 from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.study.screen import Rectangle

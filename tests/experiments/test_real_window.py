@@ -16,8 +16,8 @@ import pytest
 from support.lab import bids_errors, new_study, write_clips, write_set
 from support.needs import need
 from surpriselab.analysis.gaze.detection import detect_saccades
-from surpriselab.stimuli.pictures import fixation_picture, read_picture
-from surpriselab.stimuli.rsvp_sets import read_set
+from surpriselab.stimuli.pictures.reading import fixation_picture, read_picture
+from surpriselab.stimuli.rsvp.sets import read_set
 from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.study.rsvp.records import read_rsvp_trials
 

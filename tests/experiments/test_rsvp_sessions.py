@@ -15,9 +15,9 @@ from support.lab import CONDITIONS, bids_errors, new_study, write_set
 from support.sessions import answering, contents
 from surpriselab.core.errors import InputError, MissingExtraError
 from surpriselab.core.files import checksum
-from surpriselab.experiments import rsvp_pictures
 from surpriselab.experiments.rig import RigError
-from surpriselab.stimuli.rsvp_sets import read_set
+from surpriselab.experiments.rsvp import pictures as rsvp_pictures
+from surpriselab.stimuli.rsvp.sets import read_set
 from surpriselab.study.folder import open_study
 from surpriselab.study.rsvp.records import read_rsvp_trials
 from surpriselab.workflows.rsvp_data import load_rsvp_data

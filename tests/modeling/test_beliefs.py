@@ -12,7 +12,7 @@ from scipy.signal import correlate
 from scipy.special import digamma, gammaln
 
 from surpriselab.modeling.beliefs import Learning, gamma_surprise, observe, settled_beliefs
-from surpriselab.modeling.neighbourhood import with_neighbourhoods
+from surpriselab.modeling.features.neighbourhood import with_neighbourhoods
 from surpriselab.modeling.surprise_model import PRESETS, SurpriseSettings
 
 

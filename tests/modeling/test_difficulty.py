@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from surpriselab.modeling.difficulty.binomial import Counts
-from surpriselab.modeling.difficulty.fitting import Examples, fit_scopes
-from surpriselab.modeling.difficulty.inputs import PROPERTY_PRIORS, SHUFFLES, Inputs
-from surpriselab.modeling.difficulty.network import (
+from surpriselab.modeling.rsvp.predictors.binomial import Counts
+from surpriselab.modeling.rsvp.predictors.fitting import Examples, fit_scopes
+from surpriselab.modeling.rsvp.predictors.inputs import PROPERTY_PRIORS, SHUFFLES, Inputs
+from surpriselab.modeling.rsvp.predictors.network import (
     gradients,
     network_output,
     principal_components,
     train_network,
 )
-from surpriselab.modeling.difficulty.scores import held_out_scores, paper_gain, paper_score
-from surpriselab.modeling.difficulty.training import split_by_target, train_model
+from surpriselab.modeling.rsvp.predictors.scores import held_out_scores, paper_gain, paper_score
+from surpriselab.modeling.rsvp.predictors.training import split_by_target, train_model
 
 
 def test_the_papers_score_lets_errors_cancel_and_log_loss_does_not():

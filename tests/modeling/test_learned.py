@@ -7,7 +7,7 @@ from skimage import data
 
 from support.videos import panning, scenery
 from surpriselab.core.errors import InputError
-from surpriselab.modeling.frames import joined
+from surpriselab.modeling.features.frames import joined
 from surpriselab.modeling.learned.cues import TERMS, Memory
 from surpriselab.modeling.learned.faces import face_windows
 from surpriselab.modeling.learned.fitting import choices, fit_weights

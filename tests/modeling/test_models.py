@@ -13,11 +13,11 @@ from surpriselab.modeling import (
     surprise,
     tidy_statistics,
 )
-from surpriselab.modeling import frames as frame_module
-from surpriselab.modeling.filters import filtered, from_matrices
+from surpriselab.modeling.features import frames as frame_module
+from surpriselab.modeling.features.filters import filtered, from_matrices
+from surpriselab.modeling.features.normalisation import fancy, maxnorm
+from surpriselab.modeling.features.pixel_planes import h2sv2_planes, opponent_planes
 from surpriselab.modeling.leaky import leaky_stream
-from surpriselab.modeling.normalisation import fancy, maxnorm
-from surpriselab.modeling.pixel_planes import h2sv2_planes, opponent_planes
 from surpriselab.study import InputError
 
 MODELS = {

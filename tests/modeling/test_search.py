@@ -7,7 +7,7 @@ import pytest
 
 from surpriselab.modeling import Stream, search_order, surprise
 from surpriselab.stimuli import fixation_picture
-from surpriselab.stimuli.demo_photos import bundled_photo
+from surpriselab.stimuli.demo.photos import bundled_photo
 from surpriselab.study import InputError
 
 

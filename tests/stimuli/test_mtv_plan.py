@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from surpriselab.stimuli.mtv_plan import plan_clips
-from surpriselab.stimuli.mtv_render import at_constant_rate
+from surpriselab.stimuli.mtv.plan import plan_clips
+from surpriselab.stimuli.mtv.render import at_constant_rate
 
 
 def clip_lengths(plan):

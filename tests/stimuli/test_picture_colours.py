@@ -25,7 +25,7 @@ from support.pictures import (
     srgb_signal,
     write_png,
 )
-from surpriselab.stimuli.pictures import picture_size, read_picture
+from surpriselab.stimuli.pictures.reading import picture_size, read_picture
 from surpriselab.study import InputError
 
 P3 = rgb_profile("sRGB curve with P3 primaries", P3_COLORANTS)

@@ -7,9 +7,9 @@ import tifffile
 from PIL import Image
 
 from support.videos import number_in, numbered
-from surpriselab.stimuli.pictures import read_picture
+from surpriselab.stimuli.pictures.reading import read_picture
 from surpriselab.stimuli.stimulus import open_stimulus
-from surpriselab.stimuli.video import open_video
+from surpriselab.stimuli.video.reading import open_video
 from surpriselab.study import InputError
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from surpriselab.stimuli.pictures import find_pictures, picture_size, read_picture
+from surpriselab.stimuli.pictures.reading import find_pictures, picture_size, read_picture
 from surpriselab.study import InputError
 
 RAMP = np.linspace(0, 255, 48 * 30).reshape(48, 30).round().astype(np.uint8)

@@ -18,7 +18,7 @@ from support.videos import (
     write_video,
 )
 from surpriselab.core.errors import InputError
-from surpriselab.stimuli.video import list_videos, open_video
+from surpriselab.stimuli.video.reading import list_videos, open_video
 
 UPRIGHT = [RED, GREEN, BLUE, GREY]
 X265 = {"codec": "libx265", "options": {"x265-params": "log-level=none:pools=none", "preset": "ultrafast"}}

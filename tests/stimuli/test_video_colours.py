@@ -7,8 +7,8 @@ import pytest
 
 from support.pictures import BT709_TO_BT2020, ORANGE, ORANGE_IN_P3, plain, pq_signal, srgb_light, srgb_signal
 from support.videos import BLUE, GREEN, GREY, RED, corner_colours, quadrants, write_video
-from surpriselab.stimuli.video import open_video
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.video.reading import open_video
+from surpriselab.stimuli.video.writing import writing_video
 
 CORNERS = [RED, GREEN, BLUE, GREY]
 PQ, HLG = 16, 18

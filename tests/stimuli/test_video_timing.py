@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.videos import number_in, numbered, restamped, write_video
-from surpriselab.stimuli.video import open_video
+from surpriselab.stimuli.video.reading import open_video
 
 FRAMES = [numbered(number) for number in range(50)]
 EVEN_MS = 40 * np.arange(50)

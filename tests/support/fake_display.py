@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from surpriselab.experiments.display import KeyPress
+from surpriselab.experiments.display.interface import KeyPress
 
 
 class FakePicture:

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from support.needs import need
-from surpriselab.stimuli.rsvp_sets import RsvpSequence, set_table
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.rsvp.sets import RsvpSequence, set_table
+from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study.folder import create_study
 
 CONDITIONS = ("original", "made_easy", "made_hard")

@@ -15,7 +15,7 @@ import numpy as np
 
 from support.fake_pylink import Host
 from support.lab import frame_number
-from surpriselab.experiments.psychopy_display import open_display
+from surpriselab.experiments.display.psychopy import open_display
 from surpriselab.study.folder import open_study
 from surpriselab.study.screen import Rectangle, Screen
 from surpriselab.workflows.mtv_run import run_mtv_session

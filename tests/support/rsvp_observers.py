@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import expit
 
 from surpriselab.modeling.frame_statistics import STATISTICS
-from surpriselab.modeling.masking import FEATURES
-from surpriselab.stimuli.pictures import read_picture
+from surpriselab.modeling.rsvp.masking import FEATURES
+from surpriselab.stimuli.pictures.reading import read_picture
 from surpriselab.workflows.rsvp_statistics import sequence_statistics
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 from support.tutorial import run_command
 from support.videos import BLUE, GREEN, GREY, RED, corner_colours, quadrants, write_video
-from surpriselab.experiments.playback import Decoder, frame_rate_hz
-from surpriselab.stimuli.video import open_video
+from surpriselab.experiments.mtv.playback import Decoder, frame_rate_hz
+from surpriselab.stimuli.video.reading import open_video
 from surpriselab.study.screen import Rectangle
 
 

@@ -14,8 +14,8 @@ import pytest
 from support.needs import need
 from surpriselab.core import cache
 from surpriselab.core.workers import parallel_map
-from surpriselab.stimuli.demo_photos import bundled_photo, write_demo_photos
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.demo.photos import bundled_photo, write_demo_photos
+from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study import InputError
 from surpriselab.workflows import (
     make_rsvp_set,

@@ -7,7 +7,7 @@ import pytest
 
 from support.planted_gaze import PX_PER_DEG, planted_gaze
 from surpriselab.core.errors import InputError
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.workflows.gaze_convert import convert_gaze
 from surpriselab.workflows.gaze_saccades import extract_saccades
 

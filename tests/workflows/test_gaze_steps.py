@@ -8,7 +8,7 @@ import pytest
 
 from support.planted_gaze import PX_PER_DEG, planted_gaze
 from surpriselab.analysis.gaze.whose import trials_of_file
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study import InputError
 from surpriselab.workflows import convert_gaze, extract_saccades, report_mtv, score_gaze
 from surpriselab.workflows.mtv_gaze import load_mtv_gaze

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.stimuli.video_writer import writing_video
+from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study.folder import create_study
 from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.workflows.gaze_saccades import extract_saccades

@@ -12,7 +12,7 @@ from PIL import Image
 
 from support.tutorial import run_command
 from support.videos import panning, scenery, write_video
-from surpriselab.stimuli.pictures import list_pictures
+from surpriselab.stimuli.pictures.reading import list_pictures
 from surpriselab.study import InputError
 from surpriselab.workflows import recognition
 

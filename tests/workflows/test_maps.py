@@ -8,12 +8,12 @@ from PIL import Image
 from support.videos import panning, scenery, write_video
 from surpriselab.core.cache import cache_folder
 from surpriselab.core.errors import InputError
+from surpriselab.modeling.features.frames import joined
 from surpriselab.modeling.frame_statistics import tidy_statistics
-from surpriselab.modeling.frames import joined
 from surpriselab.modeling.saliency_model import saliency, saliency_stream
 from surpriselab.modeling.surprise_model import surprise
 from surpriselab.stimuli.stimulus import Stimulus, open_stimulus
-from surpriselab.stimuli.video import open_video
+from surpriselab.stimuli.video.reading import open_video
 from surpriselab.workflows import stimulus_maps as maps_module
 from surpriselab.workflows.maps import write_saliency, write_surprise
 from surpriselab.workflows.mtv_make import make_mtv_clips

@@ -9,8 +9,8 @@ import pytest
 from support.videos import number_in, numbered, panning, quadrants, write_video
 from surpriselab.core.errors import InputError
 from surpriselab.core.progress import showing_progress
-from surpriselab.stimuli.mtv_clips import clip_of, read_clips
-from surpriselab.stimuli.video import open_video
+from surpriselab.stimuli.mtv.clips import clip_of, read_clips
+from surpriselab.stimuli.video.reading import open_video
 from surpriselab.workflows.cuts import cut_times_ms
 from surpriselab.workflows.mtv_make import make_mtv_clips
 

@@ -11,7 +11,7 @@ from skimage import data
 
 from support.needs import need
 from surpriselab.core.errors import InputError, MissingExtraError
-from surpriselab.modeling.recognition_network import ResNet
+from surpriselab.modeling.recognition.network import ResNet
 from surpriselab.workflows import recognition
 from surpriselab.workflows.recognition import load_network, recognise_pictures, score_pictures
 

@@ -11,9 +11,9 @@ from support.needs import need
 from support.rsvp_observers import Population
 from support.tutorial import run_command, run_tutorial
 from surpriselab.core.errors import InputError
-from surpriselab.modeling.difficulty.paper import Variant
-from surpriselab.stimuli.demo_photos import write_demo_photos
-from surpriselab.stimuli.rsvp_sets import read_set
+from surpriselab.modeling.rsvp.predictors.paper import Variant
+from surpriselab.stimuli.demo.photos import write_demo_photos
+from surpriselab.stimuli.rsvp.sets import read_set
 from surpriselab.workflows.rsvp_make import make_rsvp_set
 from surpriselab.workflows.rsvp_reorder import reorder_rsvp_set
 from surpriselab.workflows.rsvp_report import report_rsvp

@@ -12,8 +12,8 @@ from PIL import Image
 
 from surpriselab.core import cache
 from surpriselab.stimuli import read_set
-from surpriselab.stimuli.demo_photos import write_demo_photos
-from surpriselab.stimuli.rsvp_design import Deck
+from surpriselab.stimuli.demo.photos import write_demo_photos
+from surpriselab.stimuli.rsvp.design import Deck
 from surpriselab.study import InputError
 from surpriselab.workflows import make_rsvp_set, reorder_rsvp_set, score_rsvp_set, show_rsvp_sets
 

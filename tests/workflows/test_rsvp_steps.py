@@ -11,7 +11,7 @@ import pytest
 from support.lab import bids_errors, new_study, write_clips, write_set
 from support.sessions import contents, events_path, sit
 from support.tutorial import run_command
-from surpriselab.stimuli.demo_photos import write_demo_photos
+from surpriselab.stimuli.demo.photos import write_demo_photos
 from surpriselab.study import ObserverModel, read_rsvp_trials
 from surpriselab.study.locations import shareable_path
 from surpriselab.workflows import report_rsvp, simulate_rsvp_sessions, train_rsvp_predictor

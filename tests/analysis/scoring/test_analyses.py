@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from surpriselab.analysis.scoring.analyses import analyse
-from surpriselab.analysis.scoring.circumstances import spread, timing
+from surpriselab.analysis.scoring.covariates import spread, timing
 from surpriselab.analysis.scoring.gaze_table import gaze_table
 from surpriselab.analysis.scoring.landings import Extent, find_landings
 from surpriselab.analysis.scoring.metrics import score_maps

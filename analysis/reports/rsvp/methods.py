@@ -1,0 +1,93 @@
+"""A methods paragraph, filled from what was measured."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ....core.results import software_versions
+from ....stimuli.rsvp.sets import RsvpSequence
+
+
+def methods_text(
+    trials: pd.DataFrame,
+    sequences: Sequence[RsvpSequence],
+    sessions: Sequence[Mapping[str, Any]],
+    numbers: Mapping[str, Any],
+    *,
+    simulated: bool,
+    n_other_trials: int,
+) -> str:
+    """Describe the study. `numbers` are the report's, and `sessions` the plans that a study recorded.
+
+    `n_other_trials` were recorded as part of the study, but are not among `trials`.
+    """
+    sentences = [_observers(trials, simulated), *_stimuli(sequences, sessions), _exclusions(trials)]
+    if n_other_trials:
+        sentences.append(
+            f"That does not count {n_other_trials:,} further trials, which were damaged, duplicated or shown at "
+            "another rate."
+        )
+    if numbers["behaviour"]["d_prime"] is not None:
+        sentences.append(
+            "We computed d' and the criterion for each observer, moving rates of 0 or 1 by half a trial."
+        )
+    sentences.append(
+        "A sequence was hard if at most 1 in 8 observers found its target, and easy if at least 7 in 8 did."
+    )
+    if "table_1" in numbers["surprise"]:
+        sentences.append(
+            "Bayesian surprise in intensity, colour and orientation was computed at six time scales, as in Mundhenk, "
+            "Einh\u00e4user and Itti (2009), and analysed within five pictures of the target in original orderings."
+        )
+    if "time_courses" in numbers["surprise"]:
+        sentences.append(
+            "Easy and hard sequences were compared by Welch's t tests with Bonferroni's correction."
+        )
+    if "contrasts" in numbers["retest"]:
+        designs = "; ".join(dict.fromkeys(numbers["retest"]["contrasts"]["design"]))
+        sentences.append(
+            f"Orderings were compared on the same targets by a linear probability model ({designs}), with standard "
+            "errors that treat both observers and targets as samples, and Holm's correction."
+        )
+    return " ".join([*sentences, f"Analyses used surpriselab {software_versions()['surpriselab']}."])
+
+
+def _span(values: Iterable[float], specification: str = ",g") -> str:
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(format(value, specification) for value in (ordered[0], ordered[-1])))
+
+
+def _observers(trials: pd.DataFrame, simulated: bool) -> str:
+    counts = trials["subject"].value_counts()
+    who = f"{len(counts)} {'simulated ' * simulated}observer{'s' * (len(counts) > 1)}"
+    return (
+        f"{who} reported whether rapid streams of photographs held a target, in {_span(counts)} trials each. "
+        f"There were {trials['sequence'].nunique():,} sequences, and "
+        f"{trials['target_present'].mean():.0%} of trials had a target."
+    )
+
+
+def _stimuli(sequences: Sequence[RsvpSequence], sessions: Sequence[Mapping[str, Any]]) -> list[str]:
+    sentences = []
+    if positions := [each.target_position for each in sequences if each.target_position]:
+        lengths = _span(len(each.pictures) for each in sequences)
+        sentences.append(f"Each had {lengths} pictures, with the target at position {_span(positions)}.")
+    if on_screen := [plan for plan in sessions if plan.get("refresh_hz")]:
+        rate = _span(plan["settings"]["rsvp"]["rate_hz"] for plan in on_screen)
+        refresh = _span((plan["refresh_hz"] for plan in on_screen), ".1f")
+        distances = [plan["screen"]["distance_cm"] for plan in on_screen]
+        viewed = f", viewed from {_span(distances)} cm" if all(distances) else ""
+        sentences.append(
+            f"They were shown at {rate} Hz on a display measured at {refresh} Hz{viewed}. "
+            "Response times count from the first picture."
+        )
+    return sentences
+
+
+def _exclusions(trials: pd.DataFrame) -> str:
+    reasons = trials["exclusion"][trials["exclusion"] != ""].value_counts()
+    if reasons.empty:
+        return "No trial was left out."
+    listed = "; ".join(f"{reason}, {count:,}" for reason, count in reasons.items())
+    return f"{reasons.sum():,} trials ({reasons.sum() / len(trials):.1%}) were left out ({listed})."

@@ -1,0 +1,110 @@
+"""The part of a report that says how well a predictor did on targets that it had not seen."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....modeling.rsvp.predictors.inputs import PROPERTY_PRIORS, RECOGNISABILITY
+from ....modeling.rsvp.predictors.model import HitRateModel
+from ....modeling.rsvp.predictors.predictor import UNTESTED, Predictor
+from ....modeling.rsvp.predictors.training import BAYES_FACTOR, FOLDS, HELD_OUT_RATIO
+from ..report import Block, DataTable, Facts, Note, Plot, Section
+from . import plots
+
+_WEIGHTS_SHOWN = 10
+
+
+def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
+    """Return the held-out scores as text, by label."""
+
+    def shown(name: str, specification: str) -> str:
+        return "undefined" if validation[name] is None else format(validation[name], specification)
+
+    return {
+        "Held-out log loss": shown("log_loss", ".3f"),
+        "Base rate's log loss": shown("base_rate_log_loss", ".3f"),
+        "Correlation": shown("correlation", ".2f"),
+        "Noise ceiling": shown("noise_ceiling_r", ".2f"),
+        "Score by the paper's Eq 7": shown("paper_score", ".1%"),
+        "Gain over the mean guess (Eq 10)": shown("gain_over_bayes", ".2f"),
+    }
+
+
+def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[Section, dict[str, Any]]:
+    """Return the section, and its numbers. `retested` says that the same page checks promised hit rates."""
+    validation = predictor.validation
+    held_out = pd.DataFrame(validation["held_out"])
+    blocks: list[Block] = [predictor.verdict if predictor.has_skill else Note(predictor.verdict)]
+    blocks += [Note(UNTESTED)] if predictor.order_matters and not retested else []
+    blocks += [Note("It was trained on simulated observers.")] if predictor.simulated else []
+    blocks.append(Facts(headline_scores(validation)))
+    blocks += [
+        Note(f"The {name.replace('_', ' ')} is undefined: {why}.")
+        for name, why in validation["undefined"].items()
+    ]
+    blocks += (
+        _default_blocks(predictor.model, validation)
+        if isinstance(predictor.model, HitRateModel)
+        else _network_blocks(validation)
+    )
+    blocks += [
+        Plot(
+            "fig8_held_out",
+            plots.held_out_figure(held_out),
+            "Held-out predictions (the paper's Fig 8). Bars: 95% over the sequences of a bin.",
+        ),
+        Plot(
+            "fig9_scores",
+            plots.scores_figure(validation),
+            "The paper's score (its Fig 9). It lets errors cancel within a rank, so read it with the log loss.",
+        ),
+        DataTable(
+            "held_out", held_out, "Each held-out prediction.", dict.fromkeys(("observed", "predicted"), ".1%")
+        ),
+    ]
+    numbers = {
+        "verdict": predictor.verdict,
+        "has_skill": predictor.has_skill,
+        "order_matters": predictor.order_matters,
+    }
+    numbers |= {name: value for name, value in validation.items() if name != "held_out"}
+    return Section("Predictor", blocks), numbers
+
+
+def _default_blocks(model: HitRateModel, validation: dict[str, Any]) -> list[Block]:
+    properties = [*PROPERTY_PRIORS, RECOGNISABILITY][: len(model.property_weights)]
+    weights = pd.DataFrame(
+        {
+            "term": [*(term.name for term in model.terms), *properties],
+            "pictures": np.append(model.picture_weights, model.property_weights),
+            "order": np.pad(model.order_weights, (0, len(properties))),
+        }
+    )
+    size = weights[["pictures", "order"]].abs().max(axis=1)
+    largest = weights.loc[size[size > 0].nlargest(_WEIGHTS_SHOWN).index]
+    blocks: list[Block] = [
+        DataTable(
+            "scopes",
+            pd.DataFrame(validation["scopes"]),
+            f"{FOLDS}-fold cross-validation by target. Skill needs a gain of {np.log(HELD_OUT_RATIO):.1f}, and a log "
+            f"Bayes factor of {np.log(BAYES_FACTOR):.1f} (here {validation['log_bayes_factor']:.1f}). The order part "
+            f"needs such a gain of its own (here {validation['order_log_likelihood_gain']:.1f}).",
+            {"log_loss": ".3f", "log_likelihood_gain": ".1f"},
+        )
+    ]
+    if len(largest):
+        caption = (
+            "The largest weights, in log odds for a standard deviation. Reordering acts on 'order' only."
+        )
+        blocks.append(DataTable("weights", largest, caption, {"pictures": "+.2f", "order": "+.2f"}))
+    return blocks
+
+
+def _network_blocks(validation: dict[str, Any]) -> list[Block]:
+    caption = (
+        f"Means of {validation['runs']} runs on the validation third. The margin covers starting weights only, "
+        "as in the paper. The other scores here are of the kept run: the best on the testing third."
+    )
+    formats = {"paper_score": ".1%", "paper_score_margin": ".1%", "log_loss": ".3f", "correlation": ".2f"}
+    return [DataTable("networks", pd.DataFrame(validation["networks"]), caption, formats)]

@@ -1,0 +1,85 @@
+"""Gathering one clip's flips and gaze on the tracker's clock, so that they are kept however the clip ends."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ...study.mtv.records import record_viewing
+from ...study.mtv.viewings import Viewing, ViewingLog
+from ...study.record_formats import Entry
+from ...study.sessions import Session
+from ..trackers.tracker import Tracker, TrackerError
+from .playback import ShownFrame
+
+_CLOCK_READINGS = 9
+_PIECE_S = 0.5  # the most that a kill can lose
+
+
+class ClipRecorder:
+    """Make one when the tracker has started. Call `read_clocks`, then `begin` before the first flip, and `close`."""
+
+    def __init__(self, tracker: Tracker, session: Session, sitting: Entry, start: Entry) -> None:
+        self._tracker, self._session, self._sitting, self._start = tracker, session, sitting, start
+        self._log = ViewingLog(session, start | {"sitting_id": sitting["sitting_id"]})
+        self._frames: list[ShownFrame] = []
+        self._clocks: list[tuple[float, float]] = []
+        self._n_logged, self._end_s, self._is_complete = 0, 0.0, False
+
+    def read_clocks(self) -> None:
+        """Note one instant on the display's clock and the tracker's, from the quickest of some readings."""
+        now_s, now_ms = self._tracker.display.now_s, self._tracker.now_ms
+        readings = [(now_s(), now_ms(), now_s()) for _ in range(_CLOCK_READINGS)]
+        before_s, tracker_ms, after_s = min(readings, key=lambda reading: reading[2] - reading[0])
+        self._clocks.append(((before_s + after_s) / 2, tracker_ms))
+
+    def begin(self) -> None:
+        """Enter the clip in the journal. From now on it is not shown again."""
+        self._session.append(self._sitting, self._start)
+
+    def after_flip(self, frame: ShownFrame | None, flip_s: float) -> None:
+        """Note a flip and its new frame, if it has one, and collect the tracker's samples."""
+        self._end_s = flip_s + 1 / self._tracker.rig.refresh_hz
+        if frame is not None:
+            self._frames.append(frame)
+            self._tracker.frame_shown(frame.frame, flip_s)
+        self._tracker.poll()
+        if flip_s - self._clocks[-1][0] > _PIECE_S:
+            self.read_clocks()
+            if (samples := self._tracker.new_samples()) is not None:
+                self._log.add(*self._timed(self._frames[self._n_logged :]), samples)
+                self._n_logged = len(self._frames)
+
+    def after_last_flip(self, end_s: float) -> None:
+        """Note the flip that took the last frame away."""
+        self._end_s, self._is_complete = end_s, True
+        self._tracker.frame_shown(None, end_s)
+
+    def close(self) -> None:
+        """Stop the tracker, and store whatever was shown and recorded."""
+        try:
+            with suppress(TrackerError):  # the link may be why the clip ended
+                self.read_clocks()
+            samples = self._tracker.stop(completed=self._is_complete)
+        finally:
+            self._log.close()
+        if self._frames and len(samples):
+            frames, end_ms = self._timed(self._frames)
+            viewing = Viewing(pd.DataFrame(frames), end_ms, samples)
+            record_viewing(
+                self._session, self._sitting, self._start, viewing, cut_short=not self._is_complete
+            )
+        elif self._is_complete:
+            raise TrackerError(f"The {self._tracker.name} sent no samples during a clip. Check its settings.")
+
+    def _timed(self, frames: list[ShownFrame]) -> tuple[dict[str, np.ndarray], float]:
+        """Return the columns of `Viewing.frames`, and when the last frame went or is due to go."""
+        frame, video_ms, flip_s, late = np.reshape(frames, (-1, len(ShownFrame._fields))).T
+        columns = {"frame": frame.astype(int), "video_ms": video_ms, "flip_ms": self._on_tracker(flip_s)}
+        return columns | {"late_refreshes": late.astype(int)}, float(self._on_tracker(np.array(self._end_s)))
+
+    def _on_tracker(self, display_s: np.ndarray) -> np.ndarray:
+        """Convert times by the first and the latest reading of both clocks, so that offset and drift drop out."""
+        (first_s, first_ms), (last_s, last_ms) = self._clocks[0], self._clocks[-1]
+        ms_per_s = (last_ms - first_ms) / (last_s - first_s) if last_s > first_s else 1000
+        return (first_ms + (display_s - first_s) * ms_per_s).round(3)

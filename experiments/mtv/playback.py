@@ -1,0 +1,140 @@
+"""Playing a video on the refresh, with the flip time of every frame.
+
+The policy for late frames: the clip keeps to its clock. Each refresh shows the frame that is due, so after a
+missed refresh one frame comes late, and a frame whose whole turn was missed is skipped. A computer that cannot
+decode fast enough shows the frames late instead.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...stimuli.video.reading import Size, Video
+from ...study.screen import Rectangle
+from ..display.interface import Display, Picture, no_garbage_collection, photodiode_patches
+from ..rig import Rig
+
+AHEAD_FRAMES = 30
+_AHEAD_BYTES = 200_000_000
+
+
+class Frame(NamedTuple):
+    """A decoded frame, with its number from 0 and its time in the video."""
+
+    number: int
+    time_ms: float
+    pixels: np.ndarray
+
+
+class ShownFrame(NamedTuple):
+    """A frame that reached the screen: its number and time in the video, its flip, and how late that was."""
+
+    frame: int
+    video_ms: float
+    flip_s: float
+    late_refreshes: int
+
+
+def frame_rate_hz(video: Video) -> float:
+    """Return a video's mean frame rate."""
+    return 1000 * video.n_frames / video.duration_ms
+
+
+class Decoder:
+    """Decodes a video on a thread that stays about a second ahead, and is so from the start. Close it."""
+
+    def __init__(self, video: Video, rectangle: Rectangle) -> None:
+        width, height = _texture_px(video, rectangle)
+        convert = video.converter((width, height), accurate=True)
+        frames = (Frame(n, time_ms, convert(frame)) for n, (frame, time_ms) in enumerate(video.decode()))
+        self._decode = partial(next, frames, None)
+        self._thread = ThreadPoolExecutor(1)
+        count = max(2, min(AHEAD_FRAMES, _AHEAD_BYTES // (3 * width * height)))
+        self._ahead = deque(self._thread.submit(self._decode) for _ in range(count))
+        wait(self._ahead)
+
+    @property
+    def ready(self) -> bool:
+        """Whether `take` would return at once."""
+        return self._ahead[0].done()
+
+    def take(self) -> Frame | None:
+        """Return the next frame, or None after the last."""
+        self._ahead.append(self._thread.submit(self._decode))
+        return self._ahead.popleft().result()
+
+    def close(self) -> None:
+        """Stop decoding."""
+        self._thread.shutdown(cancel_futures=True)
+
+
+def _texture_px(video: Video, rectangle: Rectangle) -> Size:
+    """The graphics card enlarges well, but aliases when it shrinks."""
+    return min(video.size_px, (rectangle.width_px, rectangle.height_px))
+
+
+class Player:
+    """Plays clips. With `photodiode`, a corner patch is white during frames 0, 2, 4..."""
+
+    def __init__(self, display: Display, rig: Rig, *, photodiode: bool = False) -> None:
+        self._display, self._rig = display, rig
+        self._patches = photodiode_patches(display) if photodiode else ()
+        self._textures: dict[tuple[Size, Rectangle], Picture] = {}
+
+    def texture(self, video: Video, rectangle: Rectangle) -> Picture:
+        """Return the texture for a video, which all of its size share."""
+        key = (_texture_px(video, rectangle), rectangle)
+        if key not in self._textures:
+            self._textures[key] = self._display.new_picture(*key)
+            self._textures[key].draw()
+            self._display.clear()
+        return self._textures[key]
+
+    def blank(self) -> float:
+        """Show an empty screen for a refresh, and return the flip's time."""
+        if self._patches:
+            self._patches[0].draw()
+        return self._display.flip()
+
+    def play(
+        self,
+        video: Video,
+        decoder: Decoder,
+        texture: Picture,
+        after_flip: Callable[[ShownFrame | None, float], None],
+    ) -> float:
+        """Show a clip, calling `after_flip` with each flip's new frame, if it has one, and its time.
+
+        Returns the time of the flip that took the last frame away.
+        """
+        rig, rate_hz = self._rig, frame_rate_hz(video)
+        # Where the rates all but agree (30 and 59.94), frames stay even, and the clip runs 0.1% slow.
+        step_ms = 1000 / (rate_hz * rig.refreshes_each(rate_hz) if rig.gives(rate_hz) else rig.refresh_hz)
+        on_screen, upcoming, refresh, previous_s = 0, decoder.take(), 0, None
+        with no_garbage_collection():
+            while upcoming is not None or refresh < round(video.duration_ms / step_ms):
+                due = None
+                while upcoming is not None and round(upcoming.time_ms / step_ms) <= refresh:
+                    due, upcoming = upcoming, decoder.take()
+                    if not decoder.ready:
+                        break  # waiting for frames only to skip them would freeze the picture
+                if due is not None:
+                    texture.load(due.pixels)
+                    on_screen = due.number
+                texture.draw()
+                if self._patches:
+                    self._patches[1 - on_screen % 2].draw()
+                flip_s = self._display.flip()
+                if previous_s is not None:
+                    refresh += round((flip_s - previous_s) * rig.refresh_hz) - 1
+                if due is None:
+                    after_flip(None, flip_s)
+                else:
+                    late = max(0, refresh - round(due.time_ms / step_ms))
+                    after_flip(ShownFrame(due.number, due.time_ms, flip_s, late), flip_s)
+                refresh, previous_s = refresh + 1, flip_s
+            return self.blank()

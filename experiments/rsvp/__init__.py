@@ -1,0 +1,1 @@
+"""The RSVP task."""

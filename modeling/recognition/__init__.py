@@ -1,0 +1,1 @@
+"""How recognisable a photo's animal is, from a pretrained network."""

@@ -1,0 +1,1 @@
+"""Masking in RSVP sequences, reordering them, and predicting their hit rates."""

@@ -1,0 +1,1 @@
+"""MTV-style clips: their plan, their rendering and their folder."""

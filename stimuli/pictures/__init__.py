@@ -1,0 +1,1 @@
+"""Reading pictures as cameras and scanners save them."""

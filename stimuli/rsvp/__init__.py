@@ -1,0 +1,1 @@
+"""RSVP sets: their design, their timing and their files."""
