@@ -15,7 +15,8 @@ from yardstick import cpu_seconds, yardstick_seconds
 from surpriselab.analysis.scoring.analyses import DYNAMIC, STATIC
 from surpriselab.analysis.scoring.intervals import Bootstrap
 from surpriselab.analysis.scoring.metrics import score_maps
-from surpriselab.workflows.gaze_score import GazeScores, score_gaze
+from surpriselab.analysis.scoring.model_scores import GazeScores
+from surpriselab.workflows.gaze_score import score_gaze
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.scoring import lund_saccades

@@ -21,6 +21,7 @@ from sklearn.metrics import roc_auc_score
 
 from surpriselab.core.files import write_text
 from surpriselab.core.results import FORMAT_VERSION
+from surpriselab.modeling.recognition.download import DEFAULT_MODEL, load_network
 from surpriselab.modeling.recognition.readout import (
     READOUT_KIND,
     READOUT_PATH,
@@ -28,8 +29,8 @@ from surpriselab.modeling.recognition.readout import (
     Readout,
     picture_features,
 )
+from surpriselab.modeling.recognition.scores import LIKELY_ANIMAL, score_pictures
 from surpriselab.stimuli.pictures.reading import read_picture
-from surpriselab.workflows.recognition import DEFAULT_MODEL, LIKELY_ANIMAL, load_network, score_pictures
 
 FOLDS = 20
 PENALTIES = (1, 3)

@@ -16,11 +16,11 @@ from yardstick import yardstick_seconds
 
 from surpriselab.analysis.rsvp.retest import contrast_table
 from surpriselab.core.tables import write_table
+from surpriselab.modeling.rsvp.hit_rates import predicted_hit_rates
 from surpriselab.modeling.rsvp.predictors.paper import Variant
 from surpriselab.modeling.rsvp.predictors.predictor import Predictor
 from surpriselab.modeling.rsvp.predictors.scores import log_loss
 from surpriselab.stimuli.rsvp.sets import SET_KIND, RsvpSequence, read_set, set_table
-from surpriselab.workflows.hit_rates import predicted_hit_rates
 from surpriselab.workflows.rsvp_make import make_rsvp_set
 from surpriselab.workflows.rsvp_reorder import reorder_rsvp_set
 from surpriselab.workflows.rsvp_report import report_rsvp

@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from .common import Output, Scheduler, Seed, Workers, say
 
 if TYPE_CHECKING:
-    from ..workflows.gaze_score import GazeScores
+    from ..analysis.scoring.model_scores import GazeScores
 
 app = typer.Typer()
 
@@ -91,7 +91,7 @@ def model_options(models: str | None, maps: list[str] | None) -> dict[str, Any]:
 
 def say_scores(scores: "GazeScores") -> None:
     """Print the table of scores, what was left out, and the notes."""
-    from ..workflows.gaze_landings import describe_left_out
+    from ..analysis.scoring.gaze_data import describe_left_out
 
     if scores.simulated:
         say("SIMULATED gaze: this shows that the pipeline works, not that a model is right.")

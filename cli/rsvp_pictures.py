@@ -25,7 +25,9 @@ def recognise(
     workers: Workers = None,
 ) -> None:
     """Score how easily each photo's animal is seen, and whether it has one."""
-    from ..workflows.recognition import DEFAULT_MODEL, LIKELY_ANIMAL, recognise_pictures
+    from ..modeling.recognition.download import DEFAULT_MODEL
+    from ..modeling.recognition.scores import LIKELY_ANIMAL
+    from ..workflows.recognition import recognise_pictures
 
     table = recognise_pictures(folder, output, model=recognition_model or DEFAULT_MODEL, workers=workers)
     ease = table.loc[table["animal_probability"] >= LIKELY_ANIMAL, "recognisability"]

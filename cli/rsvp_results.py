@@ -193,7 +193,7 @@ def train(
 
 
 def _recognition_model(folder: str | None) -> str:
-    from ..workflows.recognition import DEFAULT_MODEL
+    from ..modeling.recognition.download import DEFAULT_MODEL
 
     return DEFAULT_MODEL if folder in (None, DEFAULT_MODEL) else str(Path(folder).resolve())
 

@@ -2,10 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterable
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
+
+from ..core.cache import Arrays, cached
+from ..core.files import PathLike, existing_file
+from .mtv.clips import clip_of
+from .video.reading import open_video
 
 THUMBNAIL_PX = (64, 48)
 
@@ -69,3 +75,24 @@ def _stands_out(times_ms: np.ndarray, steps: np.ndarray, colour_changes: np.ndar
         steps[frame] > _CHANGE_RATIO * usual(steps)
         or colour_changes[frame] > max(_LEAST_COLOUR_CHANGE, _COLOUR_RATIO * usual(colour_changes))
     )
+
+
+def cut_times_ms(video_path: PathLike) -> np.ndarray:
+    """Return the times of a video's cuts: the jump cuts of an MTV-style clip, else those found in it.
+
+    The video's onset is not a cut. Results are cached by content.
+    """
+    clip = clip_of(video_path)
+    if clip is not None and clip.condition == "mtv":
+        return clip.cuts_ms
+    return cached_cuts(existing_file(video_path))["time_ms"]
+
+
+def cached_cuts(path: Path, threads: int = 1) -> Arrays:
+    def search() -> Arrays:
+        video = open_video(path)
+        convert = video.converter(THUMBNAIL_PX)
+        cuts = find_cuts((convert(frame), time_ms) for frame, time_ms in video.decode(threads))
+        return {name: cuts[name].to_numpy() for name in ("frame", "time_ms")}
+
+    return cached(search, [path], "cuts")

@@ -1,3 +1,4 @@
+from ..modeling.recognition.scores import score_pictures as score_pictures
 from .cuts import list_cuts as list_cuts
 from .demo import run_demo as run_demo
 from .gaze_convert import convert_gaze as convert_gaze
@@ -12,7 +13,6 @@ from .mtv_run import fetch_edf_files as fetch_edf_files
 from .mtv_run import run_mtv_session as run_mtv_session
 from .mtv_simulate import simulate_mtv_sessions as simulate_mtv_sessions
 from .recognition import recognise_pictures as recognise_pictures
-from .recognition import score_pictures as score_pictures
 from .rig_check import check_rig as check_rig
 from .rsvp_make import make_rsvp_set as make_rsvp_set
 from .rsvp_plan import plan_retest as plan_retest

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -9,12 +10,16 @@ from ..core.files import PathLike, read_json, write_json
 from ..core.results import provenance
 from ..core.source_code import code_checksum
 from ..core.tables import write_table
+from ..core.workers import parallel_map
 from ..stimuli.demo.photos import write_demo_photos
+from ..stimuli.demo.videos import SCENES, VIDEO_RATE_HZ, VIDEO_SIZE_PX, write_scene
 from ..stimuli.rsvp.sets import SET_KIND, RsvpSequence, set_table
 from ..study.folder import create_study, is_study
 from ..study.rsvp.observers import ObserverModel
 from ..study.sessions import read_sessions
-from .demo_mtv import run_mtv_demo
+from .mtv_make import make_mtv_clips
+from .mtv_report import report_mtv
+from .mtv_simulate import simulate_mtv_sessions
 from .rsvp_make import make_rsvp_set
 from .rsvp_reorder import reorder_rsvp_set
 from .rsvp_report import report_rsvp
@@ -22,6 +27,8 @@ from .rsvp_score import score_rsvp_set
 from .rsvp_show import show_rsvp_sets
 from .rsvp_simulate import simulate_rsvp_sessions
 from .rsvp_train import train_rsvp_predictor
+
+_N_OBSERVERS = 5
 
 # Small pictures and observers who are much affected by masking: a real study needs more of everything.
 _N_SEQUENCES, _N_SAMPLE = 120, 8
@@ -102,3 +109,20 @@ def _simulate(study: Path, sets: list[Path], observers: int, workers: int | None
     if missing > 0:
         simulate_rsvp_sessions(sets, missing, study=study, model=_OBSERVERS, workers=workers)
     return f"{observers} SIMULATED observers of {', '.join(path.name for path in sets)}: {study}"
+
+
+def run_mtv_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
+    """Make a small simulated MTV study in `folder`, yielding a line on each thing made."""
+    folder = Path(folder)
+    videos, clips, study = folder / "videos", folder / "clips", folder / "mtv_study"
+    list(parallel_map(partial(write_scene, videos), SCENES, workers=workers))
+    yield f"{len(SCENES)} short videos, animated from open photos: {videos}"
+    make_mtv_clips(videos, clips, size_px=VIDEO_SIZE_PX, rate_hz=VIDEO_RATE_HZ, workers=workers)
+    yield f"MTV-style clips and their continuous controls: {clips}"
+    if not is_study(study):
+        create_study(study, width_cm=53, distance_cm=80)
+    if not read_sessions(study, "mtv"):  # a second run would add observers
+        simulate_mtv_sessions(clips, _N_OBSERVERS, study=study, condition="all", workers=workers)
+    yield f"A study with {_N_OBSERVERS} simulated eyes: {study}"
+    report = report_mtv(study, folder / "mtv_report.html", workers=workers)
+    yield f"Its report, with a viewer: {report.path}"

@@ -1,43 +1,26 @@
 """`gaze saccades`: the saccades in a gaze file or a study, placed on what was shown."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.gaze.detection import SaccadeSettings
+from ..analysis.gaze.file_saccades import file_saccades
+from ..analysis.gaze.found import Saccades, summarised
 from ..analysis.gaze.quality import Quality
 from ..analysis.readers.coordinates import check_px_per_deg
-from ..analysis.readers.recording import SACCADE_COLUMNS, Size
+from ..analysis.readers.recording import Size
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output, result_file
 from ..core.tables import plain, write_table
-from ..study.inclusion import Inclusion, listed
-from .gaze_sources import Found, file_saccades
+from ..study.inclusion import Inclusion
 
 KIND = "saccades"
 
-_NOISY_DEG = 0.5
-_LOWEST_TESTED_HZ = 60
 _FIGURE_KIND = "gaze quality figure"
 _FIGURE_FORMATS = ("png", "svg", "pdf")
-
-
-@dataclass(frozen=True)
-class Saccades:
-    """The saccades table, and what to know before trusting it.
-
-    `quality` has a row for each trial, or each recording: `duration_ms`, `rate_hz`, `lost_share`,
-    `noise_deg` (the median step between samples) and `saccades`.
-    """
-
-    saccades: pd.DataFrame
-    quality: pd.DataFrame
-    notes: tuple[str, ...]
-    simulated: bool
 
 
 def extract_saccades(
@@ -79,7 +62,7 @@ def extract_saccades(
     """
     _check_arguments(output, figure, px_per_deg)
     if Path(source).is_dir():
-        from .gaze_study import study_saccades  # it loads the video libraries
+        from ..analysis.gaze.study_saccades import study_saccades  # it loads the video libraries
 
         if trials is not None:
             raise InputError(
@@ -114,53 +97,12 @@ def extract_saccades(
     return result
 
 
-def summarised(found: Found) -> Saccades:
-    """Join the saccades that were found, and add notes on gaze that cannot be trusted."""
-    quality, notes = pd.DataFrame(found.quality.rows), list(found.notes)
-    if len(quality):
-        notes += _quality_notes(quality)
-    table = _table(found)
-    if "on_stimulus" in table and (off_share := 1 - table["on_stimulus"].mean()) > 0.5:
-        notes.append(
-            f"{off_share:.0%} of the saccades land off their stimulus. Check that its rectangle is in screen "
-            "pixels from the top left."
-        )
-    return Saccades(table, quality, tuple(notes), found.simulated)
-
-
-def _quality_notes(quality: pd.DataFrame) -> Iterator[str]:
-    if n_noisy := (quality["noise_deg"] > _NOISY_DEG).sum():
-        yield (
-            f"Gaze jumps by over {_NOISY_DEG} deg a sample in {n_noisy} of {len(quality)} recordings "
-            "or trials, so small saccades are missed there. Check --px-per-deg, and look at --figure."
-        )
-    if len(slow := quality[quality["rate_hz"] < 0.95 * _LOWEST_TESTED_HZ]):
-        yield (
-            f"The gaze of {listed(slow['observer'])} has as few as {slow['rate_hz'].min():.0f} samples a second. "
-            f"The detector is validated only down to {_LOWEST_TESTED_HZ} Hz. Below that it misses small saccades, "
-            "and their times and speeds are rough."
-        )
-    totals = quality.groupby("observer")["saccades"].sum()
-    if (totals == 0).any():
-        yield (
-            f"No saccade was found for {listed(totals.index[totals == 0])}. "
-            "Was their gaze lost, or are their trials on another clock?"
-        )
-
-
 def _check_arguments(output: PathLike | None, figure: PathLike | None, px_per_deg: float | None) -> None:
     check_px_per_deg(px_per_deg)
     if output is not None:
         check_output(output, KIND)
     if figure is not None and check_output(figure, _FIGURE_KIND).suffix.lower()[1:] not in _FIGURE_FORMATS:
         raise InputError(f"{figure}: give the figure a name that ends in .png, .svg or .pdf.")
-
-
-def _table(found: Found) -> pd.DataFrame:
-    table = pd.concat(found.tables, ignore_index=True)
-    first = [name for name in ("observer", "stimulus", *SACCADE_COLUMNS) if name in table]
-    table = table[[*first, *table.columns.drop(first)]]
-    return table.astype({"frame": "Int64"}) if "frame" in table else table
 
 
 def _rounded(saccades: pd.DataFrame) -> pd.DataFrame:

@@ -1,64 +1,16 @@
 """`gaze score`: how well each model predicts where saccades land."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-import pandas as pd
-
+from ..analysis.scoring.gaze_data import load_landings
 from ..analysis.scoring.gaze_table import read_gaze_table
-from ..analysis.scoring.intervals import N_BOOTSTRAPS
-from ..analysis.scoring.landings import Extent
-from ..analysis.scoring.metrics import APERTURE_DEG, PAPER_RADIUS_CELLS, SaccadeScores, score_maps
-from ..analysis.scoring.references import OTHERS, OthersGaze, shuffled_negatives
-from ..analysis.scoring.summary import Scoreboard
-from ..core.files import PathLike, name_of
-from ..core.progress import track
+from ..analysis.scoring.model_scores import GazeScores, score_models
+from ..analysis.scoring.models import MODELS, choose_models
+from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.tables import write_table
-from ..core.workers import parallel_map, worker_count
-from ..modeling.learned.cues import TERMS
-from ..stimuli.pictures.reading import CELL_PX
-from .gaze_cues import seen_in_training
-from .gaze_landings import GazeData, load_landings
-from .gaze_models import MODELS, GazeModels, choose_models, sample_others
 
 _KIND = "gaze scores"
-_SHORT_FRAMES = 1000  # Ctrl-C waits for the stimuli that are under way
-_FEW_OBSERVERS = 8
-_SUSPECT_SHARE = 0.2
-_SUSPICIONS = {
-    "off_picture": "Check that positions are pixels of the stimulus files, not of the screen.",
-    "outside_video": "Check that times count from the start of each video.",
-    "overlap": "If an observer saw a stimulus twice, tell the viewings apart in a column 'trial'.",
-}
-
-
-@dataclass(frozen=True)
-class GazeScores:
-    """What `score_gaze` found.
-
-    Attributes
-    ----------
-    table
-        A row for each model, with its metrics.
-    left_out
-        How many rows of the gaze table were left out, by reason.
-    notes
-        What a reader of the table should know.
-    scoreboard
-        The scores saccade by saccade, from which other tables can be made.
-    """
-
-    table: pd.DataFrame
-    left_out: dict[str, int]
-    notes: list[str]
-    scoreboard: Scoreboard
-    simulated: bool
-    settings: dict[str, Any]
 
 
 def score_gaze(
@@ -103,129 +55,3 @@ def score_gaze(
         facts = {"left_out": scores.left_out, "notes": scores.notes, "simulated": scores.simulated}
         write_table(scores.table.round(6), output, _KIND, scores.settings, **facts)
     return scores
-
-
-def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeScores:
-    """Score every chosen model on every saccade, a stimulus at a time."""
-    data = models.data
-    saccades = data.landings.scored
-    negatives = shuffled_negatives(saccades, data.extents)
-    stays = dict(iter(data.landings.stays.groupby("stimulus")))
-    side_by_side = _go_side_by_side(models, workers)
-
-    def score(item: tuple[Any, pd.DataFrame]) -> dict[str, SaccadeScores]:
-        name, own = item
-        return _score_stimulus(
-            models, name, own, stays[name], negatives[name], 1 if side_by_side else workers
-        )
-
-    each = parallel_map(score, saccades.groupby("stimulus"), workers=workers if side_by_side else 1)
-    parts = list(track(each, "Scoring stimuli", len(negatives)))
-    joined = {name: SaccadeScores.join([part.pop(name) for part in parts]) for name in models.names}
-    scoreboard = Scoreboard(saccades, joined, seed)
-    table = scoreboard.table()
-    if data.simulated:
-        table["simulated"] = True
-    notes = [*data.notes, *_notes(data, table), *_learned_notes(models, workers)]
-    return GazeScores(
-        table, data.landings.left_out, notes, scoreboard, data.simulated, _settings(models, scoreboard, seed)
-    )
-
-
-def aperture_cells(saccades: pd.DataFrame, extent: Extent) -> np.ndarray:
-    """Return the aperture's radius for each saccade: 3.15 degrees if known, else the paper's mask."""
-    cells_per_px = extent.model_size_px[0] / extent.size_px[0] / CELL_PX
-    return (APERTURE_DEG * cells_per_px * saccades["px_per_deg"]).fillna(PAPER_RADIUS_CELLS).to_numpy()
-
-
-def others_gaze(stays: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> OthersGaze:
-    """Return the ceiling for a stimulus, blurred by a degree, for which the mask stands in if need be."""
-    return OthersGaze(stays, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)
-
-
-def _go_side_by_side(models: GazeModels, workers: int | None) -> bool:
-    """Give each core a stimulus if they are many and short, or stills; else share out each video's frames."""
-    longest = max(stimulus.n_frames for stimulus in models.data.stimuli.values())
-    many = len(models.data.stimuli) >= 2 * worker_count(workers)
-    return models.scheduler is None and (longest == 1 or (many and longest <= _SHORT_FRAMES))
-
-
-def _score_stimulus(
-    models: GazeModels,
-    stimulus: str,
-    saccades: pd.DataFrame,
-    stays: pd.DataFrame,
-    negatives: np.ndarray,
-    workers: int | None,
-) -> dict[str, SaccadeScores]:
-    extent = models.data.extents[stimulus]
-    rows, columns = extent.cells(saccades["x_share"].to_numpy(), saccades["y_share"].to_numpy())
-    radii = aperture_cells(saccades, extent)
-    others = others_gaze(stays, saccades, extent)
-    parts = defaultdict(list)
-    for name, run, maps in chain(
-        models.sample(stimulus, saccades["onset_ms"].to_numpy(), workers),
-        sample_others(others, saccades["observer"].to_numpy(), saccades["landing_ms"].to_numpy()),
-    ):
-        parts[name].append(
-            score_maps(maps, rows[run], columns[run], radius_cells=radii[run], negatives=negatives)
-        )
-    return {name: SaccadeScores.join(scores) for name, scores in parts.items()}
-
-
-def _settings(models: GazeModels, scoreboard: Scoreboard, seed: int) -> dict[str, Any]:
-    px_per_deg = scoreboard.saccades["px_per_deg"]
-    return {
-        "gaze": name_of(models.data.source),
-        "models": list(models.names),
-        "learned_weights": models.learned and dict(zip(TERMS, models.learned.weights, strict=True)),
-        "leaky": models.leaky,
-        "aperture": f"{APERTURE_DEG} degrees" if px_per_deg.notna().any() else "the paper's mask of 49 cells",
-        "median_px_per_deg": float(px_per_deg.median()) if px_per_deg.notna().any() else None,
-        "ideal_doh": scoreboard.ideal_doh,
-        "bootstraps": N_BOOTSTRAPS,
-        "seed": seed,
-    }
-
-
-def _notes(data: GazeData, table: pd.DataFrame) -> list[str]:
-    saccades, rows = data.landings.scored, table.set_index("model")
-    shares = {reason: count / len(data.landings.saccades) for reason, count in data.landings.left_out.items()}
-    notes = [
-        f"{shares[reason]:.0%} of the rows are left out as '{reason}'. {advice}"
-        for reason, advice in _SUSPICIONS.items()
-        if shares[reason] > _SUSPECT_SHARE
-    ]
-    n_observers, n_stimuli = saccades["observer"].nunique(), saccades["stimulus"].nunique()
-    flat = rows.index[(rows["n_flat"] == len(saccades)) & (rows["n"] > 0)]
-    if len(flat):
-        notes.append(f"These maps are the same everywhere, so they score chance: {', '.join(flat)}.")
-    if rows["n"][OTHERS] == 0:
-        notes.append("There is no ceiling: no two observers looked at the same thing.")
-    elif (each := saccades.groupby("stimulus")["observer"].nunique().median()) < _FEW_OBSERVERS:
-        notes.append(
-            f"With about {each:.0f} observers a stimulus, the ceiling is too low, and a model can pass it."
-        )
-    if n_stimuli == 1:
-        notes.append("Shuffled AUC needs a second stimulus, and the errors hold for this stimulus only.")
-    if n_observers == 1:
-        notes.append("With one observer, the errors hold for that observer only.")
-    if rows["doh"].isna().all():
-        notes.append("There is no DOH: the aperture covers the whole map. Check the pixels per degree.")
-    if 0 < (unknown := saccades["px_per_deg"].isna().sum()) < len(saccades):
-        notes.append(
-            f"{unknown:,} saccades lack px_per_deg, so their aperture is the paper's mask of 49 cells."
-        )
-    return notes
-
-
-def _learned_notes(models: GazeModels, workers: int | None) -> Iterator[str]:
-    if models.learned is None:
-        return
-    if models.learned.simulated:
-        yield "The weights of 'learned' were fitted to SIMULATED gaze."
-    if seen := seen_in_training(models.data, models.learned, workers=workers, scheduler=models.scheduler):
-        yield (
-            f"'learned' was fitted to footage in {len(seen)} of these {len(models.data.stimuli)} stimuli, such as "
-            f"{seen[0]}, so its scores are not held out. 'gaze train' gives cross-validated ones."
-        )

@@ -13,12 +13,19 @@ from ..core.progress import track
 from ..core.results import check_output, result_file
 from ..modeling.learned.cues import TERMS
 from ..modeling.learned.model import GazeModel, load_gaze_model
+from ..modeling.maps import files as map_files
+from ..modeling.maps.stimulus_maps import (
+    LEARNED_INPUTS,
+    MapBlock,
+    compute_maps,
+    default_preset,
+    map_stream,
+    with_learned,
+)
 from ..modeling.saliency_model import SaliencySettings
 from ..modeling.surprise_model import PRESETS
 from ..stimuli.pictures.reading import MAX_WIDTH_PX
 from ..stimuli.stimulus import PICTURE_MS, Stimulus, open_stimulus
-from . import map_files
-from .stimulus_maps import LEARNED_INPUTS, MapBlock, compute_maps, default_preset, map_stream, with_learned
 
 _SALIENCY_MAPS = ("integrated", *SaliencySettings.channels, "variance")
 

@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from ..analysis.reports.gaze import sections as page
+from ..analysis.reports.gaze.viewer import LONGEST_MS, choose_viewed, viewer_data
 from ..analysis.reports.report import Report, Section, Widget, check_report_output, write_report
 from ..analysis.scoring.analyses import analyse
+from ..analysis.scoring.cues import cue_contributions
+from ..analysis.scoring.model_scores import GazeScores, score_models
+from ..analysis.scoring.models import MODELS, GazeModels, choose_models
+from ..analysis.scoring.mtv_gaze import MtvGaze, load_mtv_gaze
 from ..core.files import PathLike, name_of
 from ..core.labels import own_names
-from .gaze_cues import cue_contributions
-from .gaze_models import MODELS, GazeModels, choose_models
-from .gaze_score import GazeScores, score_models
-from .mtv_gaze import MtvGaze, load_mtv_gaze
-from .mtv_viewer import LONGEST_MS, choose_viewed, viewer_data
 
 _KIND = "MTV report"
 

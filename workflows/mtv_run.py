@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.files import PathLike
+from ..experiments import sittings
 from ..experiments.display.interface import Console, Display
 from ..experiments.display.psychopy import open_display
 from ..experiments.mtv.design import (
@@ -30,7 +31,6 @@ from ..study.folder import SETTINGS_FILE, Study, open_study
 from ..study.mtv.records import clip_quality, write_mtv_files
 from ..study.session_names import SessionName
 from ..study.sessions import Session, read_sessions
-from . import sittings
 
 TRACKERS = {"eyelink": EyeLinkTracker, "mouse": MouseTracker, "simulated": SimulatedTracker}
 

@@ -11,6 +11,7 @@ from ..core.progress import track
 from ..core.workers import parallel_map
 from ..experiments.mtv.design import check_same_clips, new_mtv_session, read_playlist, with_geometry
 from ..experiments.trackers.simulated import RATE_HZ, Interest, SimulatedTracker, simulate_gaze
+from ..modeling.maps.stimulus_maps import stimulus_maps
 from ..stimuli.stimulus import open_stimulus
 from ..stimuli.video.reading import Video
 from ..study.folder import open_study
@@ -19,7 +20,6 @@ from ..study.mtv.viewings import MARGIN_MS, Viewing
 from ..study.record_formats import Entry
 from ..study.screen import Rectangle, Screen
 from ..study.sessions import Session, read_sessions, simulated_names
-from .stimulus_maps import stimulus_maps
 
 _SCREEN_PX = (1920, 1080)
 _REFRESH_HZ = 60.0

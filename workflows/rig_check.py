@@ -12,9 +12,9 @@ from ..experiments.rig import (
     check_video_rate,
     measure_rig,
 )
+from ..experiments.sittings import DisplayOpener
 from ..experiments.trackers.eyelink_link import Link
 from ..study.folder import Study, open_study
-from .sittings import DisplayOpener
 
 _MEASURE_S = 20
 _VIDEO_HZ = 30  # what `mtv make` writes by default

@@ -14,6 +14,7 @@ from ..core.files import PathLike, name_of
 from ..core.partials import staging_folder
 from ..core.results import sidecar
 from ..core.tables import write_table
+from ..modeling.recognition.target_choice import TargetChoice
 from ..stimuli.folders import Listing
 from ..stimuli.pictures.reading import Size, check_picture, list_pictures
 from ..stimuli.rsvp.design import Deck, Difficulty, design_sequences, split_decoys
@@ -27,7 +28,6 @@ from ..stimuli.rsvp.sets import (
     practice_path,
     set_table,
 )
-from .target_choice import TargetChoice
 
 PRACTICE_TARGETS = 5
 SIDE_RANGE_PX = (32, 4096)

@@ -15,8 +15,8 @@ from ..core.progress import track
 from ..core.results import check_output
 from ..core.tables import write_table
 from ..core.workers import parallel_map
+from ..modeling.rsvp.hit_rates import predicted_hit_rates, predictor_for
 from ..stimuli.rsvp.sets import read_sets
-from .hit_rates import predicted_hit_rates, predictor_for
 
 PLAN_KIND = "RSVP plan"
 LIMIT_TARGETS = 5000

@@ -21,19 +21,19 @@ from ..analysis.reports.rsvp.sections import (
 from ..analysis.reports.rsvp.viewer import LIMIT_SEQUENCES, thumbnail, thumbnail_side_px, viewer_widget
 from ..analysis.rsvp.agreement import answer_matrix, difficulty_classes
 from ..analysis.rsvp.behaviour import usable
+from ..analysis.rsvp.data import RsvpData, load_rsvp_data
 from ..analysis.rsvp.responses import ResponseFormat
 from ..core.cache import Arrays, cached
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.progress import track
 from ..core.workers import parallel_map
+from ..modeling.rsvp.hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
 from ..modeling.rsvp.predictors.inputs import around_target
 from ..modeling.rsvp.predictors.predictor import Predictor
+from ..modeling.rsvp.statistics import sequence_statistics
 from ..stimuli.rsvp.sets import RsvpSequence
 from ..study.inclusion import Inclusion
-from .hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
-from .rsvp_data import RsvpData, load_rsvp_data
-from .rsvp_statistics import sequence_statistics
 
 REPORT_KIND = "RSVP report"
 

@@ -9,6 +9,7 @@ import pandas as pd
 from ..analysis.rsvp.behaviour import signal_detection
 from ..core.errors import InputError
 from ..core.files import PathLike
+from ..experiments import sittings
 from ..experiments.display.interface import Console, Display
 from ..experiments.display.psychopy import open_display
 from ..experiments.rig import Rig, check_disk, check_rsvp_rate, measure_rig
@@ -23,7 +24,6 @@ from ..study.rsvp.bids import write_rsvp_files
 from ..study.rsvp.records import trial_table
 from ..study.session_names import SessionName
 from ..study.sessions import Session, read_sessions
-from . import sittings
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,15 @@
 """`rsvp score`: the masking of each sequence, and its predicted hit rate."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import pandas as pd
 
-from ..core.cache import Arrays
 from ..core.files import PathLike, checksum, name_of
 from ..core.labels import own_names
 from ..core.results import check_output
 from ..core.tables import write_table
-from ..modeling.rsvp.masking import Stream
-from ..stimuli.rsvp.sets import RsvpSequence, read_set
-from .hit_rate_goal import HIT_RATE_COLUMNS
-from .hit_rates import predicted_hit_rates, predictor_for, predictor_settings
-from .streams import map_streams
+from ..modeling.rsvp.hit_rate_goal import HIT_RATE_COLUMNS
+from ..modeling.rsvp.hit_rates import predicted_hit_rates, predictor_for, predictor_settings
+from ..modeling.rsvp.statistics import sequence_masking
+from ..stimuli.rsvp.sets import read_set
 
 SCORES_KIND = "RSVP scores"
 
@@ -59,16 +54,3 @@ def score_rsvp_set(
         )
         write_table(scores, output, SCORES_KIND, settings)
     return scores
-
-
-def sequence_masking(
-    sequences: Sequence[RsvpSequence], *, workers: int | None = None, scheduler: str | None = None
-) -> np.ndarray:
-    """Return each sequence's masking, NaN where it has neither target nor decoy."""
-    scored = map_streams(_masking, sequences, "Scoring", "masking", workers=workers, scheduler=scheduler)
-    return scored.stacked("masking")
-
-
-def _masking(sequence: RsvpSequence, stream: Stream) -> Arrays:
-    position = sequence.focus_position
-    return {"masking": np.array(stream.masking(range(len(stream)), position - 1) if position else np.nan)}

@@ -13,12 +13,14 @@ from ..core.files import PathLike, name_of
 from ..core.results import check_output, result_file
 from ..modeling.frame_statistics import STATISTICS
 from ..modeling.rsvp.masking import FEATURES, FRAME_MS
+from ..modeling.rsvp.masking_goal import GOALS
+from ..modeling.rsvp.reordering import reorder_sequences
+from ..modeling.rsvp.statistics import sequence_statistics
+from ..modeling.rsvp.streams import load_stream
 from ..stimuli.pictures.reading import picture_size, read_picture
+from ..stimuli.rsvp.design import with_decoys
 from ..stimuli.rsvp.sets import RsvpSequence, read_sets
 from ..study.folder import open_study
-from .rsvp_reorder import GOALS, reorder_sequences, with_decoys
-from .rsvp_statistics import sequence_statistics
-from .streams import load_stream
 
 FIGURE_KIND = "RSVP figure"
 

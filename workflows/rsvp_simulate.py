@@ -12,11 +12,11 @@ from scipy.special import ndtri
 from ..core.files import PathLike
 from ..core.progress import track
 from ..experiments.rsvp.design import Material, Planner, check_same_material, exposures, read_material
+from ..modeling.rsvp.statistics import sequence_masking
 from ..study.folder import open_study
 from ..study.rsvp.bids import write_rsvp_files
 from ..study.rsvp.observers import ObserverModel
 from ..study.sessions import Session, read_sessions, simulated_names
-from .rsvp_score import sequence_masking
 
 _TRIAL_S = 3.0
 _DECISION_MS = 450  # the median, after the stream

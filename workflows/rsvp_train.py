@@ -12,25 +12,25 @@ from threadpoolctl import threadpool_limits
 from ..analysis.reports.report import Note, Report, Section, check_report_output, write_report
 from ..analysis.reports.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.behaviour import usable
+from ..analysis.rsvp.data import RsvpData, load_rsvp_data
 from ..analysis.rsvp.responses import ResponseFormat
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output
 from ..core.snapshot import current_checksum
 from ..core.tables import plain
+from ..modeling.rsvp.hit_rates import focus_index, sequence_inputs
 from ..modeling.rsvp.predictors.binomial import Counts
 from ..modeling.rsvp.predictors.fitting import Examples
 from ..modeling.rsvp.predictors.inputs import Inputs
 from ..modeling.rsvp.predictors.paper import RUNS, Variant, train_networks
 from ..modeling.rsvp.predictors.predictor import PREDICTOR_KIND, Predictor, write_predictor
 from ..modeling.rsvp.predictors.training import Training, train_model
+from ..modeling.rsvp.statistics import sequence_statistics
 from ..stimuli.pictures.reading import picture_size
 from ..stimuli.rsvp.sets import RsvpSequence
 from ..study.inclusion import Account, Inclusion
 from ..study.locations import remember
-from .hit_rates import focus_index, sequence_inputs
-from .rsvp_data import RsvpData, load_rsvp_data
-from .rsvp_statistics import sequence_statistics
 
 TRAINING_KIND = "RSVP training report"
 LEAST_TARGETS = 10

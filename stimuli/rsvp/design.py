@@ -1,6 +1,8 @@
 """The design of an RSVP set: which picture goes where."""
 
+import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -89,3 +91,10 @@ def design_sequences(
             RsvpSequence(name, tuple(shown), *((position, None) if present else (None, position)), name)
         )
     return sequences
+
+
+def with_decoys(sequences: Sequence[RsvpSequence]) -> list[RsvpSequence]:
+    """Give a sequence with neither target nor decoy a decoy, at the positions that the set's targets have."""
+    positions = [sequence.target_position for sequence in sequences if sequence.target_position]
+    drawn = itertools.cycle(positions or [len(sequences[0].pictures) // 2 + 1])
+    return [one if one.focus_position else replace(one, decoy_position=next(drawn)) for one in sequences]

@@ -13,6 +13,7 @@ from PIL import Image
 from support.fake_display import FakeDisplay, willing
 from support.lab import CONDITIONS, bids_errors, new_study, write_set
 from support.sessions import answering, contents
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.core.errors import InputError, MissingExtraError
 from surpriselab.core.files import checksum
 from surpriselab.experiments.rig import RigError
@@ -20,7 +21,6 @@ from surpriselab.experiments.rsvp import pictures as rsvp_pictures
 from surpriselab.stimuli.rsvp.sets import read_set
 from surpriselab.study.folder import open_study
 from surpriselab.study.rsvp.records import read_rsvp_trials
-from surpriselab.workflows.rsvp_data import load_rsvp_data
 from surpriselab.workflows.rsvp_run import run_rsvp_session
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from support.lab import CONDITIONS, bids_errors, new_study, write_set
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.core.errors import InputError
 from surpriselab.stimuli import read_set
 from surpriselab.study.rsvp.observers import ObserverModel
 from surpriselab.study.rsvp.records import read_rsvp_trials
-from surpriselab.workflows.rsvp_data import load_rsvp_data
 from surpriselab.workflows.rsvp_score import score_rsvp_set
 from surpriselab.workflows.rsvp_simulate import simulate_rsvp_sessions
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from support.videos import panning, scenery, write_video
-from surpriselab.stimuli.cuts import find_cuts
-from surpriselab.workflows.cuts import cut_times_ms, list_cuts
+from surpriselab.stimuli.cuts import cut_times_ms, find_cuts
+from surpriselab.workflows.cuts import list_cuts
 
 WHITE = np.full((96, 128, 3), 255, np.uint8)
 

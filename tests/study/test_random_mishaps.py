@@ -13,6 +13,7 @@ import pytest
 
 from support.lab import new_study, write_set
 from support.sessions import contents, sit
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.study import (
     InputError,
     ObserverModel,
@@ -22,7 +23,6 @@ from surpriselab.study import (
 )
 from surpriselab.study.inclusion import Inclusion
 from surpriselab.workflows import simulate_rsvp_sessions
-from surpriselab.workflows.rsvp_data import load_rsvp_data
 
 # Seed 37 leaves two copies of another session's journal. Set MISHAP_SEEDS for a longer search.
 SEEDS = sorted({*range(int(os.environ.get("MISHAP_SEEDS", 5))), 37})

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from surpriselab.modeling.frame_statistics import STATISTICS
 from surpriselab.modeling.rsvp.masking import FEATURES
+from surpriselab.modeling.rsvp.statistics import sequence_statistics
 from surpriselab.stimuli.pictures.reading import read_picture
-from surpriselab.workflows.rsvp_statistics import sequence_statistics
 
 
 def _masking(course):

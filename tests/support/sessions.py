@@ -3,8 +3,8 @@
 import itertools
 
 from support.fake_display import FakeDisplay, willing
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.workflows import run_rsvp_session
-from surpriselab.workflows.rsvp_data import load_rsvp_data
 
 
 def answering(keys, delay_flips=0):

@@ -10,13 +10,13 @@ from support.lab import write_clips, write_set
 from surpriselab.core import cache
 from surpriselab.core.progress import showing_progress
 from surpriselab.modeling import PRESETS, SaliencySettings
+from surpriselab.modeling.maps.stimulus_maps import stimulus_maps
+from surpriselab.modeling.rsvp.statistics import _masking
+from surpriselab.modeling.rsvp.streams import map_streams
 from surpriselab.stimuli import read_set
 from surpriselab.stimuli.stimulus import open_stimulus
 from surpriselab.study import InputError
 from surpriselab.workflows import reorder_rsvp_set, score_rsvp_set
-from surpriselab.workflows.rsvp_score import _masking
-from surpriselab.workflows.stimulus_maps import stimulus_maps
-from surpriselab.workflows.streams import map_streams
 
 
 @pytest.fixture(autouse=True)

@@ -8,10 +8,10 @@ from PIL import Image
 from support.scoring import FRAME_MS, HEIGHT, WIDTH, moving_square, saccade_table, write_clip
 from support.videos import scenery
 from surpriselab.analysis.scoring.metrics import ideal_doh
+from surpriselab.analysis.scoring.models import MODELS
 from surpriselab.core.errors import InputError
 from surpriselab.modeling.leaky import leaky_maps
-from surpriselab.workflows.gaze_landings import file_finder
-from surpriselab.workflows.gaze_models import MODELS
+from surpriselab.stimuli.file_names import file_finder
 from surpriselab.workflows.gaze_score import score_gaze
 
 N_FRAMES = 30

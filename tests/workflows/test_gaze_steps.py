@@ -8,10 +8,10 @@ import pytest
 
 from support.planted_gaze import PX_PER_DEG, planted_gaze
 from surpriselab.analysis.gaze.whose import trials_of_file
+from surpriselab.analysis.scoring.mtv_gaze import load_mtv_gaze
 from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study import InputError
 from surpriselab.workflows import convert_gaze, extract_saccades, report_mtv, score_gaze
-from surpriselab.workflows.mtv_gaze import load_mtv_gaze
 
 TRIAL = {"observer": "p01", "stimulus": "film.mp4", "start_ms": 0, "end_ms": 10_000}
 TRIAL |= {"left_px": -300, "top_px": -300, "width_px": 1600, "height_px": 1400}

@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 
 from support.videos import scenery, write_video
+from surpriselab.analysis.scoring.cues import cue_contributions, score_weights, seen_in_training
+from surpriselab.analysis.scoring.gaze_data import load_landings
 from surpriselab.analysis.scoring.gaze_table import read_gaze_table
 from surpriselab.core.errors import InputError
 from surpriselab.modeling.learned.cues import TERMS
 from surpriselab.modeling.learned.model import load_gaze_model
+from surpriselab.modeling.maps.stimulus_maps import stimulus_maps
 from surpriselab.stimuli.stimulus import open_stimulus
-from surpriselab.workflows.gaze_cues import cue_contributions, score_weights, seen_in_training
-from surpriselab.workflows.gaze_landings import load_landings
 from surpriselab.workflows.gaze_train import train_gaze_model
 from surpriselab.workflows.maps import write_saliency
 from surpriselab.workflows.mtv_make import make_mtv_clips
-from surpriselab.workflows.stimulus_maps import stimulus_maps
 
 STARTS_PX = {"a.mp4": (30, 30), "b.mp4": (60, 110), "c.mp4": (100, 70)}  # of a ball that rolls to the right
 ONSETS_MS = np.arange(200, 2400, 100)

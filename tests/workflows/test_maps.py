@@ -10,14 +10,14 @@ from surpriselab.core.cache import cache_folder
 from surpriselab.core.errors import InputError
 from surpriselab.modeling.features.frames import joined
 from surpriselab.modeling.frame_statistics import tidy_statistics
+from surpriselab.modeling.maps import stimulus_maps as maps_module
+from surpriselab.modeling.maps.stimulus_maps import stimulus_maps
 from surpriselab.modeling.saliency_model import saliency, saliency_stream
 from surpriselab.modeling.surprise_model import surprise
 from surpriselab.stimuli.stimulus import Stimulus, open_stimulus
 from surpriselab.stimuli.video.reading import open_video
-from surpriselab.workflows import stimulus_maps as maps_module
 from surpriselab.workflows.maps import write_saliency, write_surprise
 from surpriselab.workflows.mtv_make import make_mtv_clips
-from surpriselab.workflows.stimulus_maps import stimulus_maps
 
 TIMES_MS = np.cumsum([0, *np.random.default_rng(0).integers(10, 60, 29)])
 

@@ -9,9 +9,9 @@ import pytest
 from support.videos import number_in, numbered, panning, quadrants, write_video
 from surpriselab.core.errors import InputError
 from surpriselab.core.progress import showing_progress
+from surpriselab.stimuli.cuts import cut_times_ms
 from surpriselab.stimuli.mtv.clips import clip_of, read_clips
 from surpriselab.stimuli.video.reading import open_video
-from surpriselab.workflows.cuts import cut_times_ms
 from surpriselab.workflows.mtv_make import make_mtv_clips
 
 SMALL = {"size_px": (64, 48)}

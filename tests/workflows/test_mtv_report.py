@@ -12,13 +12,13 @@ from support.needs import need
 from support.scoring import moving_square, saccade_table, write_clip
 from support.tutorial import run_tutorial
 from support.videos import scenery
+from surpriselab.analysis.reports.gaze.viewer import choose_viewed
+from surpriselab.analysis.scoring.mtv_gaze import load_mtv_gaze
 from surpriselab.core.errors import InputError
-from surpriselab.workflows.demo_mtv import run_mtv_demo
+from surpriselab.workflows.demo import run_mtv_demo
 from surpriselab.workflows.gaze_saccades import extract_saccades
 from surpriselab.workflows.gaze_score import score_gaze
-from surpriselab.workflows.mtv_gaze import load_mtv_gaze
 from surpriselab.workflows.mtv_report import report_mtv
-from surpriselab.workflows.mtv_viewer import choose_viewed
 
 MARKUP = "<img src=x onerror=alert(1)>&'$"
 

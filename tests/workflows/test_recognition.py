@@ -11,9 +11,11 @@ from skimage import data
 
 from support.needs import need
 from surpriselab.core.errors import InputError, MissingExtraError
+from surpriselab.modeling.recognition.download import load_network
 from surpriselab.modeling.recognition.network import ResNet
+from surpriselab.modeling.recognition.scores import score_pictures
 from surpriselab.workflows import recognition
-from surpriselab.workflows.recognition import load_network, recognise_pictures, score_pictures
+from surpriselab.workflows.recognition import recognise_pictures
 
 
 @pytest.fixture(scope="module")

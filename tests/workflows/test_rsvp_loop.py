@@ -110,7 +110,7 @@ def test_recognisability_explains_targets_that_surprise_cannot(folder, monkeypat
         each.pictures[each.target_position - 1]: rate for each, rate in zip(sequences, rates, strict=True)
     }
     monkeypatch.setattr(
-        "surpriselab.workflows.recognition.score_pictures",
+        "surpriselab.modeling.recognition.scores.score_pictures",
         lambda paths, *_, **__: pd.DataFrame({"recognisability": [ease[path] for path in paths]}),
     )
     _, path, predictor = train(folder, "blind", recognition_model="a network")

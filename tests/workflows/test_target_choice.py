@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from surpriselab.core.errors import InputError
+from surpriselab.modeling.recognition import target_choice
 from surpriselab.stimuli.pictures.reading import read_picture
-from surpriselab.workflows import target_choice
 from surpriselab.workflows.rsvp_make import make_rsvp_set
 
 

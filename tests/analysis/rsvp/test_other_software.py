@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from support.tutorial import run_command
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.analysis.rsvp.responses import ResponseFormat
 from surpriselab.study import InputError
-from surpriselab.workflows.rsvp_data import load_rsvp_data
 
 BOTH_KEYBOARDS = ["--column", "response=resp_a.keys", "--column", "response=resp_b.keys"]
 ANSWERS = pd.DataFrame(

@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.analysis.rsvp.responses import ResponseFormat
 from surpriselab.core.errors import InputError
 from surpriselab.study.inclusion import Inclusion
-from surpriselab.workflows.rsvp_data import load_rsvp_data
 
 BUILDER = (
     "\ufeffsequence,target_position,trials.thisN,intro.keys,answer.keys,answer.rt,participant,\n"

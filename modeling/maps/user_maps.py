@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.cache import cached
-from ..core.errors import InputError
-from ..stimuli.pictures.reading import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
-from ..stimuli.stimulus import Stimulus
-from ..stimuli.video.reading import VIDEO_SUFFIXES, open_video
-from .gaze_landings import file_finder
+from ...core.cache import cached
+from ...core.errors import InputError
+from ...stimuli.file_names import file_finder
+from ...stimuli.pictures.reading import CELL_PX, PICTURE_SUFFIXES, find_pictures, read_picture
+from ...stimuli.stimulus import Stimulus
+from ...stimuli.video.reading import VIDEO_SUFFIXES, open_video
 from .stimulus_maps import MapBlock
 
 LIMIT_NPZ_MB = 1000  # an .npz is read whole; an .npy of any size is read as needed

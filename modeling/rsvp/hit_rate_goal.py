@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ..core.cache import Arrays
-from ..core.errors import InputError
-from ..core.files import PathLike, existing_file
-from ..core.snapshot import Snapshot, current_checksum
-from ..modeling.rsvp.masking import Stream
-from ..modeling.rsvp.predictors.inputs import window
-from ..modeling.rsvp.predictors.model import HitRateModel
-from ..modeling.rsvp.predictors.predictor import Predictor
-from ..modeling.rsvp.search import search_order
-from ..stimuli.rsvp.sets import RsvpSequence
+from ...core.cache import Arrays
+from ...core.errors import InputError
+from ...core.files import PathLike, existing_file
+from ...core.snapshot import Snapshot, current_checksum
+from ...stimuli.rsvp.sets import RsvpSequence
 from .hit_rates import family_key, focus_index, predictor_for, sequence_inputs
+from .masking import Stream
+from .predictors.inputs import window
+from .predictors.model import HitRateModel
+from .predictors.predictor import Predictor
+from .search import search_order
 
 HIT_RATE_TOLERANCE = 0.015
 HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")

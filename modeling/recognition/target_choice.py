@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import InputError
-from ..core.files import PathLike
-from ..stimuli.rsvp.design import Difficulty, targets_by_difficulty
-from ..stimuli.rsvp.picture_pool import PicturePool
-from .recognition import DEFAULT_MODEL, LIKELY_ANIMAL, score_pictures
+from ...core.errors import InputError
+from ...core.files import PathLike
+from ...stimuli.rsvp.design import Difficulty, targets_by_difficulty
+from ...stimuli.rsvp.picture_pool import PicturePool
+from .download import DEFAULT_MODEL
+from .scores import LIKELY_ANIMAL, score_pictures
 
 _NAMED_IN_A_NOTE = 10
 

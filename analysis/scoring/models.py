@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.scoring.analyses import DYNAMIC, STATIC
-from ..analysis.scoring.references import CENTRE, OTHERS, OthersGaze, centre_map
-from ..core.errors import InputError
-from ..core.files import PathLike
-from ..modeling.leaky import leaky_stream
-from ..modeling.learned.model import GazeModel, load_gaze_model
-from .gaze_landings import GazeData
-from .stimulus_maps import MapBlock, stimulus_maps
-from .user_maps import find_user_maps, read_user_maps
+from ...core.errors import InputError
+from ...core.files import PathLike
+from ...modeling.leaky import leaky_stream
+from ...modeling.learned.model import GazeModel, load_gaze_model
+from ...modeling.maps.stimulus_maps import MapBlock, stimulus_maps
+from ...modeling.maps.user_maps import find_user_maps, read_user_maps
+from .analyses import DYNAMIC, STATIC
+from .gaze_data import GazeData
+from .references import CENTRE, OTHERS, OthersGaze, centre_map
 
 PAPER_MODELS = (*STATIC, *DYNAMIC)
 LEARNED = ("learned", "learned_no_centre")

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..core.cache import Arrays
-from ..core.errors import InputError
-from ..core.files import PathLike, checksum, name_of
-from ..core.snapshot import current_checksum
-from ..modeling.rsvp.masking import Stream
-from ..modeling.rsvp.predictors.inputs import Inputs, picture_properties, shuffled_windows, window
-from ..modeling.rsvp.predictors.model import HitRateModel
-from ..modeling.rsvp.predictors.predictor import Predictor, read_predictor
-from ..stimuli.pictures.reading import picture_size, read_picture
-from ..stimuli.rsvp.sets import RsvpSequence
-from ..study.locations import remembered
-from .rsvp_statistics import sequence_statistics
+from ...core.cache import Arrays
+from ...core.errors import InputError
+from ...core.files import PathLike, checksum, name_of
+from ...core.snapshot import current_checksum
+from ...stimuli.pictures.reading import picture_size, read_picture
+from ...stimuli.rsvp.sets import RsvpSequence
+from ...study.locations import remembered
+from .masking import Stream
+from .predictors.inputs import Inputs, picture_properties, shuffled_windows, window
+from .predictors.model import HitRateModel
+from .predictors.predictor import Predictor, read_predictor
+from .statistics import sequence_statistics
 from .streams import map_streams
 
 
@@ -66,7 +66,7 @@ def sequence_inputs(
 
 def _recognisability(sequences: Sequence[RsvpSequence], model: str, workers: int | None) -> np.ndarray:
     """Score the targets. A decoy counts as an average animal, or its treatment would give the answer away."""
-    from .recognition import score_pictures
+    from ..recognition.scores import score_pictures
 
     present = np.array([each.target_position is not None for each in sequences])
     targets = [each.pictures[focus_index(each)] for each in sequences if each.target_position]
@@ -79,7 +79,7 @@ def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: b
     """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
     predictor = read_predictor(path)
     if predictor.recognition_model:
-        from .recognition import DEFAULT_MODEL
+        from ..recognition.download import DEFAULT_MODEL
 
         recorded = Path(predictor.recognition_model)
         # Every copy gives the same scores.

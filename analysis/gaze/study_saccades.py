@@ -8,19 +8,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..analysis.gaze.saccades import chosen_traces, trace_saccades, with_tracked_spans
-from ..analysis.gaze.trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
-from ..core.errors import InputError
-from ..core.files import PathLike, readable
-from ..core.labels import version_names
-from ..core.progress import track
-from ..study.folder import is_study
-from ..study.inclusion import Account, Inclusion, exclusions, inclusion_notes, listed_subjects, observer_names
-from ..study.mtv.records import ClipReader, ShownClip
-from ..study.mtv.viewings import MissingViewingError
-from ..study.survey import survey_study
-from .cuts import cut_times_ms
-from .gaze_sources import Found
+from ...core.errors import InputError
+from ...core.files import PathLike, readable
+from ...core.labels import version_names
+from ...core.progress import track
+from ...stimuli.cuts import cut_times_ms
+from ...study.folder import is_study
+from ...study.inclusion import (
+    Account,
+    Inclusion,
+    exclusions,
+    inclusion_notes,
+    listed_subjects,
+    observer_names,
+)
+from ...study.mtv.records import ClipReader, ShownClip
+from ...study.mtv.viewings import MissingViewingError
+from ...study.survey import survey_study
+from .found import Found
+from .saccades import chosen_traces, trace_saccades, with_tracked_spans
+from .trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
 
 _CURE = "Give its folder with --stimuli"
 

@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from ..core.cache import Arrays, cached
-from ..core.errors import InputError
-from ..core.progress import track
-from ..core.workers import parallel_map
-from ..stimuli.pictures.reading import CELL_PX
-from ..stimuli.stimulus import Stimulus
-from ..stimuli.video.writing import writing_video
-from .gaze_landings import GazeData
-from .gaze_models import GazeModels
+from ....core.cache import Arrays, cached
+from ....core.errors import InputError
+from ....core.progress import track
+from ....core.workers import parallel_map
+from ....stimuli.pictures.reading import CELL_PX
+from ....stimuli.stimulus import Stimulus
+from ....stimuli.video.writing import writing_video
+from ...scoring.gaze_data import GazeData
+from ...scoring.models import GazeModels
 
 LONGEST_MS = 30_000
 

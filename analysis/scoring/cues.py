@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..analysis.scoring.intervals import Bootstrap
-from ..analysis.scoring.metrics import score_maps
-from ..analysis.scoring.references import shuffled_negatives
-from ..core.cache import Arrays, cached
-from ..core.progress import track
-from ..modeling.learned.cues import CUES, TERMS, Memory
-from ..modeling.learned.model import GazeModel, probability_maps, without
-from ..stimuli.stimulus import Stimulus
-from .gaze_landings import GazeData
-from .stimulus_maps import cached_maps, learned_inputs, viewing_settings
+from ...core.cache import Arrays, cached
+from ...core.progress import track
+from ...modeling.learned.cues import CUES, TERMS, Memory
+from ...modeling.learned.model import GazeModel, probability_maps, without
+from ...modeling.maps.stimulus_maps import cached_maps, learned_inputs, viewing_settings
+from ...stimuli.stimulus import Stimulus
+from .gaze_data import GazeData
+from .intervals import Bootstrap
+from .metrics import score_maps
+from .references import shuffled_negatives
 
 MEASURES = ("nss", "auc", "shuffled_auc", "bits")
 

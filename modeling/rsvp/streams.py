@@ -9,15 +9,13 @@ from pathlib import Path
 import cachetools
 import numpy as np
 
-from ..core import cache
-from ..core.cache import Arrays
-from ..core.errors import InputError
-from ..core.progress import track
-from ..core.snapshot import Snapshot, current_checksum
-from ..core.workers import parallel_map
-from ..modeling.rsvp.masking import PictureFeatures, Stream, picture_features
-from ..modeling.surprise_model import PRESETS, SurpriseSettings
-from ..stimuli.pictures.reading import (
+from ...core import cache
+from ...core.cache import Arrays
+from ...core.errors import InputError
+from ...core.progress import track
+from ...core.snapshot import Snapshot, current_checksum
+from ...core.workers import parallel_map
+from ...stimuli.pictures.reading import (
     CELL_PX,
     MAX_WIDTH_PX,
     Size,
@@ -27,7 +25,9 @@ from ..stimuli.pictures.reading import (
     picture_size,
     read_picture,
 )
-from ..stimuli.rsvp.sets import RsvpSequence
+from ...stimuli.rsvp.sets import RsvpSequence
+from ..surprise_model import PRESETS, SurpriseSettings
+from .masking import PictureFeatures, Stream, picture_features
 
 _FEATURES_IN_MEMORY_BYTES = 500 * 10**6
 

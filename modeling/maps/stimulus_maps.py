@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import cache
-from ..core.errors import InputError
-from ..core.snapshot import Snapshot
-from ..modeling.features.frames import Maps, TimedFrame
-from ..modeling.learned.cues import Memory
-from ..modeling.learned.model import GazeModel, load_gaze_model
-from ..modeling.learned.scene import scene_stream
-from ..modeling.saliency_model import saliency_stream
-from ..modeling.surprise_model import PRESETS, surprise_stream
-from ..stimuli.pictures.reading import CELL_PX
-from ..stimuli.stimulus import Stimulus
+from ...core import cache
+from ...core.errors import InputError
+from ...core.snapshot import Snapshot
+from ...stimuli.pictures.reading import CELL_PX
+from ...stimuli.stimulus import Stimulus
+from ..features.frames import Maps, TimedFrame
+from ..learned.cues import Memory
+from ..learned.model import GazeModel, load_gaze_model
+from ..learned.scene import scene_stream
+from ..saliency_model import saliency_stream
+from ..surprise_model import PRESETS, surprise_stream
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 

@@ -7,17 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.rsvp import table_sequences
-from ..analysis.rsvp.response_folder import read_responses
-from ..analysis.rsvp.responses import ResponseFormat
-from ..analysis.rsvp.shown_sequences import shown_sequences
-from ..core.errors import InputError
-from ..core.files import PathLike, readable
-from ..core.labels import label_key, own_names
-from ..modeling.rsvp.masking import FRAME_MS
-from ..stimuli.rsvp.sets import RsvpSequence, RsvpSet, read_set
-from ..study.folder import is_study
-from ..study.inclusion import (
+from ...core.errors import InputError
+from ...core.files import PathLike, readable
+from ...core.labels import label_key, own_names
+from ...modeling.rsvp.masking import FRAME_MS
+from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet, read_set
+from ...study.folder import is_study
+from ...study.inclusion import (
     Account,
     Inclusion,
     LeftOut,
@@ -26,7 +22,11 @@ from ..study.inclusion import (
     observer_names,
     trial_faults,
 )
-from ..study.rsvp.records import joined_trials, own_column_names, survey_rsvp
+from ...study.rsvp.records import joined_trials, own_column_names, survey_rsvp
+from . import table_sequences
+from .response_folder import read_responses
+from .responses import ResponseFormat
+from .shown_sequences import shown_sequences
 
 _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,44 +10,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..analysis.gaze.quality import Quality
-from ..analysis.gaze.saccades import chosen_traces, marked_saccades, trace_saccades, with_tracked_spans
-from ..analysis.gaze.trials import (
-    TRACKED_COLUMNS,
-    TRIAL_COLUMNS,
-    begun_between,
-    on_stimulus,
-    read_trials,
-    since_cut_ms,
-)
-from ..analysis.gaze.whose import trials_of_file
-from ..analysis.readers.formats import read_gaze
-from ..analysis.readers.recording import Recording, Size
-from ..core.errors import InputError
-from ..core.files import PathLike, name_of, read_json
-from ..core.labels import label_key, own_names
-from ..core.progress import track
-from ..core.results import sidecar
-from ..study.gaze_traces import Trace
-from ..study.inclusion import Account, listed
-from ..study.screen import Rectangle
+from ...core.errors import InputError
+from ...core.files import PathLike, name_of, read_json
+from ...core.labels import label_key, own_names
+from ...core.progress import track
+from ...core.results import sidecar
+from ...study.gaze_traces import Trace
+from ...study.inclusion import listed
+from ...study.screen import Rectangle
+from ..readers.formats import read_gaze
+from ..readers.recording import Recording, Size
+from .found import Found
+from .saccades import chosen_traces, marked_saccades, trace_saccades, with_tracked_spans
+from .trials import TRACKED_COLUMNS, TRIAL_COLUMNS, begun_between, on_stimulus, read_trials, since_cut_ms
+from .whose import trials_of_file
 
 PxPerDeg = tuple[float, float]
-
-
-@dataclass
-class Found:
-    """Saccades as they are gathered, a table for each trial or recording.
-
-    A study also gives the file of each of its `videos`, and the `account` of its clips.
-    """
-
-    tables: list[pd.DataFrame] = field(default_factory=list)
-    quality: Quality = field(default_factory=Quality)
-    notes: list[str] = field(default_factory=list)
-    simulated: bool = False
-    videos: dict[str, Path] = field(default_factory=dict)
-    account: Account | None = None
 
 
 class _Shown(NamedTuple):
@@ -200,11 +177,11 @@ def _add_trials(
 
 def _describer(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
     """Return a function that looks a stimulus up in a folder, once for each name."""
-    from ..stimuli.pictures.reading import PICTURE_SUFFIXES
-    from ..stimuli.stimulus import open_stimulus
-    from ..stimuli.video.reading import VIDEO_SUFFIXES
-    from .cuts import cut_times_ms
-    from .gaze_landings import file_finder
+    from ...stimuli.cuts import cut_times_ms
+    from ...stimuli.file_names import file_finder
+    from ...stimuli.pictures.reading import PICTURE_SUFFIXES
+    from ...stimuli.stimulus import open_stimulus
+    from ...stimuli.video.reading import VIDEO_SUFFIXES
 
     find = file_finder(folder, PICTURE_SUFFIXES | VIDEO_SUFFIXES)
 

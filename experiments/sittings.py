@@ -9,14 +9,14 @@ from dataclasses import asdict
 from typing import Any
 
 from ..core.errors import InputError
-from ..experiments.display.interface import Console, Display, EscapePressed
-from ..experiments.rig import RATE_TOLERANCE, Rig
 from ..study.folder import SETTINGS_FILE, Study
 from ..study.history import History
 from ..study.screen import Screen
 from ..study.session_names import SessionName
 from ..study.sessions import DamagedSessionError, Session, find_session, update_study_files
 from ..study.settings import TaskText
+from .display.interface import Console, Display, EscapePressed
+from .rig import RATE_TOLERANCE, Rig
 
 Confirm = Callable[[str], bool]
 DisplayOpener = Callable[..., AbstractContextManager[Display]]  # called like `open_display`

@@ -16,9 +16,9 @@ from typing import IO
 import numpy as np
 from PIL import Image
 
-from ..stimuli.overlay import heat_overlay
-from ..stimuli.stimulus import Stimulus
-from ..stimuli.video.writing import writing_video
+from ...stimuli.overlay import heat_overlay
+from ...stimuli.stimulus import Stimulus
+from ...stimuli.video.writing import writing_video
 from .stimulus_maps import MapBlock
 
 Sink = Callable[[MapBlock], None]
@@ -75,8 +75,8 @@ def overlay(path: Path, stimulus: Stimulus, name: str) -> Iterator[Sink]:
 @contextmanager
 def statistics(path: Path) -> Iterator[Sink]:
     """Write the 2009 paper's statistics: a row for each frame and map."""
-    from ..core.tables import table_text
-    from ..modeling.frame_statistics import map_statistics, statistics_table  # these load pandas
+    from ...core.tables import table_text
+    from ..frame_statistics import map_statistics, statistics_table  # these load pandas
 
     times_ms: list[np.ndarray] = []
     values: dict[str, list[np.ndarray]] = defaultdict(list)

@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..analysis.readers.coordinates import check_px_per_deg
-from ..analysis.scoring.gaze_table import gaze_table, read_gaze_table
-from ..core.errors import InputError
-from ..core.files import PathLike
-from ..core.progress import track
-from ..core.workers import parallel_map
-from ..stimuli.mtv.clips import clip_of
-from ..study.inclusion import Account, Inclusion, listed_subjects
-from ..study.participants import PARTICIPANTS_FILE, read_groups
-from .cuts import cut_times_ms
-from .gaze_landings import GazeData, load_landings, open_landings
-from .gaze_saccades import summarised
-from .gaze_study import study_saccades
+from ...core.errors import InputError
+from ...core.files import PathLike
+from ...core.progress import track
+from ...core.workers import parallel_map
+from ...stimuli.cuts import cut_times_ms
+from ...stimuli.mtv.clips import clip_of
+from ...study.inclusion import Account, Inclusion, listed_subjects
+from ...study.participants import PARTICIPANTS_FILE, read_groups
+from ..gaze.found import summarised
+from ..gaze.study_saccades import study_saccades
+from ..readers.coordinates import check_px_per_deg
+from .gaze_data import GazeData, load_landings, open_landings
+from .gaze_table import gaze_table, read_gaze_table
 
 
 @dataclass(frozen=True)

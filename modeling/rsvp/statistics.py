@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.cache import Arrays
-from ..modeling.frame_statistics import map_statistics
-from ..modeling.rsvp.masking import FEATURES, FRAMES_AFTER, Stream
-from ..stimuli.rsvp.sets import RsvpSequence
+from ...core.cache import Arrays
+from ...stimuli.rsvp.sets import RsvpSequence
+from ..frame_statistics import map_statistics
+from .masking import FEATURES, FRAMES_AFTER, Stream
 from .streams import map_streams
 
 
@@ -32,3 +32,16 @@ def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
         "contrast": stream.contrast_statistics(*span)[1:],
         "combined": maps["combined"][1:].astype(np.float16),
     }
+
+
+def sequence_masking(
+    sequences: Sequence[RsvpSequence], *, workers: int | None = None, scheduler: str | None = None
+) -> np.ndarray:
+    """Return each sequence's masking, NaN where it has neither target nor decoy."""
+    scored = map_streams(_masking, sequences, "Scoring", "masking", workers=workers, scheduler=scheduler)
+    return scored.stacked("masking")
+
+
+def _masking(sequence: RsvpSequence, stream: Stream) -> Arrays:
+    position = sequence.focus_position
+    return {"masking": np.array(stream.masking(range(len(stream)), position - 1) if position else np.nan)}
