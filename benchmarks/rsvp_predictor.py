@@ -138,9 +138,7 @@ def speed(bench: Bench) -> None:
         timed(f"report, {run}", lambda: report_rsvp(data, bench.work / "report.html", sets=sets))
         timed(f"default training, {run}", lambda: train_rsvp_predictor(data, predictor, sets=sets))
     fresh_seed = time.time_ns()  # or the cache would answer
-    cpu = timed(
-        "20 sequences to 5% hits", lambda: bench.reorder(bench.targets[:20], 0.05, seed=fresh_seed, workers=1)
-    )
+    cpu = timed("20 sequences to 5% hits", lambda: bench.reorder(bench.targets[:20], 0.05, seed=fresh_seed))
     print(f"  {cpu / 20 / yardstick_seconds():.1f} Y a sequence")
     network = bench.work / "network.json"
     timed(

@@ -1,14 +1,16 @@
-"""The one way to run work in parallel: on threads or on a Dask cluster."""
+"""How many workers to use, and where: on this computer's cores or on a Dask cluster."""
 
 import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
+from .arguments import argument
 from .errors import InputError, SurpriselabError, import_extra
 
 Item = TypeVar("Item")
@@ -19,45 +21,81 @@ _CONNECT_TIMEOUT_S = 10
 _PATIENCE_S = 2
 
 _log = logging.getLogger(__name__)
+_workers: ContextVar[int | None] = ContextVar("workers", default=None)
+_scheduler: ContextVar[str | None] = ContextVar("scheduler", default=None)
+
+
+@contextmanager
+def using_workers(workers: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Choose how all the work inside a `with` block is shared out. The results do not depend on it.
+
+    Parameters
+    ----------
+    workers
+        How many of this computer's cores to use. None keeps the present choice, which starts as all of them.
+    scheduler
+        The address of a Dask scheduler, whose workers then compute the models. None keeps the present choice.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> with core.using_workers(1):
+    ...     scores = workflows.score_rsvp_set("sample.csv")
+    """
+    tokens = _workers.set(worker_count(workers)), _scheduler.set(scheduler or _scheduler.get())
+    try:
+        yield
+    finally:
+        _workers.reset(tokens[0])
+        _scheduler.reset(tokens[1])
 
 
 def worker_count(workers: int | None = None) -> int:
-    """Return `workers`, or for None the number of cores that this process may use."""
+    """Return `workers` or, for None, the number in force: by default, the cores that this process may use."""
     if workers is None:
         affinity = getattr(os, "sched_getaffinity", None)  # what a batch scheduler allots, on Linux
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        return _workers.get() or (len(affinity(0)) if affinity else os.cpu_count() or 1)
     if workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}.")
     return workers
 
 
+def is_on_cluster() -> bool:
+    """Tell whether a Dask scheduler has been chosen."""
+    return _scheduler.get() is not None
+
+
 def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], *, workers: int | None = None
+) -> Iterator[Result]:
+    """Yield `function(item)` in the order of `items`, working on threads and drawing only a few items ahead.
+
+    Threads start at once, and our kernels, Pillow, PyAV and NumPy release the interpreter's lock. Each task
+    has one core, so a `parallel_map` inside it starts no more threads. `workers` overrides `using_workers`.
+    """
+    count = worker_count(workers)
+    if count == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(count, initializer=partial(_workers.set, 1)) as executor:
+        yield from _in_order(partial(executor.submit, function), items, lambda: count, Future.result)
+
+
+def cluster_map(
     function: Callable[[Item], Result],
     items: Iterable[Item],
     *,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Result]:
-    """Yield `function(item)` in the order of `items`, drawing only a few items ahead.
-
-    Threads start at once, and our kernels, Pillow, PyAV and NumPy release the interpreter's lock.
-
-    Parameters
-    ----------
-    workers
-        How many tasks run at once; all cores by default.
-    scheduler
-        The address of a Dask scheduler, whose workers then do the work.
-    """
-    if scheduler is None and worker_count(workers) == 1:
-        yield from map(function, items)
-        return
-    if scheduler is not None:
-        yield from _on_cluster(function, items, scheduler)
-        return
-    count = worker_count(workers)
-    with ThreadPoolExecutor(count) as executor:
-        yield from _in_order(partial(executor.submit, function), items, lambda: count, Future.result)
+    """Do what `parallel_map` does, but on the cluster if there is one. For tasks that are worth sending there."""
+    address = scheduler or _scheduler.get()
+    if address is None:
+        return parallel_map(function, items, workers=workers)
+    return _on_cluster(function, items, address)
 
 
 def _in_order(
@@ -80,7 +118,7 @@ def _in_order(
 
 
 def _on_cluster(function: Callable[[Item], Result], items: Iterable[Item], address: str) -> Iterator[Result]:
-    distributed = import_extra("distributed", extra="cluster", feature="--scheduler")
+    distributed = import_extra("distributed", extra="cluster", feature=argument("scheduler"))
     try:
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -9,7 +9,7 @@ import numpy as np
 from frozendict import frozendict
 
 from ..core.errors import InputError
-from ..core.workers import parallel_map
+from ..core.workers import cluster_map
 from .features.frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
 from .features.front_end import FrontEnd, feature_maps
 from .features.normalisation import fancy, maxnorm
@@ -89,7 +89,7 @@ def saliency_stream(
     """Yield the maps of `saliency`, a few frames at a time, for pairs of a frame and its onset in ms."""
     settings = settings or SaliencySettings()
     blocks = frame_blocks(frames, with_flicker="flicker" in settings.channels)
-    return parallel_map(partial(block_saliency, settings), blocks, workers=workers, scheduler=scheduler)
+    return cluster_map(partial(block_saliency, settings), blocks, workers=workers, scheduler=scheduler)
 
 
 def block_saliency(settings: SaliencySettings, block: FrameBlock) -> Maps:

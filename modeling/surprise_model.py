@@ -9,7 +9,7 @@ from frozendict import frozendict
 from numpy import float32 as f32
 
 from ..core.errors import InputError
-from ..core.workers import parallel_map
+from ..core.workers import cluster_map
 from .beliefs import Learning, observe, settled_beliefs
 from .features.compiled import kernel
 from .features.filters import Filter, Shape
@@ -134,7 +134,7 @@ def surprise_stream(
     settings = preset if isinstance(preset, SurpriseSettings) else PRESETS[preset]
     blocks = frame_blocks(frames, with_flicker="flicker" in settings.channels)
     observer = None
-    for inputs, variance in parallel_map(
+    for inputs, variance in cluster_map(
         partial(block_inputs, settings), blocks, workers=workers, scheduler=scheduler
     ):
         observer = observer or Observer(settings, variance.shape[1:])

@@ -56,7 +56,7 @@ class Listing:
         left_out = {path for path, (cause, _) in self.reasons.items() if cause is not Cause.PARTLY_USED}
         return [path for path in self.files if path not in left_out]
 
-    def read_each(self, read: Callable[[Path], Result], workers: int | None = None) -> dict[Path, Result]:
+    def read_each(self, read: Callable[[Path], Result]) -> dict[Path, Result]:
         """Return `read(path)` for each file in use. Those that cannot be read are left out."""
 
         def attempt(path: Path) -> Result | InputError | OSError:
@@ -66,7 +66,7 @@ class Listing:
                 return error
 
         paths, results = self.in_use(), {}
-        for path, result in zip(paths, parallel_map(attempt, paths, workers=workers), strict=True):
+        for path, result in zip(paths, parallel_map(attempt, paths), strict=True):
             if isinstance(result, InputError | OSError):
                 self.report_unreadable(path, result)
             else:

@@ -91,14 +91,12 @@ class Stimulus:
             )
         return notes
 
-    def frames(self, workers: int | None = 1) -> Iterator[tuple[np.ndarray, float]]:
+    def frames(self) -> Iterator[tuple[np.ndarray, float]]:
         """Yield every frame's uint8 RGB pixels, at `model_size_px`, and its `time_ms`."""
         if self.video:
-            threads = worker_count(workers) if math.prod(self.size_px) > _THREADED_DECODING_PX else 1
+            threads = worker_count() if math.prod(self.size_px) > _THREADED_DECODING_PX else 1
             return self.video.frames(self.model_size_px[0], threads=threads)
-        pictures = parallel_map(
-            partial(read_picture, size=self.model_size_px), self.pictures, workers=workers
-        )
+        pictures = parallel_map(partial(read_picture, size=self.model_size_px), self.pictures)
         return ((pixels, index * self.picture_ms) for index, pixels in enumerate(pictures))
 
 

@@ -10,7 +10,7 @@ from ..core.files import PathLike, read_json, write_json
 from ..core.results import provenance
 from ..core.source_code import code_checksum
 from ..core.tables import write_table
-from ..core.workers import parallel_map
+from ..core.workers import parallel_map, using_workers
 from ..stimuli.demo.photos import write_demo_photos
 from ..stimuli.demo.videos import SCENES, VIDEO_RATE_HZ, VIDEO_SIZE_PX, write_scene
 from ..stimuli.rsvp.sets import SET_KIND, RsvpSequence, set_table
@@ -39,26 +39,27 @@ _HIT_RATES = (0.4, 0.75)
 
 def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
     """Run the demo in a new folder, yielding a line on each thing made."""
-    folder = Path(folder)
-    marker = folder / "demo.json"
-    if folder.exists() and any(folder.iterdir()) and not marker.exists():
-        raise InputError(f"{folder}: is not empty. Give the demo a new folder with -o.")
-    record = provenance("demo", {}) | {"code": code_checksum()}
-    if marker.exists() and read_json(marker) != record:
-        yield f"What another version's demo made is now in {_set_aside(folder)}"
-    write_json(marker, record)
+    with using_workers(workers):
+        folder = Path(folder)
+        marker = folder / "demo.json"
+        if folder.exists() and any(folder.iterdir()) and not marker.exists():
+            raise InputError(f"{folder}: is not empty. Give the demo a new folder with -o.")
+        record = provenance("demo", {}) | {"code": code_checksum()}
+        if marker.exists() and read_json(marker) != record:
+            yield f"What another version's demo made is now in {_set_aside(folder)}"
+        write_json(marker, record)
 
-    animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 180)
-    yield f"Crops of open photos: {folder / 'photos'}"
-    made = make_rsvp_set(animals, others, _N_SEQUENCES, folder / "set.csv", size_px=_SIZE_PX, workers=workers)
-    yield f"An RSVP set of {_N_SEQUENCES} sequences: {made.path}"
-    score_rsvp_set(made.path, folder / "scores.csv", workers=workers)
-    yield f"Their masking: {folder / 'scores.csv'}"
-    yield from _easy_and_hard(
-        folder, [each for each in made.sequences if each.target_position][:_N_SAMPLE], workers
-    )
-    yield from run_mtv_demo(folder, workers=workers)
-    yield from _loop(folder, made.path, workers)
+        animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 180)
+        yield f"Crops of open photos: {folder / 'photos'}"
+        made = make_rsvp_set(animals, others, _N_SEQUENCES, folder / "set.csv", size_px=_SIZE_PX)
+        yield f"An RSVP set of {_N_SEQUENCES} sequences: {made.path}"
+        score_rsvp_set(made.path, folder / "scores.csv")
+        yield f"Their masking: {folder / 'scores.csv'}"
+        yield from _easy_and_hard(
+            folder, [each for each in made.sequences if each.target_position][:_N_SAMPLE]
+        )
+        yield from run_mtv_demo(folder)
+        yield from _loop(folder, made.path)
 
 
 def _set_aside(folder: Path) -> Path:
@@ -72,57 +73,57 @@ def _set_aside(folder: Path) -> Path:
     return earlier
 
 
-def _easy_and_hard(folder: Path, sample: Sequence[RsvpSequence], workers: int | None) -> Iterator[str]:
+def _easy_and_hard(folder: Path, sample: Sequence[RsvpSequence]) -> Iterator[str]:
     sets = [folder / "sample.csv"]
     write_table(set_table(sample, sets[0]), sets[0], SET_KIND, {})
     for goal in ("easy", "hard"):
         sets.append(folder / f"{goal}.csv")
-        reorder_rsvp_set(sets[0], sets[-1], to=goal, workers=workers)
+        reorder_rsvp_set(sets[0], sets[-1], to=goal)
         yield f"{len(sample)} of them made {goal}: {sets[-1]}"
     show_rsvp_sets(sets, folder / "sequence.png", sequence=sample[0].name)
     yield f"One sequence in all three orders: {folder / 'sequence.png'}"
-    show_rsvp_sets(sets, folder / "average.png", workers=workers)
+    show_rsvp_sets(sets, folder / "average.png")
     yield f"Average surprise around the target: {folder / 'average.png'}"
 
 
-def _loop(folder: Path, original: Path, workers: int | None) -> Iterator[str]:
+def _loop(folder: Path, original: Path) -> Iterator[str]:
     study, retest, predictor = folder / "study", folder / "retest", folder / "predictor.json"
-    yield _simulate(study, [original], 12, workers)
-    trained = train_rsvp_predictor(study, predictor, report=False, workers=workers)
+    yield _simulate(study, [original], 12)
+    trained = train_rsvp_predictor(study, predictor, report=False)
     yield f"A predictor trained on their answers: {predictor}\n  {trained.predictor.verdict}"
     sets = [original]
     for rate in _HIT_RATES:
         sets.append(folder / f"hit_rate_{100 * rate:.0f}.csv")
-        reorder_rsvp_set(original, sets[-1], hit_rate=rate, predictor=predictor, workers=workers)
+        reorder_rsvp_set(original, sets[-1], hit_rate=rate, predictor=predictor)
         yield f"The set reordered towards {rate:.0%} hits: {sets[-1]}"
-    yield _simulate(retest, sets, 18, workers)
-    numbers = report_rsvp(retest, folder / "report.html", predictor=predictor, workers=workers)
+    yield _simulate(retest, sets, 18)
+    numbers = report_rsvp(retest, folder / "report.html", predictor=predictor)
     yield f"  {numbers['retest']['summary']}"
     yield f"Open the report in a browser: {folder / 'report.html'}"
 
 
-def _simulate(study: Path, sets: list[Path], observers: int, workers: int | None) -> str:
+def _simulate(study: Path, sets: list[Path], observers: int) -> str:
     """Fill a study with simulated observers. A second run of the demo keeps those of the first."""
     if not is_study(study):
         create_study(study)
     missing = observers - len(read_sessions(study, "rsvp"))
     if missing > 0:
-        simulate_rsvp_sessions(sets, missing, study=study, model=_OBSERVERS, workers=workers)
+        simulate_rsvp_sessions(sets, missing, study=study, model=_OBSERVERS)
     return f"{observers} SIMULATED observers of {', '.join(path.name for path in sets)}: {study}"
 
 
-def run_mtv_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
+def run_mtv_demo(folder: PathLike) -> Iterator[str]:
     """Make a small simulated MTV study in `folder`, yielding a line on each thing made."""
     folder = Path(folder)
     videos, clips, study = folder / "videos", folder / "clips", folder / "mtv_study"
-    list(parallel_map(partial(write_scene, videos), SCENES, workers=workers))
+    list(parallel_map(partial(write_scene, videos), SCENES))
     yield f"{len(SCENES)} short videos, animated from open photos: {videos}"
-    make_mtv_clips(videos, clips, size_px=VIDEO_SIZE_PX, rate_hz=VIDEO_RATE_HZ, workers=workers)
+    make_mtv_clips(videos, clips, size_px=VIDEO_SIZE_PX, rate_hz=VIDEO_RATE_HZ)
     yield f"MTV-style clips and their continuous controls: {clips}"
     if not is_study(study):
         create_study(study, width_cm=53, distance_cm=80)
     if not read_sessions(study, "mtv"):  # a second run would add observers
-        simulate_mtv_sessions(clips, _N_OBSERVERS, study=study, condition="all", workers=workers)
+        simulate_mtv_sessions(clips, _N_OBSERVERS, study=study, condition="all")
     yield f"A study with {_N_OBSERVERS} simulated eyes: {study}"
-    report = report_mtv(study, folder / "mtv_report.html", workers=workers)
+    report = report_mtv(study, folder / "mtv_report.html")
     yield f"Its report, with a viewer: {report.path}"

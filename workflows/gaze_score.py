@@ -9,6 +9,7 @@ from ..analysis.scoring.models import MODELS, choose_models
 from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.tables import write_table
+from ..core.workers import using_workers
 
 _KIND = "gaze scores"
 
@@ -46,12 +47,13 @@ def score_gaze(
     leaky
         Whether maps of video pass through the paper's leaky integrator.
     """
-    if output is not None:
-        check_output(output, _KIND)
-    data = load_landings(read_gaze_table(table), stimuli, px_per_deg=px_per_deg, workers=workers)
-    chosen = choose_models(data, models, maps or {}, weights=weights, leaky=leaky, scheduler=scheduler)
-    scores = score_models(chosen, seed=seed, workers=workers)
-    if output is not None:
-        facts = {"left_out": scores.left_out, "notes": scores.notes, "simulated": scores.simulated}
-        write_table(scores.table.round(6), output, _KIND, scores.settings, **facts)
-    return scores
+    with using_workers(workers, scheduler):
+        if output is not None:
+            check_output(output, _KIND)
+        data = load_landings(read_gaze_table(table), stimuli, px_per_deg=px_per_deg)
+        chosen = choose_models(data, models, maps or {}, weights=weights, leaky=leaky)
+        scores = score_models(chosen, seed=seed)
+        if output is not None:
+            facts = {"left_out": scores.left_out, "notes": scores.notes, "simulated": scores.simulated}
+            write_table(scores.table.round(6), output, _KIND, scores.settings, **facts)
+        return scores

@@ -21,6 +21,7 @@ from ..core.errors import InputError
 from ..core.files import PathLike, name_of, write_json
 from ..core.results import check_output, provenance
 from ..core.tables import plain
+from ..core.workers import using_workers
 from ..modeling.learned.cues import TERMS
 from ..modeling.learned.fitting import fit_weights
 from ..modeling.learned.footage import as_text, few, footage_groups
@@ -44,47 +45,45 @@ def train_gaze_model(
     `source` is a study folder, or a table whose videos or pictures are in the folder `stimuli`.
     `credit` says whose data it is, and is stored with the weights.
     """
-    check_output(output, KIND, record_path=output)
-    gaze = load_mtv_gaze(
-        source,
-        stimuli,
-        px_per_deg=None,
-        group=None,
-        include_pilot=include_pilot,
-        include_simulated=False,
-        workers=workers,
-    )
-    data = gaze.data
-    scored = data.landings.scored
-    if len(scored) < _FEWEST_SACCADES:
-        raise InputError(
-            f"{source}: {len(scored)} usable saccades are too few. Give {_FEWEST_SACCADES} or more."
+    with using_workers(workers, scheduler):
+        check_output(output, KIND, record_path=output)
+        gaze = load_mtv_gaze(
+            source,
+            stimuli,
+            px_per_deg=None,
+            group=None,
+            include_pilot=include_pilot,
+            include_simulated=False,
         )
-    rivals, fingerprints = _gather(data, seed, workers, scheduler)
-    shown, names = pd.factorize(_sources_shown(data), sort=True)
-    by_name = {name: fingerprints[shown == index] for index, name in enumerate(names)}
-    group_of = footage_groups(list(by_name.values()))
-    groups = group_of[shown]
-    importance = 1 / (np.bincount(groups)[groups] + _SHRINKAGE_SACCADES)
-    weights = fit_weights(rivals, importance)
-    scores = cues = pd.DataFrame()
-    if groups.max() > 0:
-        held_out = score_weights(
-            data, _held_out(rivals, importance, groups, weights, workers), workers, scheduler
-        )
-        bootstrap = Bootstrap(scored["observer"], pd.Series(groups), seed)
-        scores, cues = _score_table(held_out, bootstrap), cue_table(held_out, bootstrap)
-    footage = [names[group_of == group].tolist() for group in range(groups.max() + 1)]
-    left_out = describe_left_out(data.landings.left_out)
-    notes = (*gaze.notes, *data.notes, *([f"Left out: {left_out}."] if left_out else []))
-    record = {
-        "credit": credit,
-        "simulated": data.simulated,
-        "weights": dict(zip(TERMS, weights.round(4), strict=True)),
-        "n_saccades": len(scored),
-        "footage": footage,
-        "cross_validation": {"scores": plain(scores.round(4)), "cues": plain(cues.round(4))},
-        "fingerprints": {name: as_text(few(own)) for name, own in by_name.items()},
-    }
-    write_json(output, provenance(KIND, {"gaze": name_of(data.source), "seed": seed}) | record)
-    return TrainedModel(load_gaze_model(output), len(scored), footage, scores, cues, notes)
+        data = gaze.data
+        scored = data.landings.scored
+        if len(scored) < _FEWEST_SACCADES:
+            raise InputError(
+                f"{source}: {len(scored)} usable saccades are too few. Give {_FEWEST_SACCADES} or more."
+            )
+        rivals, fingerprints = _gather(data, seed)
+        shown, names = pd.factorize(_sources_shown(data), sort=True)
+        by_name = {name: fingerprints[shown == index] for index, name in enumerate(names)}
+        group_of = footage_groups(list(by_name.values()))
+        groups = group_of[shown]
+        importance = 1 / (np.bincount(groups)[groups] + _SHRINKAGE_SACCADES)
+        weights = fit_weights(rivals, importance)
+        scores = cues = pd.DataFrame()
+        if groups.max() > 0:
+            held_out = score_weights(data, _held_out(rivals, importance, groups, weights))
+            bootstrap = Bootstrap(scored["observer"], pd.Series(groups), seed)
+            scores, cues = _score_table(held_out, bootstrap), cue_table(held_out, bootstrap)
+        footage = [names[group_of == group].tolist() for group in range(groups.max() + 1)]
+        left_out = describe_left_out(data.landings.left_out)
+        notes = (*gaze.notes, *data.notes, *([f"Left out: {left_out}."] if left_out else []))
+        record = {
+            "credit": credit,
+            "simulated": data.simulated,
+            "weights": dict(zip(TERMS, weights.round(4), strict=True)),
+            "n_saccades": len(scored),
+            "footage": footage,
+            "cross_validation": {"scores": plain(scores.round(4)), "cues": plain(cues.round(4))},
+            "fingerprints": {name: as_text(few(own)) for name, own in by_name.items()},
+        }
+        write_json(output, provenance(KIND, {"gaze": name_of(data.source), "seed": seed}) | record)
+        return TrainedModel(load_gaze_model(output), len(scored), footage, scores, cues, notes)

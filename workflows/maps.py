@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.progress import track
 from ..core.results import check_output, result_file
+from ..core.workers import using_workers
 from ..modeling.learned.cues import TERMS
 from ..modeling.learned.model import GazeModel, load_gaze_model
 from ..modeling.maps import files as map_files
@@ -67,13 +68,14 @@ def write_surprise(
     statistics
         Where to write the 2009 paper's statistics of each frame's maps, as CSV.
     """
-    stimulus = open_stimulus(source, max_width_px=max_width_px, picture_ms=frame_ms)
-    preset = preset or default_preset(stimulus)
-    if preset not in PRESETS:
-        raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    blocks = compute_maps(stimulus, [map_stream(preset, workers, scheduler)], workers)
-    settings = {"model": "surprise", "preset": preset, **asdict(PRESETS[preset])}
-    return _write(stimulus, blocks, settings, output, overlay, overlay_map or "combined", statistics)
+    with using_workers(workers, scheduler):
+        stimulus = open_stimulus(source, max_width_px=max_width_px, picture_ms=frame_ms)
+        preset = preset or default_preset(stimulus)
+        if preset not in PRESETS:
+            raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+        blocks = compute_maps(stimulus, [map_stream(preset)])
+        settings = {"model": "surprise", "preset": preset, **asdict(PRESETS[preset])}
+        return _write(stimulus, blocks, settings, output, overlay, overlay_map or "combined", statistics)
 
 
 def write_saliency(
@@ -93,17 +95,18 @@ def write_saliency(
 
     With `learned`, or the `weights` that `gaze train` wrote, it adds `learned` and `learned_no_centre`.
     """
-    stimulus = open_stimulus(source, max_width_px=max_width_px, picture_ms=frame_ms)
-    settings: dict[str, Any] = {"model": "saliency", **asdict(SaliencySettings())}
-    model = load_gaze_model(weights) if learned or weights else None
-    names = LEARNED_INPUTS if model else ["saliency"]
-    blocks = compute_maps(stimulus, [map_stream(name, workers, scheduler) for name in names], workers)
-    if model:
-        blocks = _saliency_and_learned(stimulus, blocks, model)
-        settings["learned"] = dict(zip(TERMS, model.weights, strict=True))
-        settings |= {"credit": model.credit, "simulated": model.simulated}
-    shown = overlay_map or ("learned" if model else "integrated")
-    return _write(stimulus, blocks, settings, output, overlay, shown, None)
+    with using_workers(workers, scheduler):
+        stimulus = open_stimulus(source, max_width_px=max_width_px, picture_ms=frame_ms)
+        settings: dict[str, Any] = {"model": "saliency", **asdict(SaliencySettings())}
+        model = load_gaze_model(weights) if learned or weights else None
+        names = LEARNED_INPUTS if model else ["saliency"]
+        blocks = compute_maps(stimulus, [map_stream(name) for name in names])
+        if model:
+            blocks = _saliency_and_learned(stimulus, blocks, model)
+            settings["learned"] = dict(zip(TERMS, model.weights, strict=True))
+            settings |= {"credit": model.credit, "simulated": model.simulated}
+        shown = overlay_map or ("learned" if model else "integrated")
+        return _write(stimulus, blocks, settings, output, overlay, shown, None)
 
 
 def _saliency_and_learned(

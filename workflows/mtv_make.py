@@ -21,7 +21,7 @@ from ..core.partials import remove_abandoned, staging_folder
 from ..core.progress import track
 from ..core.results import read_record, sidecar
 from ..core.tables import write_table
-from ..core.workers import parallel_map
+from ..core.workers import parallel_map, using_workers, worker_count
 from ..stimuli.folders import Cause, Listing
 from ..stimuli.mtv.clips import KIND, TABLE_NAME, Clip, is_clip_folder, read_clips
 from ..stimuli.mtv.plan import SHORTEST_S, Clippet, clippet_limits, plan_clips
@@ -54,43 +54,44 @@ def make_mtv_clips(
     `output` gets `mtv_NN.mp4`, `continuous_NN.mp4` and `frames.csv`. A source of another shape than
     `size_px` is cropped to its centre, or with `letterbox` shown whole between black bars.
     """
-    folder = Path(output)
-    form = ClipFormat.checked(size_px, rate_hz, letterbox)
-    rate = form.rate_hz
-    usable, listing = _usable_videos(Path(video_folder), form, workers)
-    videos = list(usable.values())
-    settings = {"seed": seed, "size_px": list(size_px), "rate_hz": float(rate), "letterbox": letterbox}
-    sources = [{"source": video.path.name, "sha256": sha256} for sha256, video in usable.items()]
-    lengths = [form.frame_count(video) for video in videos]
-    plan = plan_clips(lengths, float(rate), seed)
-    notes = [*listing.notes(), *_departures(plan, lengths)]
-    remarks = {"notes": notes, **listing.facts()}
-    controls = dict(_named("continuous", [[Clippet(index, 0, n)] for index, n in enumerate(lengths)]))
-    shuffled = dict(_named("mtv", plan))
-    check_folder = partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
-    check_folder()
-    remove_abandoned(folder)
-    if _is_intact(folder):  # another encoder version would write other bytes than people watched
-        _update_record(folder, remarks)
+    with using_workers(workers):
+        folder = Path(output)
+        form = ClipFormat.checked(size_px, rate_hz, letterbox)
+        rate = form.rate_hz
+        usable, listing = _usable_videos(Path(video_folder), form)
+        videos = list(usable.values())
+        settings = {"seed": seed, "size_px": list(size_px), "rate_hz": float(rate), "letterbox": letterbox}
+        sources = [{"source": video.path.name, "sha256": sha256} for sha256, video in usable.items()]
+        lengths = [form.frame_count(video) for video in videos]
+        plan = plan_clips(lengths, float(rate), seed)
+        notes = [*listing.notes(), *_departures(plan, lengths)]
+        remarks = {"notes": notes, **listing.facts()}
+        controls = dict(_named("continuous", [[Clippet(index, 0, n)] for index, n in enumerate(lengths)]))
+        shuffled = dict(_named("mtv", plan))
+        check_folder = partial(_check_folder, folder, [*shuffled, *controls], settings, sources)
+        check_folder()
+        remove_abandoned(folder)
+        if _is_intact(folder):  # another encoder version would write other bytes than people watched
+            _update_record(folder, remarks)
+            return MadeClips(folder, read_clips(folder), notes)
+        with _staging(folder, check_folder) as staging:
+            paths = [staging / name for name in controls]
+            origins = _render(videos, paths, plan, form)
+            for name, clippets in shuffled.items():
+                splice(staging / name, [(paths[source], first, n) for source, first, n in clippets], rate)
+            table, clips = _describe(staging, {"mtv": shuffled, "continuous": controls}, origins, rate)
+            facts = {"sources": sources, "clips": clips, **remarks}
+            write_table(table, staging / TABLE_NAME, KIND, settings, **facts)
         return MadeClips(folder, read_clips(folder), notes)
-    with _staging(folder, check_folder) as staging:
-        paths = [staging / name for name in controls]
-        origins = _render(videos, paths, plan, form, workers)
-        for name, clippets in shuffled.items():
-            splice(staging / name, [(paths[source], first, n) for source, first, n in clippets], rate)
-        table, clips = _describe(staging, {"mtv": shuffled, "continuous": controls}, origins, rate)
-        facts = {"sources": sources, "clips": clips, **remarks}
-        write_table(table, staging / TABLE_NAME, KIND, settings, **facts)
-    return MadeClips(folder, read_clips(folder), notes)
 
 
-def _usable_videos(folder: Path, form: ClipFormat, workers: int | None) -> tuple[dict[str, Video], Listing]:
+def _usable_videos(folder: Path, form: ClipFormat) -> tuple[dict[str, Video], Listing]:
     """Return the sources by checksum, and the listing that says why the other files are left out."""
     if is_clip_folder(folder):
         raise InputError(f"{folder}: holds clips that `mtv make` wrote. Give the folder of source videos.")
     usable: dict[str, Video] = {}
     listing = list_videos(folder)
-    for path, video in listing.read_each(open_video, workers).items():
+    for path, video in listing.read_each(open_video).items():
         if form.frame_count(video) < clippet_limits(float(form.rate_hz))[0]:
             listing.report(path, Cause.TOO_SHORT, f"it is shorter than a clippet ({SHORTEST_S} s).")
         elif (first := usable.setdefault(checksum(path), video)) is not video:
@@ -168,7 +169,7 @@ def _staging(folder: Path, check_folder: Callable[[], None]) -> Iterator[Path]:
 
 
 def _render(
-    videos: list[Video], paths: list[Path], plan: list[list[Clippet]], form: ClipFormat, workers: int | None
+    videos: list[Video], paths: list[Path], plan: list[list[Clippet]], form: ClipFormat
 ) -> list[pd.DataFrame]:
     """Write the continuous clips, and return where each of their frames came from.
 
@@ -187,7 +188,7 @@ def _render(
         return pd.DataFrame(rows, columns=["source", "source_frame", "source_time_ms"])
 
     with ThreadPoolExecutor(1) as background:
-        job = background.submit(lambda: list(parallel_map(render, range(len(videos)), workers=workers)))
+        job = background.submit(list, parallel_map(render, range(len(videos)), workers=worker_count()))
         job.add_done_callback(lambda _: frames_done.put(False))
         try:
             for _ in track(iter(frames_done.get, False), "Encoding", sum(map(form.frame_count, videos))):

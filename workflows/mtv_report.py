@@ -17,6 +17,7 @@ from ..analysis.scoring.models import MODELS, GazeModels, choose_models
 from ..analysis.scoring.mtv_gaze import MtvGaze, load_mtv_gaze
 from ..core.files import PathLike, name_of
 from ..core.labels import own_names
+from ..core.workers import using_workers
 
 _KIND = "MTV report"
 
@@ -64,49 +65,48 @@ def report_mtv(
     include_pilot, include_simulated
         Use a study's pilot sessions, or its simulated ones beside people's.
     """
-    path = check_report_output(output, _KIND)
-    included = {"include_pilot": include_pilot, "include_simulated": include_simulated}
-    gaze = load_mtv_gaze(data, stimuli, px_per_deg=px_per_deg, group=group, workers=workers, **included)
-    chosen = choose_models(gaze.data, models, maps or {}, weights=weights, leaky=leaky, scheduler=scheduler)
-    viewed = choose_viewed(gaze.data, gaze.cuts_ms, view)
-    scores = score_models(chosen, seed=seed, workers=workers)
-    scores = replace(scores, notes=[*gaze.notes, *scores.notes])
-    analyses = analyse(scores.scoreboard, gaze.data.landings, gaze.data.extents, gaze.cuts_ms)
-    sections = [
-        page.overview(analyses, scores.table, scores.settings, scores.notes),
-        _viewer(gaze, chosen, viewed, workers),
-        page.time_course(analyses),
-        page.agreement(analyses),
-        page.comparisons(analyses),
-    ]
-    tables = dict(analyses.tables)
-    if chosen.learned:
-        tables["cues"] = cue_contributions(
-            gaze.data, chosen.learned, seed=seed, workers=workers, scheduler=scheduler
+    with using_workers(workers, scheduler):
+        path = check_report_output(output, _KIND)
+        included = {"include_pilot": include_pilot, "include_simulated": include_simulated}
+        gaze = load_mtv_gaze(data, stimuli, px_per_deg=px_per_deg, group=group, **included)
+        chosen = choose_models(gaze.data, models, maps or {}, weights=weights, leaky=leaky)
+        viewed = choose_viewed(gaze.data, gaze.cuts_ms, view)
+        scores = score_models(chosen, seed=seed)
+        scores = replace(scores, notes=[*gaze.notes, *scores.notes])
+        analyses = analyse(scores.scoreboard, gaze.data.landings, gaze.data.extents, gaze.cuts_ms)
+        sections = [
+            page.overview(analyses, scores.table, scores.settings, scores.notes),
+            _viewer(gaze, chosen, viewed),
+            page.time_course(analyses),
+            page.agreement(analyses),
+            page.comparisons(analyses),
+        ]
+        tables = dict(analyses.tables)
+        if chosen.learned:
+            tables["cues"] = cue_contributions(gaze.data, chosen.learned, seed=seed)
+            sections.append(page.cues(tables["cues"], chosen.learned.credit))
+        own = gaze.data.own_columns.rename(
+            columns=own_names(gaze.data.own_columns.columns, analyses.saccades.columns, "own")
         )
-        sections.append(page.cues(tables["cues"], chosen.learned.credit))
-    own = gaze.data.own_columns.rename(
-        columns=own_names(gaze.data.own_columns.columns, analyses.saccades.columns, "own")
-    )
-    sections.append(page.quality(analyses, scores.left_out, gaze.trials, gaze.account, own))
-    numbers = {"n": len(analyses.saccades), "scores": scores.table, **tables}
-    numbers |= {"absent": analyses.absent, "left_out": scores.left_out, "notes": scores.notes}
-    numbers |= {
-        "cuts_ms": gaze.cuts_ms,
-        "trials": gaze.trials,
-        "account": gaze.account and gaze.account.record(),
-    }
-    subtitle = f"{name_of(gaze.data.source)}, analysed as by Carmi & Itti (2006)"
-    report = Report("Saliency and gaze", subtitle, sections, numbers, scores.simulated)
-    record = write_report(report, path, _KIND, scores.settings | included | {"group": group})
-    return MtvReport(path, scores, tables, record)
+        sections.append(page.quality(analyses, scores.left_out, gaze.trials, gaze.account, own))
+        numbers = {"n": len(analyses.saccades), "scores": scores.table, **tables}
+        numbers |= {"absent": analyses.absent, "left_out": scores.left_out, "notes": scores.notes}
+        numbers |= {
+            "cuts_ms": gaze.cuts_ms,
+            "trials": gaze.trials,
+            "account": gaze.account and gaze.account.record(),
+        }
+        subtitle = f"{name_of(gaze.data.source)}, analysed as by Carmi & Itti (2006)"
+        report = Report("Saliency and gaze", subtitle, sections, numbers, scores.simulated)
+        record = write_report(report, path, _KIND, scores.settings | included | {"group": group})
+        return MtvReport(path, scores, tables, record)
 
 
-def _viewer(gaze: MtvGaze, models: GazeModels, viewed: Sequence[str], workers: int | None) -> Section:
+def _viewer(gaze: MtvGaze, models: GazeModels, viewed: Sequence[str]) -> Section:
     words = (
         "Rings are the observers' gaze, over a model's map scaled to its own maximum. The page holds small "
         f"copies of stimuli ({len(viewed)} of {len(gaze.data.stimuli)}, up to {LONGEST_MS / 1000:g} s of each), "
         "so share it only where you may share them."
     )
-    data = viewer_data(models, viewed, gaze.cuts_ms, workers) | {"simulated": gaze.data.simulated}
+    data = viewer_data(models, viewed, gaze.cuts_ms) | {"simulated": gaze.data.simulated}
     return Section("Viewer", [words, Widget("mtv_viewer.html", data)])

@@ -8,7 +8,7 @@ import pandas as pd
 from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.progress import track
-from ..core.workers import parallel_map
+from ..core.workers import parallel_map, using_workers
 from ..experiments.mtv.design import check_same_clips, new_mtv_session, read_playlist, with_geometry
 from ..experiments.trackers.simulated import RATE_HZ, Interest, SimulatedTracker, simulate_gaze
 from ..modeling.maps.stimulus_maps import stimulus_maps
@@ -44,38 +44,39 @@ def simulate_mtv_sessions(
     score on such data shows that the analysis works, and nothing about people. The table's `attrs["notes"]`
     name any files that were not shown.
     """
-    if not 0 <= saliency_share <= 1:
-        raise InputError(f"The saliency share must be from 0 to 1, not {saliency_share}.")
-    opened, playlist = open_study(study, holding=[clips]), read_playlist(clips, condition)
-    screen = with_geometry(
-        Screen(*_SCREEN_PX, opened.settings.screen.width_cm, opened.settings.screen.distance_cm)
-    )
-    with opened.planning():
-        names = simulated_names(opened, "mtv", session, observers).values()
-        check_same_clips(playlist, next(iter(names)), read_sessions(opened.root, "mtv"))
-        simulation = {"seed": seed, "saliency_share": saliency_share}
-        records = [
-            new_mtv_session(opened, name, playlist, screen, _REFRESH_HZ, simulation=simulation)
-            for name in names
-        ]
-        sittings = [record.begin_sitting(tracker=SimulatedTracker.name) for record in records]
-        generators = [name.generator(seed).spawn(1)[0] for name in names]
-        timed = _onsets_and_saliency(playlist.videos.values(), saliency_share, workers)
-        clips_shown = track(playlist.videos.items(), "Simulating gaze")
-        for (clip, video), (video_ms, saliency) in zip(clips_shown, timed, strict=True):
-            for record, sitting, generator in zip(records, sittings, generators, strict=True):
-                interest = saliency and saliency.interest(saliency_share, generator)
-                _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)
-    shown = pd.concat(map(clip_quality, records), ignore_index=True)
-    shown.attrs["notes"] = playlist.notes
-    return shown
+    with using_workers(workers):
+        if not 0 <= saliency_share <= 1:
+            raise InputError(f"The saliency share must be from 0 to 1, not {saliency_share}.")
+        opened, playlist = open_study(study, holding=[clips]), read_playlist(clips, condition)
+        screen = with_geometry(
+            Screen(*_SCREEN_PX, opened.settings.screen.width_cm, opened.settings.screen.distance_cm)
+        )
+        with opened.planning():
+            names = simulated_names(opened, "mtv", session, observers).values()
+            check_same_clips(playlist, next(iter(names)), read_sessions(opened.root, "mtv"))
+            simulation = {"seed": seed, "saliency_share": saliency_share}
+            records = [
+                new_mtv_session(opened, name, playlist, screen, _REFRESH_HZ, simulation=simulation)
+                for name in names
+            ]
+            sittings = [record.begin_sitting(tracker=SimulatedTracker.name) for record in records]
+            generators = [name.generator(seed).spawn(1)[0] for name in names]
+            timed = _onsets_and_saliency(playlist.videos.values(), saliency_share)
+            clips_shown = track(playlist.videos.items(), "Simulating gaze")
+            for (clip, video), (video_ms, saliency) in zip(clips_shown, timed, strict=True):
+                for record, sitting, generator in zip(records, sittings, generators, strict=True):
+                    interest = saliency and saliency.interest(saliency_share, generator)
+                    _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)
+        shown = pd.concat(map(clip_quality, records), ignore_index=True)
+        shown.attrs["notes"] = playlist.notes
+        return shown
 
 
 class _Saliency:
     """One video's saliency maps, as something for the simulated eye to follow."""
 
-    def __init__(self, video: Video, workers: int | None) -> None:
-        blocks = stimulus_maps(open_stimulus(video.path), "saliency", workers=workers)
+    def __init__(self, video: Video) -> None:
+        blocks = stimulus_maps(open_stimulus(video.path), "saliency")
         times_ms, maps = zip(
             *((block.time_ms, np.array(block.maps["integrated"])) for block in blocks), strict=True
         )
@@ -95,12 +96,12 @@ class _Saliency:
 
 
 def _onsets_and_saliency(
-    videos: Iterable[Video], saliency_share: float, workers: int | None
+    videos: Iterable[Video], saliency_share: float
 ) -> Iterator[tuple[np.ndarray, _Saliency | None]]:
     """Yield each video's frame onsets, and its saliency if the eye heeds it. The maps bring the onsets along."""
     if not saliency_share:
-        return ((onsets_ms, None) for onsets_ms in parallel_map(Video.onsets_ms, videos, workers=workers))
-    return ((each.time_ms, each) for each in (_Saliency(video, workers) for video in videos))
+        return ((onsets_ms, None) for onsets_ms in parallel_map(Video.onsets_ms, videos))
+    return ((each.time_ms, each) for each in (_Saliency(video) for video in videos))
 
 
 def _watch(

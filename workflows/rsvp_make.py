@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,9 +13,10 @@ from ..core.files import PathLike, name_of
 from ..core.partials import staging_folder
 from ..core.results import sidecar
 from ..core.tables import write_table
+from ..core.workers import using_workers
 from ..modeling.recognition.target_choice import TargetChoice
 from ..stimuli.folders import Listing
-from ..stimuli.pictures.reading import Size, check_picture, list_pictures
+from ..stimuli.pictures.reading import Size, list_pictures, picture_sizes
 from ..stimuli.rsvp.design import Deck, Difficulty, design_sequences, split_decoys
 from ..stimuli.rsvp.picture_pool import PicturePool, default_size, leave_out_copies, safe_name
 from ..stimuli.rsvp.sets import (
@@ -81,81 +81,78 @@ def make_rsvp_set(
     overwrite
         Replace a different set of the same name.
     """
-    output = Path(output)
-    _check_request(n_sequences, size_px, difficulty)
-    check_set_output(output, overwrite=overwrite)
-    if Path(targets).resolve() == Path(distractors).resolve():
-        raise InputError(f"{targets}: given as both --targets and --distractors. Give two folders.")
-    picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
-    listings = {
-        "targets": _photos(targets, picture_folder),
-        "distractors": _photos(distractors, picture_folder),
-    }
-    sizes = [
-        size
-        for listing in listings.values()  # on one thread: reading headers is quicker than handing them out
-        for size in listing.read_each(partial(check_picture, listing), workers=1).values()
-    ]
-    leave_out_copies(listings.values())
-    n_present, n_absent = n_sequences // 2, n_sequences - n_sequences // 2
-    _check_enough(listings, "targets", len(listings["targets"].in_use()), n_present)
-    size_px = size_px or default_size(sizes)
-    rng = np.random.default_rng(seed)
+    with using_workers(workers):
+        output = Path(output)
+        _check_request(n_sequences, size_px, difficulty)
+        check_set_output(output, overwrite=overwrite)
+        if Path(targets).resolve() == Path(distractors).resolve():
+            raise InputError(f"{targets}: given as both --targets and --distractors. Give two folders.")
+        picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
+        listings = {
+            "targets": _photos(targets, picture_folder),
+            "distractors": _photos(distractors, picture_folder),
+        }
+        sizes = [size for listing in listings.values() for size in picture_sizes(listing).values()]
+        leave_out_copies(listings.values())
+        n_present, n_absent = n_sequences // 2, n_sequences - n_sequences // 2
+        _check_enough(listings, "targets", len(listings["targets"].in_use()), n_present)
+        size_px = size_px or default_size(sizes)
+        rng = np.random.default_rng(seed)
 
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with staging_folder(output.parent) as staging:
-        pool = PicturePool(staging, picture_folder, size_px, workers)
-        groups = [listing.in_use() for listing in listings.values()]
-        photos = [[group[index] for index in rng.permutation(len(group))] for group in groups]
-        choice, wanted = TargetChoice(pool, recognition_model, workers), n_present + PRACTICE_TARGETS
-        n_prepared = wanted if difficulty in (None, "balanced") else len(photos[0])
-        animals = pool.take(listings["targets"], photos[0], n_prepared, "Targets")
-        _check_enough(listings, "targets", len(animals), n_present)
-        if difficulty:
-            animals = choice.choose(animals, n_present, difficulty)[:wanted]
-        n_prepared = (n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH
-        others = pool.take(listings["distractors"], photos[1], n_prepared, "Distractors")
-        _check_enough(listings, "distractors", len(others), SEQUENCE_LENGTH)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with staging_folder(output.parent) as staging:
+            pool = PicturePool(staging, picture_folder, size_px)
+            groups = [listing.in_use() for listing in listings.values()]
+            photos = [[group[index] for index in rng.permutation(len(group))] for group in groups]
+            choice, wanted = TargetChoice(pool, recognition_model), n_present + PRACTICE_TARGETS
+            n_prepared = wanted if difficulty in (None, "balanced") else len(photos[0])
+            animals = pool.take(listings["targets"], photos[0], n_prepared, "Targets")
+            _check_enough(listings, "targets", len(animals), n_present)
+            if difficulty:
+                animals = choice.choose(animals, n_present, difficulty)[:wanted]
+            n_prepared = (n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH
+            others = pool.take(listings["distractors"], photos[1], n_prepared, "Distractors")
+            _check_enough(listings, "distractors", len(others), SEQUENCE_LENGTH)
 
-        decoys, fillers = split_decoys(others, n_absent)
-        deck, prefix, spare = Deck(fillers, rng), safe_name(output.stem) or "set", animals[n_present:]
-        sequences = design_sequences(prefix, animals[:n_present], decoys, n_absent, deck, rng)
-        practice = design_sequences(f"{prefix}_practice", spare, [], len(spare), deck, rng)
-        tables = {output: set_table(sequences, output)}
-        if practice:
-            tables = {practice_path(output): set_table(practice, output), **tables}
-        for path, table in reversed(tables.items()):  # the set itself first
-            check_set_output(path, table, overwrite=overwrite)
+            decoys, fillers = split_decoys(others, n_absent)
+            deck, prefix, spare = Deck(fillers, rng), safe_name(output.stem) or "set", animals[n_present:]
+            sequences = design_sequences(prefix, animals[:n_present], decoys, n_absent, deck, rng)
+            practice = design_sequences(f"{prefix}_practice", spare, [], len(spare), deck, rng)
+            tables = {output: set_table(sequences, output)}
+            if practice:
+                tables = {practice_path(output): set_table(practice, output), **tables}
+            for path, table in reversed(tables.items()):  # the set itself first
+                check_set_output(path, table, overwrite=overwrite)
 
-        used = {picture for sequence in (*sequences, *practice) for picture in sequence.pictures}
-        if check_distractors:
-            choice.check_distractors(used - set(animals))
-        pool.publish(used)
-    if not practice:
-        _remove_stale_practice(practice_path(output))
+            used = {picture for sequence in (*sequences, *practice) for picture in sequence.pictures}
+            if check_distractors:
+                choice.check_distractors(used - set(animals))
+            pool.publish(used)
+        if not practice:
+            _remove_stale_practice(practice_path(output))
 
-    notes = [
-        *_reuse_notes(sequences, set(fillers), n_absent - len(decoys)),
-        *(note for role, listing in listings.items() for note in listing.notes(f" among the {role}")),
-        *choice.notes,
-    ]
-    if not practice:
-        notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
-    settings = {
-        "targets": name_of(targets),
-        "distractors": name_of(distractors),
-        "n": n_sequences,
-        "size_px": size_px,
-        "seed": seed,
-        "difficulty": difficulty,
-    }
-    sources = {picture.name: pool.sources[picture] for picture in sorted(used)}
-    for path, table in tables.items():
-        facts = {"notes": notes, **_unused_files(listings), "photos": sources, **choice.facts}
-        write_table(table, path, SET_KIND, settings, **(facts if path == output else {}))
-    return MadeSet(
-        output, practice_path(output) if practice else None, picture_folder, size_px, sequences, notes
-    )
+        notes = [
+            *_reuse_notes(sequences, set(fillers), n_absent - len(decoys)),
+            *(note for role, listing in listings.items() for note in listing.notes(f" among the {role}")),
+            *choice.notes,
+        ]
+        if not practice:
+            notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
+        settings = {
+            "targets": name_of(targets),
+            "distractors": name_of(distractors),
+            "n": n_sequences,
+            "size_px": size_px,
+            "seed": seed,
+            "difficulty": difficulty,
+        }
+        sources = {picture.name: pool.sources[picture] for picture in sorted(used)}
+        for path, table in tables.items():
+            facts = {"notes": notes, **_unused_files(listings), "photos": sources, **choice.facts}
+            write_table(table, path, SET_KIND, settings, **(facts if path == output else {}))
+        return MadeSet(
+            output, practice_path(output) if practice else None, picture_folder, size_px, sequences, notes
+        )
 
 
 def _check_request(n_sequences: int, size_px: Size | None, difficulty: Difficulty | None) -> None:

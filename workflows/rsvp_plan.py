@@ -14,7 +14,7 @@ from ..core.files import PathLike
 from ..core.progress import track
 from ..core.results import check_output
 from ..core.tables import write_table
-from ..core.workers import parallel_map
+from ..core.workers import parallel_map, using_workers
 from ..modeling.rsvp.hit_rates import predicted_hit_rates, predictor_for
 from ..stimuli.rsvp.sets import read_sets
 
@@ -52,41 +52,38 @@ def plan_retest(
     Give either the `sets` to be run together, with a `predictor` unless they promise hit rates themselves,
     or the `hit_rates` that you expect of the conditions and the number of `targets`.
     """
-    if output is not None:
-        check_output(output, PLAN_KIND)
-    if bool(sets) == bool(hit_rates) or (hit_rates and targets is None):
-        raise InputError(
-            "give either the sets of the re-test, or --hit-rate for each condition and --targets."
-        )
-    expected = {f"condition {number}": rate for number, rate in enumerate(hit_rates, 1)}
-    expected, available = _expected(sets, predictor, workers) if sets else (expected, 0)
-    targets = targets or available
-    if not 2 <= len(expected) <= LIMIT_CONDITIONS or not all(0 < rate < 1 for rate in expected.values()):
-        raise InputError(
-            f"a re-test needs 2 to {LIMIT_CONDITIONS} conditions, with hit rates between 0 and 1."
-        )
-    if not len(expected) * 2 <= targets <= LIMIT_TARGETS or not 0.05 < power < 1:
-        raise InputError(
-            f"plan for {len(expected) * 2} to {LIMIT_TARGETS:,} targets, and a power between 0.05 and 1."
-        )
-    table = _power_curve(list(expected.values()), targets, power, seed, workers)
-    if output is not None:
-        settings = {"hit_rates": expected, "targets": targets, "power": power, "seed": seed}
-        write_table(table.assign(simulated=True), output, PLAN_KIND, settings)
-    enough = table["observers"][table["power"] >= power]
-    return RetestPlan(expected, targets, table, int(enough.iloc[0]) if len(enough) else None)
+    with using_workers(workers):
+        if output is not None:
+            check_output(output, PLAN_KIND)
+        if bool(sets) == bool(hit_rates) or (hit_rates and targets is None):
+            raise InputError(
+                "give either the sets of the re-test, or --hit-rate for each condition and --targets."
+            )
+        expected = {f"condition {number}": rate for number, rate in enumerate(hit_rates, 1)}
+        expected, available = _expected(sets, predictor) if sets else (expected, 0)
+        targets = targets or available
+        if not 2 <= len(expected) <= LIMIT_CONDITIONS or not all(0 < rate < 1 for rate in expected.values()):
+            raise InputError(
+                f"a re-test needs 2 to {LIMIT_CONDITIONS} conditions, with hit rates between 0 and 1."
+            )
+        if not len(expected) * 2 <= targets <= LIMIT_TARGETS or not 0.05 < power < 1:
+            raise InputError(
+                f"plan for {len(expected) * 2} to {LIMIT_TARGETS:,} targets, and a power between 0.05 and 1."
+            )
+        table = _power_curve(list(expected.values()), targets, power, seed)
+        if output is not None:
+            settings = {"hit_rates": expected, "targets": targets, "power": power, "seed": seed}
+            write_table(table.assign(simulated=True), output, PLAN_KIND, settings)
+        enough = table["observers"][table["power"] >= power]
+        return RetestPlan(expected, targets, table, int(enough.iloc[0]) if len(enough) else None)
 
 
-def _expected(
-    paths: Sequence[PathLike], predictor: PathLike | None, workers: int | None
-) -> tuple[dict[str, float], int]:
+def _expected(paths: Sequence[PathLike], predictor: PathLike | None) -> tuple[dict[str, float], int]:
     """Return each condition's mean predicted hit rate over the targets that all of them have, and their number."""
     parts = []
     for one in read_sets(paths, check_pictures=predictor is not None):
         if predictor is not None:
-            rates = predicted_hit_rates(
-                one.sequences, predictor_for(predictor, one.sequences), workers=workers
-            )["hit_rate"]
+            rates = predicted_hit_rates(one.sequences, predictor_for(predictor, one.sequences))["hit_rate"]
         elif "hit_rate" in one.table:
             rates = one.table.numbers("hit_rate")
         else:
@@ -106,9 +103,7 @@ def _expected(
     return {str(condition): float(rate) for condition, rate in table.mean().items()}, len(table)
 
 
-def _power_curve(
-    hit_rates: list[float], targets: int, wanted: float, seed: int, workers: int | None
-) -> pd.DataFrame:
+def _power_curve(hit_rates: list[float], targets: int, wanted: float, seed: int) -> pd.DataFrame:
     rows = []
     for observers in track(
         [each * len(hit_rates) for each in _OBSERVERS_PER_CONDITION], "Simulating studies"
@@ -117,7 +112,7 @@ def _power_curve(
         seeds = [(seed, observers, number) for number in range(_BATCHES)]
         found = [batch(seeds[0])]
         if found[0] / _BATCH > wanted - _HOPELESS:
-            found += parallel_map(batch, seeds[1:], workers=workers)
+            found += parallel_map(batch, seeds[1:])
         studies = _BATCH * len(found)
         power = sum(found) / studies
         rows.append(

@@ -9,6 +9,7 @@ import pandas as pd
 from ..core.errors import InputError
 from ..core.files import PathLike, checksum, name_of
 from ..core.tables import write_table
+from ..core.workers import using_workers
 from ..modeling.rsvp.hit_rate_goal import HIT_RATE_COLUMNS, HitRateTask
 from ..modeling.rsvp.hit_rates import predictor_settings
 from ..modeling.rsvp.masking_goal import masking_goal
@@ -46,34 +47,35 @@ def reorder_rsvp_set(
     overwrite
         Replace a different set of the same name.
     """
-    if sum(given is not None for given in (to, masking, hit_rate)) != 1:
-        raise InputError("give exactly one goal: --to easy, --to hard, --masking X, or --hit-rate R.")
-    if (hit_rate is None) != (predictor is None):
-        raise InputError("--hit-rate and --predictor go together. Make a predictor with `rsvp train`.")
-    original = read_set(set_path)
-    if Path(output).exists() and Path(output).samefile(set_path):
-        raise InputError(f"{output}: this is the set being reordered. Give the new set another name.")
-    check_set_output(output, overwrite=overwrite)
-    sequences = with_decoys(original.sequences)
-    task = None
-    if hit_rate is not None and predictor is not None:
-        task = HitRateTask(
-            sequences, hit_rate, predictor, trust=trust_predictor, workers=workers, scheduler=scheduler
-        )
-    goal = task.goal if task else masking_goal(to, masking)
-    result = reorder_sequences(sequences, goal, seed=seed, workers=workers, scheduler=scheduler)
-    if task:
-        result = replace(
-            result, outcomes=task.promises(result.sequences).join(result.outcomes), predictor=task.predictor
-        )
-    kept = original.extra_columns.drop(columns=[*result.outcomes, *HIT_RATE_COLUMNS], errors="ignore")
-    table = set_table(result.sequences, output, pd.concat([result.outcomes, kept], axis=1))
-    check_set_output(output, table, overwrite=overwrite)
-    settings = {
-        "set": name_of(set_path),
-        "set_sha256": checksum(set_path),
-        "goal": goal.condition,
-        "seed": seed,
-    }
-    write_table(table, output, SET_KIND, settings | predictor_settings(predictor))
-    return result
+    with using_workers(workers, scheduler):
+        if sum(given is not None for given in (to, masking, hit_rate)) != 1:
+            raise InputError("give exactly one goal: --to easy, --to hard, --masking X, or --hit-rate R.")
+        if (hit_rate is None) != (predictor is None):
+            raise InputError("--hit-rate and --predictor go together. Make a predictor with `rsvp train`.")
+        original = read_set(set_path)
+        if Path(output).exists() and Path(output).samefile(set_path):
+            raise InputError(f"{output}: this is the set being reordered. Give the new set another name.")
+        check_set_output(output, overwrite=overwrite)
+        sequences = with_decoys(original.sequences)
+        task = None
+        if hit_rate is not None and predictor is not None:
+            task = HitRateTask(sequences, hit_rate, predictor, trust=trust_predictor)
+        goal = task.goal if task else masking_goal(to, masking)
+        result = reorder_sequences(sequences, goal, seed=seed)
+        if task:
+            result = replace(
+                result,
+                outcomes=task.promises(result.sequences).join(result.outcomes),
+                predictor=task.predictor,
+            )
+        kept = original.extra_columns.drop(columns=[*result.outcomes, *HIT_RATE_COLUMNS], errors="ignore")
+        table = set_table(result.sequences, output, pd.concat([result.outcomes, kept], axis=1))
+        check_set_output(output, table, overwrite=overwrite)
+        settings = {
+            "set": name_of(set_path),
+            "set_sha256": checksum(set_path),
+            "goal": goal.condition,
+            "seed": seed,
+        }
+        write_table(table, output, SET_KIND, settings | predictor_settings(predictor))
+        return result

@@ -27,7 +27,7 @@ from ..core.cache import Arrays, cached
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.progress import track
-from ..core.workers import parallel_map
+from ..core.workers import parallel_map, using_workers
 from ..modeling.rsvp.hit_rates import focus_index, predicted_hit_rates, predictor_for, predictor_settings
 from ..modeling.rsvp.predictors.inputs import around_target
 from ..modeling.rsvp.predictors.predictor import Predictor
@@ -70,31 +70,34 @@ def report_rsvp(
     predictor
         Adds its held-out scores, and checks its predictions for the sequences that it was not trained on.
     """
-    check_report_output(output, REPORT_KIND)
-    inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
-    loaded = load_rsvp_data(data, sets, inclusion=inclusion, layout=layout)
-    trained = predictor_for(predictor, _with_pictures(loaded, data)) if predictor else None
-    simulated = loaded.simulated or bool(trained and trained.simulated)
-    if simulated and not loaded.simulated and not include_simulated:
-        raise InputError(
-            f"{predictor}: was trained on simulated observers. To use it here, add --include-simulated."
+    with using_workers(workers, scheduler):
+        check_report_output(output, REPORT_KIND)
+        inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
+        loaded = load_rsvp_data(data, sets, inclusion=inclusion, layout=layout)
+        trained = predictor_for(predictor, _with_pictures(loaded, data)) if predictor else None
+        simulated = loaded.simulated or bool(trained and trained.simulated)
+        if simulated and not loaded.simulated and not include_simulated:
+            raise InputError(
+                f"{predictor}: was trained on simulated observers. To use it here, add --include-simulated."
+            )
+        sections, numbers = _analyses(loaded, trained, seed)
+        settings = {
+            "data": name_of(data),
+            "sets": list(map(name_of, sets)),
+            "layout": layout and vars(layout),
+            "include_simulated": include_simulated,
+            "include_pilot": include_pilot,
+            "rate_hz": loaded.rate_hz,
+            "seed": seed,
+        }
+        report = Report(
+            "RSVP report", name_of(data), sections, numbers, simulated, {"trials": loaded.listing}
         )
-    sections, numbers = _analyses(loaded, trained, seed, {"workers": workers, "scheduler": scheduler})
-    settings = {
-        "data": name_of(data),
-        "sets": list(map(name_of, sets)),
-        "layout": layout and vars(layout),
-        "include_simulated": include_simulated,
-        "include_pilot": include_pilot,
-        "rate_hz": loaded.rate_hz,
-        "seed": seed,
-    }
-    report = Report("RSVP report", name_of(data), sections, numbers, simulated, {"trials": loaded.listing})
-    return write_report(report, output, REPORT_KIND, settings | predictor_settings(predictor))
+        return write_report(report, output, REPORT_KIND, settings | predictor_settings(predictor))
 
 
 def _analyses(
-    loaded: RsvpData, predictor: Predictor | None, seed: int, options: dict[str, Any]
+    loaded: RsvpData, predictor: Predictor | None, seed: int
 ) -> tuple[list[Section], dict[str, Any]]:
     kept = usable(loaded.trials)
     targets = kept[kept["target_present"]]
@@ -106,8 +109,8 @@ def _analyses(
     parts = {
         "behaviour": behaviour_part(loaded.trials, account, notes),
         "difficulty": difficulty_part(answers, scope, np.random.default_rng(seed)),
-        "surprise": _surprise(loaded, originals, options),
-        "retest": retest_part(_with_predictions(kept, loaded, predictor, options) if predictor else kept),
+        "surprise": _surprise(loaded, originals),
+        "retest": retest_part(_with_predictions(kept, loaded, predictor) if predictor else kept),
     }
     if predictor:
         parts["predictor"] = predictor_section(predictor, retested="promises" in parts["retest"][1])
@@ -122,7 +125,7 @@ def _analyses(
         n_other_trials=loaded.n_other_trials,
     )
     sections = [part[0] for part in parts.values()]
-    sections += [] if loaded.picture_problem else [_viewer(loaded, kept, options)]
+    sections += [] if loaded.picture_problem else [_viewer(loaded, kept)]
     numbers = {"notes": notes, "account": account.record(), **numbers, "methods": methods}
     return [*sections, Section("Methods", [methods])], numbers
 
@@ -133,7 +136,7 @@ def _with_pictures(loaded: RsvpData, data: PathLike) -> list[RsvpSequence]:
     return list(loaded.sequences.values())
 
 
-def _surprise(loaded: RsvpData, originals: pd.DataFrame, options: dict[str, Any]) -> Part:
+def _surprise(loaded: RsvpData, originals: pd.DataFrame) -> Part:
     if loaded.picture_problem:
         return absent("Surprise", f"Surprise needs the pictures. {loaded.picture_problem}")
     classes = difficulty_classes(originals)
@@ -146,20 +149,16 @@ def _surprise(loaded: RsvpData, originals: pd.DataFrame, options: dict[str, Any]
     sequences = [loaded.sequences[name] for name in classes["sequence"]]
     courses = [
         around_target(statistics["surprise"], focus_index(sequence) + 1)
-        for sequence, statistics in zip(sequences, sequence_statistics(sequences, **options), strict=True)
+        for sequence, statistics in zip(sequences, sequence_statistics(sequences), strict=True)
     ]
     return surprise_part(np.array(courses), classes["class"].to_numpy(), loaded.rate_hz)
 
 
-def _with_predictions(
-    trials: pd.DataFrame, loaded: RsvpData, predictor: Predictor, options: dict[str, Any]
-) -> pd.DataFrame:
+def _with_predictions(trials: pd.DataFrame, loaded: RsvpData, predictor: Predictor) -> pd.DataFrame:
     """Predict the hit rates that no set promised. Sequences that trained the predictor would be no test of it."""
     unpromised = set(trials["sequence"][trials["hit_rate"].isna()]) - set(predictor.trained_on)
     sequences = [sequence for name, sequence in loaded.sequences.items() if name in unpromised]
-    rates = predicted_hit_rates(sequences, predictor, **options)["hit_rate"].set_axis(
-        [each.name for each in sequences]
-    )
+    rates = predicted_hit_rates(sequences, predictor)["hit_rate"].set_axis([each.name for each in sequences])
     return trials.assign(hit_rate=trials["hit_rate"].fillna(trials["sequence"].map(rates)))
 
 
@@ -177,7 +176,7 @@ def _outcomes(trials: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def _viewer(loaded: RsvpData, trials: pd.DataFrame, options: dict[str, Any]) -> Section:
+def _viewer(loaded: RsvpData, trials: pd.DataFrame) -> Section:
     targets_first = sorted(loaded.sequences.values(), key=lambda each: each.target_position is None)
     sequences = targets_first[:LIMIT_SEQUENCES]
     pictures = list(dict.fromkeys(path for sequence in sequences for path in sequence.pictures))
@@ -189,13 +188,13 @@ def _viewer(loaded: RsvpData, trials: pd.DataFrame, options: dict[str, Any]) -> 
 
         return cached(compute, [path], "thumbnail", side_px)["jpeg"].tobytes()
 
-    thumbnails = track(parallel_map(small, pictures, workers=options["workers"]), "Thumbnails", len(pictures))
+    thumbnails = track(parallel_map(small, pictures), "Thumbnails", len(pictures))
     blocks: list[Block] = [
         "Each picture beside its combined surprise, on one scale within a sequence. The target is outlined. "
         "A browser's timing is only approximate.",
         viewer_widget(
             sequences,
-            sequence_statistics(sequences, **options),
+            sequence_statistics(sequences),
             dict(zip(pictures, thumbnails, strict=True)),
             _outcomes(trials),
             1000 / loaded.rate_hz,

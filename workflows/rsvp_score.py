@@ -6,6 +6,7 @@ from ..core.files import PathLike, checksum, name_of
 from ..core.labels import own_names
 from ..core.results import check_output
 from ..core.tables import write_table
+from ..core.workers import using_workers
 from ..modeling.rsvp.hit_rate_goal import HIT_RATE_COLUMNS
 from ..modeling.rsvp.hit_rates import predicted_hit_rates, predictor_for, predictor_settings
 from ..modeling.rsvp.statistics import sequence_masking
@@ -28,29 +29,32 @@ def score_rsvp_set(
     A `predictor` adds the hit rate of each sequence with a target, and what else it can tell. The set's own
     columns follow, as text.
     """
-    if output is not None:
-        check_output(output, SCORES_KIND)
-    rsvp_set = read_set(set_path)
-    sequences = rsvp_set.sequences
-    trained = None if predictor is None else predictor_for(predictor, sequences)
-    scores = pd.DataFrame(
-        {
-            "sequence": [sequence.name for sequence in sequences],
-            "masking": sequence_masking(sequences, workers=workers, scheduler=scheduler),
-            "target_present": [sequence.target_position is not None for sequence in sequences],
-            "source_sequence": [sequence.source for sequence in sequences],
-            "condition": [sequence.condition for sequence in sequences],
-        }
-    )
-    if trained:
-        scores = scores.join(predicted_hit_rates(sequences, trained, workers=workers, scheduler=scheduler))
-        scores = scores.assign(predictor_has_skill=trained.has_skill, predictor_simulated=trained.simulated)
-    ours = [*scores.columns, *HIT_RATE_COLUMNS]  # a set's promise must not pass for this predictor's
-    own = rsvp_set.extra_columns
-    scores = scores.join(own.rename(columns=own_names(own.columns, ours, "set")))
-    if output is not None:
-        settings = {"set": name_of(set_path), "set_sha256": checksum(set_path)} | predictor_settings(
-            predictor
+    with using_workers(workers, scheduler):
+        if output is not None:
+            check_output(output, SCORES_KIND)
+        rsvp_set = read_set(set_path)
+        sequences = rsvp_set.sequences
+        trained = None if predictor is None else predictor_for(predictor, sequences)
+        scores = pd.DataFrame(
+            {
+                "sequence": [sequence.name for sequence in sequences],
+                "masking": sequence_masking(sequences),
+                "target_present": [sequence.target_position is not None for sequence in sequences],
+                "source_sequence": [sequence.source for sequence in sequences],
+                "condition": [sequence.condition for sequence in sequences],
+            }
         )
-        write_table(scores, output, SCORES_KIND, settings)
-    return scores
+        if trained:
+            scores = scores.join(predicted_hit_rates(sequences, trained))
+            scores = scores.assign(
+                predictor_has_skill=trained.has_skill, predictor_simulated=trained.simulated
+            )
+        ours = [*scores.columns, *HIT_RATE_COLUMNS]  # a set's promise must not pass for this predictor's
+        own = rsvp_set.extra_columns
+        scores = scores.join(own.rename(columns=own_names(own.columns, ours, "set")))
+        if output is not None:
+            settings = {"set": name_of(set_path), "set_sha256": checksum(set_path)} | predictor_settings(
+                predictor
+            )
+            write_table(scores, output, SCORES_KIND, settings)
+        return scores

@@ -11,6 +11,7 @@ from ..analysis.reports.rsvp.sequence_figures import ShownOrdering, average_cour
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output, result_file
+from ..core.workers import using_workers
 from ..modeling.frame_statistics import STATISTICS
 from ..modeling.rsvp.masking import FEATURES, FRAME_MS
 from ..modeling.rsvp.masking_goal import GOALS
@@ -42,22 +43,23 @@ def show_rsvp_sets(
     hold only one, its easy and hard orderings are found. Without, draw each condition's average around the
     target.
     """
-    image_format = Path(output).suffix.lower().lstrip(".")
-    if image_format not in _FORMATS:
-        raise InputError(f"{output}: a figure's name must end in .png, .svg or .pdf.")
-    check_output(output, FIGURE_KIND)
-    sequences = [one for rsvp_set in read_sets(set_paths) for one in rsvp_set.sequences]
-    if sequence is None:
-        figure = average_course_figure(_courses(sequences, workers), _picture_ms(set_paths))
-    else:
-        figure = orderings_figure(
-            [_shown(one) for one in _orderings(with_decoys(sequences), sequence)], _picture_ms(set_paths)
-        )
-    with result_file(
-        output, FIGURE_KIND, {"sets": list(map(name_of, set_paths)), "sequence": sequence}
-    ) as partial:
-        partial.write_bytes(figure_bytes(figure, image_format))
-    return figure
+    with using_workers(workers):
+        image_format = Path(output).suffix.lower().lstrip(".")
+        if image_format not in _FORMATS:
+            raise InputError(f"{output}: a figure's name must end in .png, .svg or .pdf.")
+        check_output(output, FIGURE_KIND)
+        sequences = [one for rsvp_set in read_sets(set_paths) for one in rsvp_set.sequences]
+        if sequence is None:
+            figure = average_course_figure(_courses(sequences), _picture_ms(set_paths))
+        else:
+            figure = orderings_figure(
+                [_shown(one) for one in _orderings(with_decoys(sequences), sequence)], _picture_ms(set_paths)
+            )
+        with result_file(
+            output, FIGURE_KIND, {"sets": list(map(name_of, set_paths)), "sequence": sequence}
+        ) as partial:
+            partial.write_bytes(figure_bytes(figure, image_format))
+        return figure
 
 
 def _picture_ms(set_paths: Sequence[PathLike]) -> float:
@@ -95,14 +97,14 @@ def _shown(sequence: RsvpSequence) -> ShownOrdering:
     )
 
 
-def _courses(sequences: list[RsvpSequence], workers: int | None) -> dict[str, np.ndarray]:
+def _courses(sequences: list[RsvpSequence]) -> dict[str, np.ndarray]:
     present = [one for one in sequences if one.target_position]
     if not present:
         raise InputError(
             "these sets hold no sequence with a target to average around. Name one with --sequence."
         )
     courses: dict[str, list[np.ndarray]] = {}
-    for one, statistics in zip(present, sequence_statistics(present, workers=workers), strict=True):
+    for one, statistics in zip(present, sequence_statistics(present), strict=True):
         means = statistics["surprise"][:, FEATURES.index("combined"), STATISTICS.index("mean")]
         padded = np.pad(means, _FRAMES_EACH_SIDE, constant_values=np.nan)
         courses.setdefault(one.condition, []).append(

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from ..core.files import PathLike
 from ..core.progress import track
+from ..core.workers import using_workers
 from ..experiments.rsvp.design import Material, Planner, check_same_material, exposures, read_material
 from ..modeling.rsvp.statistics import sequence_masking
 from ..study.folder import open_study
@@ -37,26 +38,27 @@ def simulate_rsvp_sessions(
     The observers are the first of `sim01`, `sim02`... who have not had this `session`, so that another
     session brings the same ones back. The seed fixes each one's sensitivity and each target's difficulty.
     """
-    opened, model = open_study(study, holding=sets), model or ObserverModel()
-    material = read_material(sets)
-    traits = pd.DataFrame(
-        {
-            "difficulty_z": _difficulty_z(material, seed),
-            "masking_z": _masking_z(material, workers) if model.masking_effect else 0.0,
-        },
-        index=[sequence.name for sequence in material.sequences],
-    )
-    tables = []
-    with opened.planning():
-        names = simulated_names(opened, "rsvp", session, observers)
-        earlier = read_sessions(opened.root, "rsvp")
-        check_same_material(material, next(iter(names.values())), earlier)
-        planner = Planner(opened, material, earlier)
-        for number, name in track(names.items(), "Simulating observers"):
-            record = planner.new_session(name, simulation={"seed": seed, **vars(model)})
-            _answer(record, model, _sensitivity_z(number, seed), traits, exposures(earlier, name), seed)
-            tables.append(write_rsvp_files(record).trials)
-    return pd.concat(tables, ignore_index=True)
+    with using_workers(workers):
+        opened, model = open_study(study, holding=sets), model or ObserverModel()
+        material = read_material(sets)
+        traits = pd.DataFrame(
+            {
+                "difficulty_z": _difficulty_z(material, seed),
+                "masking_z": _masking_z(material) if model.masking_effect else 0.0,
+            },
+            index=[sequence.name for sequence in material.sequences],
+        )
+        tables = []
+        with opened.planning():
+            names = simulated_names(opened, "rsvp", session, observers)
+            earlier = read_sessions(opened.root, "rsvp")
+            check_same_material(material, next(iter(names.values())), earlier)
+            planner = Planner(opened, material, earlier)
+            for number, name in track(names.items(), "Simulating observers"):
+                record = planner.new_session(name, simulation={"seed": seed, **vars(model)})
+                _answer(record, model, _sensitivity_z(number, seed), traits, exposures(earlier, name), seed)
+                tables.append(write_rsvp_files(record).trials)
+        return pd.concat(tables, ignore_index=True)
 
 
 def _sensitivity_z(number: int, seed: int) -> float:
@@ -72,13 +74,13 @@ def _difficulty_z(material: Material, seed: int) -> np.ndarray:
     return np.array([scores.get(item, 0.0) for item in items])
 
 
-def _masking_z(material: Material, workers: int | None) -> np.ndarray:
+def _masking_z(material: Material) -> np.ndarray:
     """Standardise masking on the original sequences with a target, or without any, on all with a target."""
     present = np.array([sequence.target_position is not None for sequence in material.sequences])
     scores = np.zeros(len(present))
     if present.sum() > 1:
         targets = list(itertools.compress(material.sequences, present))
-        masking = sequence_masking(targets, workers=workers)
+        masking = sequence_masking(targets)
         original = masking[[sequence.condition == "original" for sequence in targets]]
         reference = original if len(original) > 1 else masking
         scores[present] = (masking - reference.mean()) / (reference.std() or np.inf)

@@ -19,6 +19,7 @@ from ..core.files import PathLike, name_of
 from ..core.results import check_output
 from ..core.snapshot import current_checksum
 from ..core.tables import plain
+from ..core.workers import using_workers
 from ..modeling.rsvp.hit_rates import focus_index, sequence_inputs
 from ..modeling.rsvp.predictors.binomial import Counts
 from ..modeling.rsvp.predictors.fitting import Examples
@@ -75,40 +76,39 @@ def train_rsvp_predictor(
     report
         Write the held-out scores and figures beside the predictor, as NAME_training.html.
     """
-    if network and recognition_model:
-        raise InputError("recognisability is an input of the default predictor only. Leave out --network.")
-    output = check_output(output, PREDICTOR_KIND, record_path=output)
-    report_path = output.with_name(f"{output.stem}_training.html") if report else None
-    if report_path:
-        check_report_output(report_path, TRAINING_KIND)
-    inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
-    loaded = load_rsvp_data(data, sets, inclusion=inclusion, layout=layout)
-    answers = _answers(loaded, data)
-    account = loaded.account(_reasons_not_to_train(loaded))
-    notes = [*account.lines(), *loaded.notes]
-    with threadpool_limits(1):  # the folds and runs fill the cores, and sums keep one order
-        if network:
-            statistics = sequence_statistics(answers.sequences, workers=workers, scheduler=scheduler)
-            positions = [focus_index(each) + 1 for each in answers.sequences]
-            found = train_networks(
-                statistics, positions, answers.counts, network, runs=runs, seed=seed, workers=workers
+    with using_workers(workers, scheduler):
+        if network and recognition_model:
+            raise InputError(
+                "recognisability is an input of the default predictor only. Leave out --network."
             )
-        else:
-            inputs = sequence_inputs(
-                answers.sequences, recognition_model, workers=workers, scheduler=scheduler
-            )
-            found = train_model(_examples(answers, inputs), seed=seed, workers=workers)
-    predictor = _predictor(found, answers, loaded.simulated, recognition_model)
-    settings = {
-        "data": name_of(data),
-        "sets": list(map(name_of, sets)),
-        "rate_hz": loaded.rate_hz,
-        "seed": seed,
-    }
-    write_predictor(predictor, output, settings)
-    if report_path:
-        write_report(_report(predictor, output, account, notes), report_path, TRAINING_KIND, settings)
-    return TrainedPredictor(predictor, report_path, notes)
+        output = check_output(output, PREDICTOR_KIND, record_path=output)
+        report_path = output.with_name(f"{output.stem}_training.html") if report else None
+        if report_path:
+            check_report_output(report_path, TRAINING_KIND)
+        inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
+        loaded = load_rsvp_data(data, sets, inclusion=inclusion, layout=layout)
+        answers = _answers(loaded, data)
+        account = loaded.account(_reasons_not_to_train(loaded))
+        notes = [*account.lines(), *loaded.notes]
+        with threadpool_limits(1):  # the folds and runs fill the cores, and sums keep one order
+            if network:
+                statistics = sequence_statistics(answers.sequences)
+                positions = [focus_index(each) + 1 for each in answers.sequences]
+                found = train_networks(statistics, positions, answers.counts, network, runs=runs, seed=seed)
+            else:
+                inputs = sequence_inputs(answers.sequences, recognition_model)
+                found = train_model(_examples(answers, inputs), seed=seed)
+        predictor = _predictor(found, answers, loaded.simulated, recognition_model)
+        settings = {
+            "data": name_of(data),
+            "sets": list(map(name_of, sets)),
+            "rate_hz": loaded.rate_hz,
+            "seed": seed,
+        }
+        write_predictor(predictor, output, settings)
+        if report_path:
+            write_report(_report(predictor, output, account, notes), report_path, TRAINING_KIND, settings)
+        return TrainedPredictor(predictor, report_path, notes)
 
 
 @dataclass(frozen=True)

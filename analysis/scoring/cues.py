@@ -34,9 +34,7 @@ class Batch(NamedTuple):
     fingerprints: np.ndarray
 
 
-def saccade_batches(
-    data: GazeData, label: str, workers: int | None, scheduler: str | None
-) -> Iterator[Batch]:
+def saccade_batches(data: GazeData, label: str) -> Iterator[Batch]:
     """Yield every scored saccade's terms, from the frames that appeared strictly before it began."""
     scored = data.landings.scored.reset_index(drop=True)
     for name, own in track(scored.groupby("stimulus"), label):
@@ -44,7 +42,7 @@ def saccade_batches(
         rows, columns = data.extents[str(name)].cells(own["x_share"].to_numpy(), own["y_share"].to_numpy())
         onsets_ms = np.ones(len(own)) if stimulus.is_still else own["onset_ms"].to_numpy()
         memory = Memory(still=stimulus.is_still)
-        for block, following in pairwise(chain(learned_inputs(stimulus, workers, scheduler), [None])):
+        for block, following in pairwise(chain(learned_inputs(stimulus), [None])):
             assert block is not None
             recall = memory.recall(*block)
             span_ms = block.time_ms[0], following.time_ms[0] if following else np.inf
@@ -59,9 +57,7 @@ def saccade_batches(
                 )
 
 
-def score_weights(
-    data: GazeData, weights: np.ndarray, workers: int | None, scheduler: str | None
-) -> dict[str, np.ndarray]:
+def score_weights(data: GazeData, weights: np.ndarray) -> dict[str, np.ndarray]:
     """Return `MEASURES`, [saccade, measure], of the whole model (`learned`) and of it without each cue.
 
     `weights` is [term], or [saccade, term]. `bits` is the log likelihood above that of a uniform map.
@@ -71,7 +67,7 @@ def score_weights(
     weights = np.broadcast_to(weights, (len(scored), len(TERMS)))
     left_out = {"learned": ()} | CUES
     scores = {name: np.empty((len(scored), len(MEASURES))) for name in left_out}
-    for batch in saccade_batches(data, "Weighing cues", workers, scheduler):
+    for batch in saccade_batches(data, "Weighing cues"):
         for name, terms in left_out.items():
             maps = probability_maps(batch.terms, without(weights[batch.saccades], terms))
             own = score_maps(maps, batch.rows, batch.columns, negatives=negatives[batch.stimulus])
@@ -95,26 +91,22 @@ def cue_contributions(
     model: GazeModel,
     *,
     seed: int = 0,
-    workers: int | None = None,
-    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return, for each `cue`, the `nss_added` and `bits_added` that go when its weight is set to zero.
 
     Each has its `_se` over observers and stimuli. The other weights stay as they are.
     """
     scored = data.landings.scored
-    scores = score_weights(data, model.weights, workers, scheduler)
+    scores = score_weights(data, model.weights)
     return cue_table(scores, Bootstrap(scored["observer"], scored["stimulus"], seed))
 
 
-def seen_in_training(
-    data: GazeData, model: GazeModel, *, workers: int | None = None, scheduler: str | None = None
-) -> list[str]:
+def seen_in_training(data: GazeData, model: GazeModel) -> list[str]:
     """Return the stimuli that show footage to which the model was fitted. Its scores there are not held out."""
 
     def was_seen(stimulus: Stimulus) -> bool:
         def search() -> Arrays:
-            blocks = cached_maps(stimulus, "scene", workers, scheduler)
+            blocks = cached_maps(stimulus, "scene")
             return {"seen": np.array([model.was_fitted_to(block.maps["fingerprint"]) for block in blocks])}
 
         settings = "seen", viewing_settings(stimulus), model.fingerprints.tobytes()

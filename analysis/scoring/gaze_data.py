@@ -32,9 +32,7 @@ class GazeData:
     notes: tuple[str, ...] = ()
 
 
-def load_landings(
-    table: GazeTable, stimuli: PathLike, *, px_per_deg: float | None = None, workers: int | None = None
-) -> GazeData:
+def load_landings(table: GazeTable, stimuli: PathLike, *, px_per_deg: float | None = None) -> GazeData:
     """Find the stimuli that a table names in a folder, and the saccades on them that can be scored."""
     simulated = table.events["simulated"]
     if simulated.any() and not simulated.all():
@@ -54,16 +52,14 @@ def load_landings(
     names = {name: readable(path.relative_to(folder).as_posix()) for name, path in paths.items()}
     table = replace(table, events=table.events.assign(stimulus=table.events["stimulus"].map(names)))
     files = dict(sorted((names[name], path) for name, path in paths.items()))
-    data = open_landings(table, files, px_per_deg=px_per_deg, workers=workers)
+    data = open_landings(table, files, px_per_deg=px_per_deg)
     notes = [note for stimulus in data.stimuli.values() for note in stimulus.notes_on_gaze()]
     return replace(data, notes=(*data.notes, *notes))
 
 
-def open_landings(
-    table: GazeTable, files: Mapping[str, Path], *, px_per_deg: float | None, workers: int | None
-) -> GazeData:
+def open_landings(table: GazeTable, files: Mapping[str, Path], *, px_per_deg: float | None) -> GazeData:
     """Do what `load_landings` does, given the file of each stimulus."""
-    opened = dict(zip(files, parallel_map(open_stimulus, files.values(), workers=workers), strict=True))
+    opened = dict(zip(files, parallel_map(open_stimulus, files.values()), strict=True))
     extents = {name: Extent(one.size_px, one.model_size_px, one.duration_ms) for name, one in opened.items()}
     landings = find_landings(table, extents, px_per_deg)
     if landings.scored.empty:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...core.files import name_of
 from ...core.progress import track
-from ...core.workers import parallel_map, worker_count
+from ...core.workers import is_on_cluster, parallel_map, worker_count
 from ...modeling.learned.cues import TERMS
 from ...stimuli.pictures.reading import CELL_PX
 from .cues import seen_in_training
@@ -57,28 +57,26 @@ class GazeScores:
     settings: dict[str, Any]
 
 
-def score_models(models: GazeModels, *, seed: int, workers: int | None) -> GazeScores:
+def score_models(models: GazeModels, *, seed: int) -> GazeScores:
     """Score every chosen model on every saccade, a stimulus at a time."""
     data = models.data
     saccades = data.landings.scored
     negatives = shuffled_negatives(saccades, data.extents)
     stays = dict(iter(data.landings.stays.groupby("stimulus")))
-    side_by_side = _go_side_by_side(models, workers)
 
     def score(item: tuple[Any, pd.DataFrame]) -> dict[str, SaccadeScores]:
         name, own = item
-        return _score_stimulus(
-            models, name, own, stays[name], negatives[name], 1 if side_by_side else workers
-        )
+        return _score_stimulus(models, name, own, stays[name], negatives[name])
 
-    each = parallel_map(score, saccades.groupby("stimulus"), workers=workers if side_by_side else 1)
+    share_out = parallel_map if _go_side_by_side(models) else map
+    each = share_out(score, saccades.groupby("stimulus"))
     parts = list(track(each, "Scoring stimuli", len(negatives)))
     joined = {name: SaccadeScores.join([part.pop(name) for part in parts]) for name in models.names}
     scoreboard = Scoreboard(saccades, joined, seed)
     table = scoreboard.table()
     if data.simulated:
         table["simulated"] = True
-    notes = [*data.notes, *_notes(data, table), *_learned_notes(models, workers)]
+    notes = [*data.notes, *_notes(data, table), *_learned_notes(models)]
     return GazeScores(
         table, data.landings.left_out, notes, scoreboard, data.simulated, _settings(models, scoreboard, seed)
     )
@@ -95,11 +93,11 @@ def others_gaze(stays: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> 
     return OthersGaze(stays, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)
 
 
-def _go_side_by_side(models: GazeModels, workers: int | None) -> bool:
+def _go_side_by_side(models: GazeModels) -> bool:
     """Give each core a stimulus if they are many and short, or stills; else share out each video's frames."""
     longest = max(stimulus.n_frames for stimulus in models.data.stimuli.values())
-    many = len(models.data.stimuli) >= 2 * worker_count(workers)
-    return models.scheduler is None and (longest == 1 or (many and longest <= _SHORT_FRAMES))
+    many = len(models.data.stimuli) >= 2 * worker_count()
+    return not is_on_cluster() and (longest == 1 or (many and longest <= _SHORT_FRAMES))
 
 
 def _score_stimulus(
@@ -108,7 +106,6 @@ def _score_stimulus(
     saccades: pd.DataFrame,
     stays: pd.DataFrame,
     negatives: np.ndarray,
-    workers: int | None,
 ) -> dict[str, SaccadeScores]:
     extent = models.data.extents[stimulus]
     rows, columns = extent.cells(saccades["x_share"].to_numpy(), saccades["y_share"].to_numpy())
@@ -116,7 +113,7 @@ def _score_stimulus(
     others = others_gaze(stays, saccades, extent)
     parts = defaultdict(list)
     for name, run, maps in chain(
-        models.sample(stimulus, saccades["onset_ms"].to_numpy(), workers),
+        models.sample(stimulus, saccades["onset_ms"].to_numpy()),
         sample_others(others, saccades["observer"].to_numpy(), saccades["landing_ms"].to_numpy()),
     ):
         parts[name].append(
@@ -171,12 +168,12 @@ def _notes(data: GazeData, table: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _learned_notes(models: GazeModels, workers: int | None) -> Iterator[str]:
+def _learned_notes(models: GazeModels) -> Iterator[str]:
     if models.learned is None:
         return
     if models.learned.simulated:
         yield "The weights of 'learned' were fitted to SIMULATED gaze."
-    if seen := seen_in_training(models.data, models.learned, workers=workers, scheduler=models.scheduler):
+    if seen := seen_in_training(models.data, models.learned):
         yield (
             f"'learned' was fitted to footage in {len(seen)} of these {len(models.data.stimuli)} stimuli, such as "
             f"{seen[0]}, so its scores are not held out. 'gaze train' gives cross-validated ones."

@@ -40,14 +40,13 @@ class GazeModels:
     user_maps: Mapping[str, Mapping[str, Path]]
     learned: GazeModel | None
     leaky: bool
-    scheduler: str | None
 
     @property
     def names(self) -> tuple[str, ...]:
         """Every model, in the order of the table."""
         return (*self.built_in, *self.user_maps, CENTRE, OTHERS)
 
-    def sample(self, stimulus: str, instants_ms: np.ndarray, workers: int | None) -> Iterator[Sample]:
+    def sample(self, stimulus: str, instants_ms: np.ndarray) -> Iterator[Sample]:
         """Yield the maps of every model but the ceiling, just before each of the rising `instants_ms`."""
         opened = self.data.stimuli[stimulus]
         instants = None if opened.is_still else instants_ms
@@ -55,7 +54,7 @@ class GazeModels:
         for family in dict.fromkeys(_FAMILIES[name] for name in self.built_in):
             names = [name for name in self.built_in if _FAMILIES[name] == family]
             learned = self.learned if family == "learned" else None  # which has a memory of its own
-            blocks = stimulus_maps(opened, learned or family, workers=workers, scheduler=self.scheduler)
+            blocks = stimulus_maps(opened, learned or family)
             yield from _just_before(blocks, names, instants, self.leaky and not learned)
         for name, paths in self.user_maps.items():
             yield from _just_before(
@@ -70,7 +69,6 @@ def choose_models(
     *,
     weights: PathLike | None,
     leaky: bool,
-    scheduler: str | None,
 ) -> GazeModels:
     """Check the names of built-in models, and find each stimulus's file in the folders of users' `maps`."""
     names = [model for name in names for model in _SHORTHANDS.get(name, [name])]
@@ -86,7 +84,7 @@ def choose_models(
     learned = load_gaze_model(weights) if set(names) & set(LEARNED) else None
     if weights is not None and learned is None:
         raise InputError(f"{weights}: these are weights for the model 'learned'. Add it to --models.")
-    return GazeModels(data, tuple(name for name in MODELS if name in names), found, learned, leaky, scheduler)
+    return GazeModels(data, tuple(name for name in MODELS if name in names), found, learned, leaky)
 
 
 def sample_others(others: OthersGaze, observers: np.ndarray, landing_ms: np.ndarray) -> Iterator[Sample]:

@@ -40,7 +40,6 @@ def load_mtv_gaze(
     group: str | None,
     include_pilot: bool,
     include_simulated: bool,
-    workers: int | None,
 ) -> MtvGaze:
     """Read a study folder or a table of saccades or fixations, and find the cuts in its videos."""
     source, trials, account, notes = Path(source), None, None, []
@@ -55,14 +54,14 @@ def load_mtv_gaze(
             group=result.saccades["observer"].map(groups)
         )
         files = {name: found.videos[name] for name in sorted(set(trials["stimulus"]))}
-        data = open_landings(gaze_table(saccades, source), files, px_per_deg=None, workers=workers)
+        data = open_landings(gaze_table(saccades, source), files, px_per_deg=None)
     else:
         table = read_gaze_table(source, group_column=group)
         if stimuli is None:
             raise InputError(f"{source}: a table needs its videos. Give their folder with --stimuli.")
-        data = load_landings(table, stimuli, px_per_deg=px_per_deg, workers=workers)
+        data = load_landings(table, stimuli, px_per_deg=px_per_deg)
     videos = {name: stimulus.path for name, stimulus in data.stimuli.items() if stimulus.is_video}
-    cuts = track(parallel_map(cut_times_ms, videos.values(), workers=workers), "Finding cuts", len(videos))
+    cuts = track(parallel_map(cut_times_ms, videos.values()), "Finding cuts", len(videos))
     cuts_ms = dict(zip(videos, cuts, strict=True))
     return MtvGaze(_with_conditions(data, cuts_ms), cuts_ms, trials, account, tuple(notes))
 

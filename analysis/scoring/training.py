@@ -37,15 +37,13 @@ class TrainedModel:
     notes: tuple[str, ...]
 
 
-def _gather(
-    data: GazeData, seed: int, workers: int | None, scheduler: str | None
-) -> tuple[np.ndarray, np.ndarray]:
+def _gather(data: GazeData, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each saccade's `choices`, and the fingerprint of the frame on which it began."""
     rng = np.random.default_rng(seed)
     n_saccades = len(data.landings.scored)
     rivals = np.empty((n_saccades, rival_count(n_saccades), len(TERMS)), np.float32)
     fingerprints = []
-    for batch in saccade_batches(data, "Measuring cues", workers, scheduler):
+    for batch in saccade_batches(data, "Measuring cues"):
         landings = batch.rows * batch.terms.shape[-1] + batch.columns
         rivals[batch.saccades] = choices(batch.terms, landings, rivals.shape[1], rng)
         fingerprints.append(batch.fingerprints)
@@ -65,14 +63,12 @@ def _sources_shown(data: GazeData) -> pd.Series:
 
 
 def _held_out(
-    rivals: np.ndarray, importance: np.ndarray, groups: np.ndarray, start: np.ndarray, workers: int | None
+    rivals: np.ndarray, importance: np.ndarray, groups: np.ndarray, start: np.ndarray
 ) -> np.ndarray:
     """Return, for each saccade, weights fitted without its footage."""
     folds = groups % _MOST_FOLDS
     each = range(folds.max() + 1)
-    fits = parallel_map(
-        lambda fold: fit_weights(rivals, importance * (folds != fold), start), each, workers=workers
-    )
+    fits = parallel_map(lambda fold: fit_weights(rivals, importance * (folds != fold), start), each)
     return np.array(list(track(fits, "Cross-validating", len(each))))[folds]
 
 

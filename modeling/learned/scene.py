@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy import float32 as f32
 
-from ...core.workers import parallel_map
+from ...core.workers import cluster_map
 from ...stimuli.pictures.reading import CELL_PX
 from ..features.frames import Maps, TimedFrame, checked_frame
 from .faces import face_map
@@ -29,12 +29,10 @@ class _Glance(NamedTuple):
     n_frames: int  # for how many frames its cues hold
 
 
-def scene_stream(
-    frames: Iterable[TimedFrame], *, workers: int | None = None, scheduler: str | None = None
-) -> Iterator[Maps]:
+def scene_stream(frames: Iterable[TimedFrame]) -> Iterator[Maps]:
     """Yield the scene's cue maps for every frame, with its `shot_onset_ms` and `fingerprint`."""
     latest: Maps = {}
-    for cues, n_frames in parallel_map(_scene_cues, _glances(frames), workers=workers, scheduler=scheduler):
+    for cues, n_frames in cluster_map(_scene_cues, _glances(frames)):
         latest |= cues
         yield {name: np.broadcast_to(cue, (n_frames, *cue.shape)) for name, cue in latest.items()}
 

@@ -39,9 +39,7 @@ def default_preset(stimulus: Stimulus) -> str:
     return "video" if stimulus.is_video else "rsvp"
 
 
-def stimulus_maps(
-    stimulus: Stimulus, model: str | GazeModel, *, workers: int | None = None, scheduler: str | None = None
-) -> Iterator[MapBlock]:
+def stimulus_maps(stimulus: Stimulus, model: str | GazeModel) -> Iterator[MapBlock]:
     """Yield a model's maps for every frame, cached by content, in bounded memory.
 
     `model` is `saliency`, `surprise`, `learned` (the shipped weights) or a `GazeModel`. Every model gives
@@ -49,28 +47,24 @@ def stimulus_maps(
     """
     model = load_gaze_model() if model == "learned" else model
     if isinstance(model, GazeModel):
-        blocks = with_learned(stimulus, learned_inputs(stimulus, workers, scheduler), model)
+        blocks = with_learned(stimulus, learned_inputs(stimulus), model)
         computed = (MapBlock(block.time_ms, maps) for block, maps in blocks)
         return _cached(computed, stimulus, "learned", model.weights.tolist())
     if model not in ("saliency", "surprise"):
         raise InputError(f"model must be saliency, surprise or learned, not {model!r}.")
-    return cached_maps(
-        stimulus, default_preset(stimulus) if model == "surprise" else model, workers, scheduler
-    )
+    return cached_maps(stimulus, default_preset(stimulus) if model == "surprise" else model)
 
 
-def map_stream(name: str, workers: int | None, scheduler: str | None) -> MapStream:
+def map_stream(name: str) -> MapStream:
     """Return the function from frames to maps for `saliency`, `scene` or a surprise preset."""
     streams = {"saliency": saliency_stream, "scene": scene_stream}
     stream = streams.get(name) or partial(surprise_stream, preset=name)
-    return partial(stream, workers=workers, scheduler=scheduler)
+    return partial(stream)
 
 
-def cached_maps(
-    stimulus: Stimulus, name: str, workers: int | None, scheduler: str | None
-) -> Iterator[MapBlock]:
+def cached_maps(stimulus: Stimulus, name: str) -> Iterator[MapBlock]:
     """Yield the blocks of one `map_stream` through the cache."""
-    blocks = compute_maps(stimulus, [map_stream(name, workers, scheduler)], workers)
+    blocks = compute_maps(stimulus, [map_stream(name)])
     return _cached(blocks, stimulus, name, PRESETS.get(name))
 
 
@@ -79,11 +73,9 @@ def viewing_settings(stimulus: Stimulus) -> object:
     return stimulus.model_size_px, stimulus.picture_ms, sorted(stimulus.repeats)
 
 
-def learned_inputs(stimulus: Stimulus, workers: int | None, scheduler: str | None) -> Iterator[MapBlock]:
+def learned_inputs(stimulus: Stimulus) -> Iterator[MapBlock]:
     """Yield the maps that the learned model combines, from the cache that the published models share."""
-    for blocks in zip(
-        *(cached_maps(stimulus, name, workers, scheduler) for name in LEARNED_INPUTS), strict=True
-    ):
+    for blocks in zip(*(cached_maps(stimulus, name) for name in LEARNED_INPUTS), strict=True):
         yield MapBlock(blocks[0].time_ms, _merged(block.maps for block in blocks))
 
 
@@ -99,13 +91,13 @@ def _merged(parts: Iterable[Maps]) -> Maps:
     return {name: values for part in parts for name, values in part.items()}
 
 
-def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream], workers: int | None) -> Iterator[MapBlock]:
+def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream]) -> Iterator[MapBlock]:
     """Run models side by side on one reading of a stimulus, with no cache."""
     onsets: deque[list[float]] = deque()  # for each frame given to the models: its time, then its repeats'
 
     def new_frames() -> Iterator[TimedFrame]:
         held = None
-        for index, (pixels, time_ms) in enumerate(stimulus.frames(workers)):
+        for index, (pixels, time_ms) in enumerate(stimulus.frames()):
             if index in stimulus.repeats and held:
                 onsets[-1].append(time_ms)
                 continue

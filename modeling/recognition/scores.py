@@ -24,9 +24,7 @@ _BATCH = 8
 _LONGEST_SIDE_PX = 640  # far more than the network sees; a larger JPEG decodes faster at a fraction
 
 
-def score_pictures(
-    paths: Sequence[PathLike], model: PathLike = DEFAULT_MODEL, *, workers: int | None = None
-) -> pd.DataFrame:
+def score_pictures(paths: Sequence[PathLike], model: PathLike = DEFAULT_MODEL) -> pd.DataFrame:
     """Score pictures, in their order. Scores are cached by content; the network is loaded only for new ones.
 
     Parameters
@@ -41,16 +39,14 @@ def score_pictures(
         average animal photo. `animal_probability`: that the picture holds an animal at all.
     """
     scores = []
-    for result in scores_or_errors(paths, model, workers):
+    for result in scores_or_errors(paths, model):
         if isinstance(result, InputError):
             raise result
         scores.append(result)
     return pd.DataFrame(np.reshape(scores, (-1, 2)), columns=SCORE_COLUMNS)
 
 
-def scores_or_errors(
-    paths: Sequence[PathLike], model: PathLike, workers: int | None
-) -> list[np.ndarray | InputError]:
+def scores_or_errors(paths: Sequence[PathLike], model: PathLike) -> list[np.ndarray | InputError]:
     """Return each picture's scores, or why it cannot be read."""
     readout = checksum(READOUT_PATH)
     snapshots = [Snapshot([existing_file(path)]) for path in paths]
@@ -62,9 +58,7 @@ def scores_or_errors(
         batches = [dict(new[start : start + _BATCH]) for start in range(0, len(new), _BATCH)]
         score_batch = partial(_score_batch, load_network(model))
         with threadpool_limits(1):  # a core for each batch is quicker than all cores for each product
-            for found in track(
-                parallel_map(score_batch, batches, workers=workers), "Recognising", len(batches)
-            ):
+            for found in track(parallel_map(score_batch, batches), "Recognising", len(batches)):
                 for key, values in found.items():
                     snapshot_of[key].check()
                     cache.store(key, {"scores": values})

@@ -23,7 +23,6 @@ class TargetChoice:
 
     pool: PicturePool
     model: PathLike | None
-    workers: int | None
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
 
@@ -62,4 +61,4 @@ class TargetChoice:
 
     def _scores(self, pictures: Sequence[Path], column: str) -> np.ndarray:
         staged = [self.pool.staged(picture) for picture in pictures]
-        return score_pictures(staged, self.model or DEFAULT_MODEL, workers=self.workers)[column].to_numpy()
+        return score_pictures(staged, self.model or DEFAULT_MODEL)[column].to_numpy()

@@ -70,8 +70,6 @@ class HitRateTask:
         predictor_path: PathLike,
         *,
         trust: bool,
-        workers: int | None,
-        scheduler: str | None,
     ) -> None:
         if not 0 < hit_rate < 1:
             raise InputError(f"--hit-rate must lie between 0 and 1, such as 0.4 for 40%; not {hit_rate:g}.")
@@ -79,9 +77,7 @@ class HitRateTask:
         self.predictor = predictor_for(predictor_path, sequences, trust=trust)
         snapshot.check()
         self._model = model = _reordering_model(self.predictor, predictor_path, trust)
-        self._inputs = lambda these: sequence_inputs(
-            these, self.predictor.recognition_model, workers=workers, scheduler=scheduler
-        )
+        self._inputs = lambda these: sequence_inputs(these, self.predictor.recognition_model)
         inputs = self._inputs(sequences)
         self._before = model.predict(inputs)["hit_rate"]
         needed = dict(

@@ -49,29 +49,24 @@ def stream_inputs(sequence: RsvpSequence, stream: Stream) -> Arrays:
 def sequence_inputs(
     sequences: Sequence[RsvpSequence],
     recognition_model: str | None = None,
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
 ) -> Inputs:
     """Return the default predictor's inputs for sequences that have a target or a decoy."""
-    found = map_streams(
-        stream_inputs, sequences, "Surprise", "predictor inputs", workers=workers, scheduler=scheduler
-    )
+    found = map_streams(stream_inputs, sequences, "Surprise", "predictor inputs")
     inputs = Inputs(**{name: found.stacked(name) for name in found.results[0]})
     if recognition_model is None:
         return inputs
-    scores = _recognisability(sequences, recognition_model, workers)
+    scores = _recognisability(sequences, recognition_model)
     return replace(inputs, properties=np.column_stack([inputs.properties, scores]))
 
 
-def _recognisability(sequences: Sequence[RsvpSequence], model: str, workers: int | None) -> np.ndarray:
+def _recognisability(sequences: Sequence[RsvpSequence], model: str) -> np.ndarray:
     """Score the targets. A decoy counts as an average animal, or its treatment would give the answer away."""
     from ..recognition.scores import score_pictures
 
     present = np.array([each.target_position is not None for each in sequences])
     targets = [each.pictures[focus_index(each)] for each in sequences if each.target_position]
     scores = np.zeros(len(sequences))
-    scores[present] = score_pictures(targets, model, workers=workers)["recognisability"]
+    scores[present] = score_pictures(targets, model)["recognisability"]
     return scores
 
 
@@ -105,9 +100,6 @@ def predictor_settings(path: PathLike | None) -> dict[str, str]:
 def predicted_hit_rates(
     sequences: Sequence[RsvpSequence],
     predictor: Predictor,
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Return a row for each sequence, with `hit_rate` and what else the predictor gives; empty without a target."""
     rows = [index for index, sequence in enumerate(sequences) if sequence.target_position]
@@ -115,9 +107,9 @@ def predicted_hit_rates(
     if not present:
         columns = {"hit_rate": np.zeros(0)}
     elif isinstance(model, HitRateModel):
-        inputs = sequence_inputs(present, predictor.recognition_model, workers=workers, scheduler=scheduler)
+        inputs = sequence_inputs(present, predictor.recognition_model)
         columns = model.predict(inputs)
     else:
-        statistics = sequence_statistics(present, workers=workers, scheduler=scheduler)
+        statistics = sequence_statistics(present)
         columns = {"hit_rate": model.predict(statistics, [focus_index(each) + 1 for each in present])}
     return pd.DataFrame(columns, rows).reindex(range(len(sequences))).round(4)

@@ -30,13 +30,11 @@ def reorder_sequences(
     goal: MaskingGoal | HitRateGoal,
     *,
     seed: int = 0,
-    workers: int | None = None,
-    scheduler: str | None = None,
 ) -> ReorderedSet:
     """Return the sequences reordered toward a goal, around their targets or decoys."""
     sequences = with_decoys(sequences)
     search, key = partial(goal.search, seed), ("reordering", goal, seed)
-    found = map_streams(search, sequences, "Reordering", key, workers=workers, scheduler=scheduler)
+    found = map_streams(search, sequences, "Reordering", key)
     reordered = []
     for sequence, keys, result in zip(sequences, picture_keys(sequences), found.results, strict=True):
         order = result["order"].tolist()

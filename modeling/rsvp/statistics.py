@@ -11,16 +11,14 @@ from .masking import FEATURES, FRAMES_AFTER, Stream
 from .streams import map_streams
 
 
-def sequence_statistics(
-    sequences: Sequence[RsvpSequence], *, workers: int | None = None, scheduler: str | None = None
-) -> list[Arrays]:
+def sequence_statistics(sequences: Sequence[RsvpSequence]) -> list[Arrays]:
     """Return each sequence's statistics, for its pictures and the two frames that follow.
 
     `surprise` is [frame, feature, statistic] and `contrast` is [frame, statistic], in the order of
     `masking.FEATURES` and `frame_statistics.STATISTICS`. `combined` holds those maps, in half precision.
     """
     key = "statistics and maps"
-    return map_streams(_statistics, sequences, "Surprise", key, workers=workers, scheduler=scheduler).results
+    return map_streams(_statistics, sequences, "Surprise", key).results
 
 
 def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
@@ -34,11 +32,9 @@ def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
     }
 
 
-def sequence_masking(
-    sequences: Sequence[RsvpSequence], *, workers: int | None = None, scheduler: str | None = None
-) -> np.ndarray:
+def sequence_masking(sequences: Sequence[RsvpSequence]) -> np.ndarray:
     """Return each sequence's masking, NaN where it has neither target nor decoy."""
-    scored = map_streams(_masking, sequences, "Scoring", "masking", workers=workers, scheduler=scheduler)
+    scored = map_streams(_masking, sequences, "Scoring", "masking")
     return scored.stacked("masking")
 
 

@@ -14,7 +14,7 @@ from ...core.cache import Arrays
 from ...core.errors import InputError
 from ...core.progress import track
 from ...core.snapshot import Snapshot, current_checksum
-from ...core.workers import parallel_map
+from ...core.workers import cluster_map
 from ...stimuli.pictures.reading import (
     CELL_PX,
     MAX_WIDTH_PX,
@@ -73,8 +73,6 @@ def map_streams(
     key: object,
     *,
     settings: SurpriseSettings = PRESETS["rsvp"],
-    workers: int | None = None,
-    scheduler: str | None = None,
 ) -> SequenceResults:
     """Run `work(sequence, stream)` on each sequence, storing each result as it comes, so that a run resumes.
 
@@ -89,9 +87,7 @@ def map_streams(
     results = {key: arrays for key in set(keys) if (arrays := cache.load(key)) is not None}
     n_resumed = sum(key in results for key in keys)
     missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
-    computed = parallel_map(
-        partial(_work_on, work, settings), missing.values(), workers=workers, scheduler=scheduler
-    )
+    computed = cluster_map(partial(_work_on, work, settings), missing.values())
     for arrays, result_key in zip(track(computed, label, len(missing)), missing, strict=True):
         cache.store(result_key, arrays)
         results[result_key] = arrays

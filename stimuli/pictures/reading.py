@@ -1,6 +1,7 @@
 """Pictures as cameras and scanners save them, read as upright 8-bit RGB."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -8,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ...core.files import PathLike, atomic_path
+from ...core.workers import using_workers
 from ..folders import Cause, Listing, list_folder
 from .colours import BACKGROUND, in_srgb
 from .files import count_pictures, opened_picture
@@ -31,6 +33,12 @@ def list_pictures(folder: PathLike, *, recursive: bool = False) -> Listing:
     listing = list_folder(folder, "picture", PICTURE_SUFFIXES, recursive=recursive)
     listing.files.sort(key=lambda path: natural_key(path.as_posix()))
     return listing
+
+
+def picture_sizes(listing: Listing) -> dict[Path, Size]:
+    """Return the size of each picture in use, and leave out those whose header cannot be read."""
+    with using_workers(1):  # reading a header is quicker than handing it to a thread
+        return listing.read_each(partial(check_picture, listing))
 
 
 def find_pictures(folder: PathLike, *, recursive: bool = False) -> list[Path]:

@@ -57,8 +57,8 @@ class PicturePool:
     A prepared picture is named after its pixels, so one name never stands for two pictures.
     """
 
-    def __init__(self, staging: Path, destination: Path, size: Size, workers: int | None) -> None:
-        self._staging, self._destination, self._size, self._workers = staging, destination, size, workers
+    def __init__(self, staging: Path, destination: Path, size: Size) -> None:
+        self._staging, self._destination, self._size = staging, destination, size
         self._by_pixels: dict[str, Photo] = {}
         self.sources: dict[Path, str] = {}  # from a prepared picture to its photo
 
@@ -67,9 +67,7 @@ class PicturePool:
         taken: list[Path] = []
         while photos and len(taken) < count:
             batch, photos = photos[: count - len(taken)], photos[count - len(taken) :]
-            prepared = parallel_map(
-                partial(_prepare, self._staging, self._size), batch, workers=self._workers
-            )
+            prepared = parallel_map(partial(_prepare, self._staging, self._size), batch)
             for result, photo in zip(track(prepared, label, len(batch)), batch, strict=True):
                 if isinstance(result, InputError):
                     listing.report_unreadable(photo, result)

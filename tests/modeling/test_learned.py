@@ -7,6 +7,7 @@ from skimage import data
 
 from support.videos import panning, scenery
 from surpriselab.core.errors import InputError
+from surpriselab.core.workers import using_workers
 from surpriselab.modeling.features.frames import joined
 from surpriselab.modeling.learned.cues import TERMS, Memory
 from surpriselab.modeling.learned.faces import face_windows
@@ -19,7 +20,8 @@ from surpriselab.modeling.surprise_model import surprise
 
 
 def scene(frames, workers=1):
-    return joined(scene_stream(((pixels, 40.0 * n) for n, pixels in enumerate(frames)), workers=workers))
+    with using_workers(workers):
+        return joined(scene_stream((pixels, 40.0 * n) for n, pixels in enumerate(frames)))
 
 
 def learned(frames, workers=1):

@@ -13,7 +13,7 @@ import pytest
 
 from support.needs import need
 from surpriselab.core import cache
-from surpriselab.core.workers import parallel_map
+from surpriselab.core.workers import cluster_map
 from surpriselab.stimuli.demo.photos import bundled_photo, write_demo_photos
 from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study import InputError
@@ -57,7 +57,7 @@ def rsvp_set(tmp_path_factory):
 
 
 def test_the_work_is_done_on_the_cluster(cluster):
-    assert os.getpid() not in parallel_map(
+    assert os.getpid() not in cluster_map(
         lambda _: os.getpid(), range(8), scheduler=cluster.scheduler_address
     )
 
@@ -148,4 +148,4 @@ def test_a_scheduler_that_dies_gets_a_message_and_no_traceback(cluster, rsvp_set
 
 def test_an_error_in_a_task_comes_back_as_it_is(cluster):
     with pytest.raises(ZeroDivisionError):
-        list(parallel_map(lambda number: 1 / number, [1, 0], scheduler=cluster.scheduler_address))
+        list(cluster_map(lambda number: 1 / number, [1, 0], scheduler=cluster.scheduler_address))

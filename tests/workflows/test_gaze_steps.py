@@ -156,7 +156,7 @@ def test_no_eye_is_shown_or_compared_while_it_was_lost(folder):
     samples.loc[samples["time_ms"].between(3000, 6000), "x_px"] = np.nan
     saccades_of(folder, samples)
     options = {"px_per_deg": None, "group": None, "include_pilot": False, "include_simulated": False}
-    stays = load_mtv_gaze(folder / "saccades.csv", folder, workers=1, **options).data.landings.stays
+    stays = load_mtv_gaze(folder / "saccades.csv", folder, **options).data.landings.stays
     assert not ((stays["end_ms"] > 3000) & (stays["start_ms"] < 6000)).any()
     assert (stays["end_ms"] - stays["start_ms"]).sum() > 5800
 

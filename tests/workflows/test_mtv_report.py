@@ -58,7 +58,7 @@ def page(browser):
 
 def load(study, stimuli=None, group=None):
     flags = {"include_pilot": False, "include_simulated": False}
-    return load_mtv_gaze(study, stimuli, px_per_deg=None, group=group, workers=1, **flags)
+    return load_mtv_gaze(study, stimuli, px_per_deg=None, group=group, **flags)
 
 
 def test_the_demo_has_every_analysis_and_is_marked_simulated(demo, numbers):

@@ -56,7 +56,7 @@ def _stimulus_called(name: str, data: GazeData) -> str:
 
 
 def viewer_data(
-    models: GazeModels, names: Sequence[str], cuts_ms: Mapping[str, np.ndarray], workers: int | None
+    models: GazeModels, names: Sequence[str], cuts_ms: Mapping[str, np.ndarray]
 ) -> dict[str, Any]:
     """Return what the template mtv_viewer.html needs to play the named stimuli."""
     stays = models.data.landings.stays
@@ -75,7 +75,7 @@ def viewer_data(
             "gaze": _gaze(stays[stays["stimulus"] == name], stimulus),
         }
 
-    clips = list(track(parallel_map(clip, names, workers=workers), "Making the viewer", len(names)))
+    clips = list(track(parallel_map(clip, names), "Making the viewer", len(names)))
     return {"clips": clips, "models": list(models.names[:-1]), "map_step_ms": _MAP_STEP_MS}
 
 
@@ -113,7 +113,7 @@ def _map_strips(models: GazeModels, name: str, shown_ms: float) -> dict[str, str
     # Each map is taken just after the start of its step, so that none is ahead of the picture under it.
     instants_ms = np.arange(0, shown_ms + 1, _MAP_STEP_MS) + 1e-3
     parts = defaultdict(list)
-    for model, _, maps in models.sample(name, instants_ms, 1):
+    for model, _, maps in models.sample(name, instants_ms):
         raised = maps - np.minimum(maps.min(axis=(1, 2), keepdims=True), 0)
         peak = raised.max(axis=(1, 2), keepdims=True)
         levels = np.rint(raised / np.where(peak > 0, peak, 1) * _MAP_LEVELS).astype(np.uint8)

@@ -91,7 +91,6 @@ def train_networks(
     *,
     runs: int = RUNS,
     seed: int = 0,
-    workers: int | None = None,
 ) -> Training[Network]:
     """Train each of the paper's variants `runs` times from new random weights. A family is a target here.
 
@@ -104,7 +103,7 @@ def train_networks(
     summaries, best = [], {}
     for variant in dict.fromkeys((*VARIANTS, kept)):
         inputs = variant.matrix(statistics, positions)
-        networks = _runs(variant, inputs, counts.hits / counts.trials, third, runs, seed, workers)
+        networks = _runs(variant, inputs, counts.hits / counts.trials, third, runs, seed)
         predictions = [network.output(inputs[third == _VALIDATION]) for network in networks]
         best[variant] = networks[0], predictions[0]
         shape = dict(zip(("inputs", "components"), networks[0].components.axes.shape, strict=True))
@@ -131,7 +130,6 @@ def _runs(
     third: np.ndarray,
     runs: int,
     seed: int,
-    workers: int | None,
 ) -> list[Network]:
     """Return the trained networks of one variant, the best on the testing third first."""
     components = principal_components(inputs[third == _TRAINING])
@@ -139,9 +137,7 @@ def _runs(
         (components(inputs[third == part]), hit_rates[third == part]) for part in (_TRAINING, _TESTING)
     )
     train = partial(train_network, training, testing, HIDDEN_UNITS[variant.layers])
-    results = track(
-        parallel_map(train, np.random.default_rng(seed).spawn(runs), workers=workers), variant.name, runs
-    )
+    results = track(parallel_map(train, np.random.default_rng(seed).spawn(runs)), variant.name, runs)
     return [
         Network(variant, components, layers) for layers, _ in sorted(results, key=lambda result: result[1])
     ]

@@ -46,10 +46,10 @@ def split_by_target(targets: np.ndarray, parts: int, rng: np.random.Generator) -
     return rng.permutation(len(distinct))[index] % parts
 
 
-def train_model(examples: Examples, *, seed: int = 0, workers: int | None = None) -> Training[HitRateModel]:
+def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
     """Fit the base rate, the pictures, and pictures with order; keep the fullest that earns its place."""
     counts = examples.counts
-    final, parts = _cross_validate(examples, seed, workers)
+    final, parts = _cross_validate(examples, seed)
     likelihoods, spreads = np.array([evidence(each.sum(axis=0), counts) for each in parts]).T
     gains = likelihoods - likelihoods[_BASE]
     pictures, _, circumstances = parts[_WHOLE]
@@ -75,11 +75,11 @@ def train_model(examples: Examples, *, seed: int = 0, workers: int | None = None
     return Training(model, whole, has_skill, has_skill and chosen == _WHOLE, validation, rates[chosen])
 
 
-def _cross_validate(examples: Examples, seed: int, workers: int | None) -> tuple[list[Fit], np.ndarray]:
+def _cross_validate(examples: Examples, seed: int) -> tuple[list[Fit], np.ndarray]:
     """Return the fits to all the data, and [scope, part, sequence] from the fits that never saw its target."""
     folds = split_by_target(examples.targets, FOLDS, np.random.default_rng(seed))
     training_rows = [folds != fold for fold in range(FOLDS + 1)]  # the last leaves nothing out
-    workers = max(1, min(worker_count(workers), _SEQUENCES_IN_MEMORY // len(folds)))
+    workers = max(1, min(worker_count(), _SEQUENCES_IN_MEMORY // len(folds)))
     fits = parallel_map(partial(fit_scopes, examples), training_rows, workers=workers)
     *fold_fits, final = track(fits, "Cross-validating", len(training_rows))
     parts = np.array([[scope.parts for scope in fold] for fold in fold_fits])

@@ -1,0 +1,42 @@
+"""Arguments as the user gave them: their names in messages, and one value where a list is expected."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+# Set while the command line runs. A plain global, since messages are also made on worker threads.
+_options: Mapping[str, str] | None = None
+
+
+@contextmanager
+def naming_options(options: Mapping[str, str]) -> Iterator[None]:
+    """Make messages name command-line options. `options` has those that are not spelled like their argument."""
+    global _options
+    before, _options = _options, options
+    try:
+        yield
+    finally:
+        _options = before
+
+
+def argument(name: str, value: object = None) -> str:
+    """Name an argument in a message: `rate_hz=20` to a Python program, and `--rate-hz 20` on the command line."""
+    if _options is None:
+        return f"`{name}`" if value is None else f"{name}={value!r}"
+    option = _options.get(name, "--" + name.replace("_", "-"))
+    return option if value is None or value is True else f"{option} {value}"
+
+
+def wording(*, python: str, command_line: str) -> str:
+    """Choose between two wordings of advice, where `argument` cannot make one from the other."""
+    return python if _options is None else command_line
+
+
+def as_tuple(values: Item | Iterable[Item]) -> tuple[Item, ...]:
+    """Return names, paths or numbers as a tuple. One of them counts as a list of one, not as its letters."""
+    if isinstance(values, str | os.PathLike) or not isinstance(values, Iterable):
+        return (values,)  # pyright: ignore[reportReturnType]
+    return tuple(values)
