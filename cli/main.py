@@ -9,6 +9,7 @@ import sys
 
 import typer
 
+from ..core.arguments import naming_options
 from ..core.errors import SurpriselabError
 from ..core.progress import showing_progress
 from . import (
@@ -29,6 +30,9 @@ from . import (
 )
 from .common import progress_bar
 
+# The options that are not spelled like their Python argument, for messages.
+_OPTIONS = {"sets": "--set", "screen_px": "--screen", "size_px": "--size", "hit_rates": "--hit-rate"}
+
 
 def _group(description: str, *parts: typer.Typer) -> typer.Typer:
     group = typer.Typer(
@@ -44,6 +48,13 @@ def _group(description: str, *parts: typer.Typer) -> typer.Typer:
 
 
 app = _group("Bayesian surprise and saliency for vision labs.", demo.app, studies.app, maps.app)
+
+
+@app.callback()
+def _name_options_in_messages(context: typer.Context) -> None:
+    context.with_resource(naming_options(_OPTIONS))
+
+
 app.add_typer(
     _group(
         "Rapid streams of photos: make, run, analyse.",

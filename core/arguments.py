@@ -27,7 +27,9 @@ def argument(name: str, value: object = None) -> str:
     if _options is None:
         return f"`{name}`" if value is None else f"{name}={value!r}"
     option = _options.get(name, "--" + name.replace("_", "-"))
-    return option if value is None or value is True else f"{option} {value}"
+    if value is None or value is True:
+        return option
+    return f"{option} {value:g}" if isinstance(value, float) else f"{option} {value}"
 
 
 def wording(*, python: str, command_line: str) -> str:

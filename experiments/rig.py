@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..core.arguments import argument
 from ..core.errors import InputError, SurpriselabError
 from ..study.screen import Screen
 from ..study.settings import Settings, default_settings
@@ -65,7 +66,7 @@ class Rig:
             if finding.level == "fail":
                 raise RigError(
                     f"The rig check failed. {finding.text} "
-                    "To try things out regardless, run with --pilot; that data is not analysed."
+                    f"To try things out regardless, run with {argument('pilot', True)}; that data is not analysed."
                 )
 
     def record(self) -> dict[str, Any]:

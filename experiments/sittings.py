@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..study.folder import SETTINGS_FILE, Study
 from ..study.history import History
@@ -44,11 +45,11 @@ def session_to_resume(
     if history.n_begun == len(session.plan["trials"]):
         raise InputError(
             f"{session.folder}: sub-{name.subject} has already finished session {name.session}. "
-            "Check the ID, or give another --session if this person has come back."
+            f"Check the ID, or give another {argument('session')} if this person has come back."
         )
     _check_same(study, session, session.plan["settings"][name.task], study.settings.model_dump()[name.task])
     if confirm is not None and not confirm(f"{_progress(session)} Resume?"):
-        raise InputError(f"{name} was left as it is. For another person, give another --subject.")
+        raise InputError(f"{name} was left as it is. For another person, give another {argument('subject')}.")
     return session
 
 
@@ -90,7 +91,7 @@ def _check_same(study: Study, session: Session, before: dict[str, Any], now: dic
         if key not in _FREE_TO_CHANGE and now.get(key) != value:
             raise InputError(
                 f"{study.root / SETTINGS_FILE}: {key} is {now.get(key)}, but was {value} when {session.name} "
-                "began. Set it back, or start another --session."
+                f"began. Set it back, or start another {argument('session')}."
             )
 
 
@@ -115,7 +116,7 @@ def _check_same_rig(study: Study, session: Session, rig: Rig) -> None:
         raise InputError(
             f"The display has {screen.width_px}x{screen.height_px} px at {rig.refresh_hz:.0f} Hz, "
             f"but {session.name} began with {before.width_px}x{before.height_px} px at "
-            f"{session.plan['refresh_hz']:.0f} Hz. Set it back, or start another --session."
+            f"{session.plan['refresh_hz']:.0f} Hz. Set it back, or start another {argument('session')}."
         )
     if before.measured:
         _check_same(study, session, asdict(before), asdict(screen))

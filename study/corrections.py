@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, is_litter, patiently, write_json, write_text
 from .folder import Study, open_study
@@ -52,7 +53,9 @@ def rename_participant(
     """
     opened, old, new = open_study(study), checked_label(old, "subject"), checked_label(new, "subject")
     if new_session is not None and session is None:
-        raise InputError("--new-session needs --session, to say which session gets that label.")
+        raise InputError(
+            f"{argument('new_session')} needs {argument('session')}, to say which session gets that label."
+        )
     session = session and checked_label(session, "session")
     move = _Move(old, new, session, checked_label(new_session, "session") if new_session else session)
     if (old, session) == (new, move.new_session):
@@ -98,7 +101,7 @@ def _rename(root: Path, move: _Move) -> list[str]:
         if target.exists() and not is_litter(path.name):
             raise InputError(
                 f"{target}: exists, so sub-{move.new} has such a session already. Nothing was changed. "
-                "Move one session at a time, with --session and --new-session."
+                f"Move one session at a time, with {argument('session')} and {argument('new_session')}."
             )
     is_regrouped = move.session is not None or move.new in subjects_on_disk(root)
     plans = {one.folder / PLAN: _renamed_plan(one, move) for one in _sessions_of(root, move.old)}
@@ -170,7 +173,7 @@ def withdraw_participant(
     root = opened.root
     outside = root.with_name(f"{root.name}_withdrawn") if to is None else Path(to).resolve()
     if outside.is_relative_to(root):
-        raise InputError(f"{outside}: lies inside the study. Give --to a folder outside it.")
+        raise InputError(f"{outside}: lies inside the study. Give {argument('to')} a folder outside it.")
     with _undisturbed(opened, subject):
         found = [*root.glob("sub-*"), *root.glob("sourcedata*/sub-*")]  # with copies, such as "sub-01 (1)"
         folders = [path for path in found if re.match(rf"sub-{subject}(?![A-Za-z0-9])", path.name)]

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, exclusive, write_text
 from .bids import describe_dataset
@@ -54,7 +55,7 @@ def open_study(path: PathLike | None = None, *, holding: Iterable[PathLike] = ()
         if root is None:
             raise InputError(
                 f"{here}: no {SETTINGS_FILE} here or above. Make a study with `surpriselab init DIR`, "
-                "then work inside it or give --study DIR."
+                f"then work inside it or give {argument('study')}."
             )
     else:
         root = Path(path).parent if Path(path).name == SETTINGS_FILE else Path(path)

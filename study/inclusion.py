@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 
 _SAME_RATE = 0.05  # screens at 60 and 144 Hz give 20 and 20.57 pictures a second
@@ -61,17 +62,18 @@ def exclusions(trials: pd.DataFrame, inclusion: Inclusion) -> pd.Series:
             trials["subject"] != inclusion.subject.removeprefix("sub-"), "another observer was asked for"
         )
     if not inclusion.pilot:
-        leave_out(_marked(trials, "pilot"), "pilot. Add --include-pilot to analyse them")
+        leave_out(_marked(trials, "pilot"), f"pilot. Add {argument('include_pilot', True)} to analyse them")
     leave_out(_marked(trials, "practice"), "practice")
     simulated = _marked(trials, "simulated")
     if not inclusion.simulated and (~simulated & (reasons == "")).any():
-        leave_out(simulated, "simulated. Add --include-simulated to mix them in")
+        leave_out(simulated, f"simulated. Add {argument('include_simulated', True)} to mix them in")
     if "rate_hz" in trials and (reasons == "").any():
         rates_hz = trials["rate_hz"][reasons == ""]
         chosen_hz = inclusion.rate_hz or rates_hz.value_counts(sort=False).idxmax()
         for rate_hz in rates_hz.unique():
             if not abs(rate_hz - chosen_hz) <= _SAME_RATE * rate_hz:
-                reason = f"shown at {rate_hz:g} Hz, not {chosen_hz:g} Hz. Add --rate-hz {rate_hz:g} to analyse those"
+                cure = f"Add {argument('rate_hz', float(rate_hz))} to analyse those"
+                reason = f"shown at {rate_hz:g} Hz, not {chosen_hz:g} Hz. {cure}"
                 leave_out(trials["rate_hz"] == rate_hz, reason)
     return reasons
 

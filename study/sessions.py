@@ -16,6 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, json_text, patiently, write_text
 from ..core.results import provenance
@@ -36,7 +37,7 @@ class DamagedSessionError(InputError):
     """A session's plan cannot be used. `reason` says why, without a path."""
 
     def __init__(self, folder: Path, reason: str) -> None:
-        super().__init__(f"{folder}: {reason} To run this person now, give another --session.")
+        super().__init__(f"{folder}: {reason} To run this person now, give another {argument('session')}.")
         self.reason = reason
 
 
@@ -115,7 +116,9 @@ def create_session(study: Study, name: SessionName, trials: list[Entry], **facts
     """Write the plan of a new session. Call it inside `study.planning()`."""
     folder = study.root / name.folder
     if has_files(study.root, name):
-        raise InputError(f"{folder}: this session exists. Choose another --subject or --session.")
+        raise InputError(
+            f"{folder}: this session exists. Choose another {argument('subject')} or {argument('session')}."
+        )
     plan = provenance("session", study.settings.model_dump()) | {"format_version": SESSION_FORMAT}
     text = json_text(
         plan | asdict(name) | {"created": datetime.now(UTC).isoformat(), **facts, "trials": trials}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from ..core.arguments import wording
 from ..core.errors import InputError
 from ..core.files import PathLike, read_json, write_json
 from ..core.results import provenance
@@ -43,7 +44,10 @@ def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
         folder = Path(folder)
         marker = folder / "demo.json"
         if folder.exists() and any(folder.iterdir()) and not marker.exists():
-            raise InputError(f"{folder}: is not empty. Give the demo a new folder with -o.")
+            raise InputError(
+                f"{folder}: is not empty. Give the demo a new folder with "
+                f"{wording(python='`folder`', command_line='-o')}."
+            )
         record = provenance("demo", {}) | {"code": code_checksum()}
         if marker.exists() and read_json(marker) != record:
             yield f"What another version's demo made is now in {_set_aside(folder)}"

@@ -11,6 +11,7 @@ from ..analysis.gaze.found import Saccades, summarised
 from ..analysis.gaze.quality import Quality
 from ..analysis.readers.coordinates import check_px_per_deg
 from ..analysis.readers.recording import Size
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output, result_file
@@ -66,7 +67,7 @@ def extract_saccades(
 
         if trials is not None:
             raise InputError(
-                f"{source}: a study knows its own trials. Leave out --trials, or give a gaze file."
+                f"{source}: a study knows its own trials. Leave out {argument('trials')}, or give a gaze file."
             )
         inclusion = Inclusion(include_pilot, include_simulated, observer)
         found = study_saccades(Path(source), inclusion, px_per_deg=px_per_deg, stimuli=stimuli, eye=eye)

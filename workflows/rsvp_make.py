@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.partials import staging_folder
@@ -86,7 +87,9 @@ def make_rsvp_set(
         _check_request(n_sequences, size_px, difficulty)
         check_set_output(output, overwrite=overwrite)
         if Path(targets).resolve() == Path(distractors).resolve():
-            raise InputError(f"{targets}: given as both --targets and --distractors. Give two folders.")
+            raise InputError(
+                f"{targets}: given as both {argument('targets')} and {argument('distractors')}. Give two folders."
+            )
         picture_folder = output.resolve().with_name(f"{output.stem}_pictures")
         listings = {
             "targets": _photos(targets, picture_folder),

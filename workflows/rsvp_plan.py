@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..analysis.rsvp.power import count_detections
 from ..analysis.rsvp.retest import LIMIT_CONDITIONS
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.progress import track
@@ -57,7 +58,8 @@ def plan_retest(
             check_output(output, PLAN_KIND)
         if bool(sets) == bool(hit_rates) or (hit_rates and targets is None):
             raise InputError(
-                "give either the sets of the re-test, or --hit-rate for each condition and --targets."
+                f"give either the sets of the re-test, or {argument('hit_rates')} for each condition and "
+                f"{argument('targets')}."
             )
         expected = {f"condition {number}": rate for number, rate in enumerate(hit_rates, 1)}
         expected, available = _expected(sets, predictor) if sets else (expected, 0)
@@ -88,7 +90,8 @@ def _expected(paths: Sequence[PathLike], predictor: PathLike | None) -> tuple[di
             rates = one.table.numbers("hit_rate")
         else:
             raise InputError(
-                f"{one.path}: promises no hit rates. Add --predictor, or give them with --hit-rate."
+                f"{one.path}: promises no hit rates. Add {argument('predictor')}, or give them with "
+                f"{argument('hit_rates')}."
             )
         parts += [
             (each.source, each.condition, rate) for each, rate in zip(one.sequences, rates, strict=True)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, checksum, name_of
 from ..core.tables import write_table
@@ -49,9 +50,14 @@ def reorder_rsvp_set(
     """
     with using_workers(workers, scheduler):
         if sum(given is not None for given in (to, masking, hit_rate)) != 1:
-            raise InputError("give exactly one goal: --to easy, --to hard, --masking X, or --hit-rate R.")
+            raise InputError(
+                f"give exactly one goal: {argument('to', 'easy')}, {argument('to', 'hard')}, "
+                f"{argument('masking')} or {argument('hit_rate')}."
+            )
         if (hit_rate is None) != (predictor is None):
-            raise InputError("--hit-rate and --predictor go together. Make a predictor with `rsvp train`.")
+            raise InputError(
+                f"{argument('hit_rate')} and {argument('predictor')} go together. Make a predictor with `rsvp train`."
+            )
         original = read_set(set_path)
         if Path(output).exists() and Path(output).samefile(set_path):
             raise InputError(f"{output}: this is the set being reordered. Give the new set another name.")

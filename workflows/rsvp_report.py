@@ -23,6 +23,7 @@ from ..analysis.rsvp.agreement import answer_matrix, difficulty_classes
 from ..analysis.rsvp.behaviour import usable
 from ..analysis.rsvp.data import RsvpData, load_rsvp_data
 from ..analysis.rsvp.responses import ResponseFormat
+from ..core.arguments import argument
 from ..core.cache import Arrays, cached
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
@@ -78,7 +79,8 @@ def report_rsvp(
         simulated = loaded.simulated or bool(trained and trained.simulated)
         if simulated and not loaded.simulated and not include_simulated:
             raise InputError(
-                f"{predictor}: was trained on simulated observers. To use it here, add --include-simulated."
+                f"{predictor}: was trained on simulated observers. To use it here, add "
+                f"{argument('include_simulated', True)}."
             )
         sections, numbers = _analyses(loaded, trained, seed)
         settings = {
@@ -132,7 +134,7 @@ def _analyses(
 
 def _with_pictures(loaded: RsvpData, data: PathLike) -> list[RsvpSequence]:
     if loaded.picture_problem:
-        raise InputError(f"{data}: --predictor needs the pictures. {loaded.picture_problem}")
+        raise InputError(f"{data}: {argument('predictor')} needs the pictures. {loaded.picture_problem}")
     return list(loaded.sequences.values())
 
 

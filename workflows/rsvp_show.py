@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ..analysis.reports.figures import figure_bytes
 from ..analysis.reports.rsvp.sequence_figures import ShownOrdering, average_course_figure, orderings_figure
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output, result_file
@@ -101,7 +102,7 @@ def _courses(sequences: list[RsvpSequence]) -> dict[str, np.ndarray]:
     present = [one for one in sequences if one.target_position]
     if not present:
         raise InputError(
-            "these sets hold no sequence with a target to average around. Name one with --sequence."
+            f"these sets hold no sequence with a target to average around. Name one with {argument('sequence')}."
         )
     courses: dict[str, list[np.ndarray]] = {}
     for one, statistics in zip(present, sequence_statistics(present), strict=True):

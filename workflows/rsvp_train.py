@@ -14,6 +14,7 @@ from ..analysis.reports.rsvp.predictor_section import predictor_section
 from ..analysis.rsvp.behaviour import usable
 from ..analysis.rsvp.data import RsvpData, load_rsvp_data
 from ..analysis.rsvp.responses import ResponseFormat
+from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
 from ..core.results import check_output
@@ -79,7 +80,7 @@ def train_rsvp_predictor(
     with using_workers(workers, scheduler):
         if network and recognition_model:
             raise InputError(
-                "recognisability is an input of the default predictor only. Leave out --network."
+                f"recognisability is an input of the default predictor only. Leave out {argument('network')}."
             )
         output = check_output(output, PREDICTOR_KIND, record_path=output)
         report_path = output.with_name(f"{output.stem}_training.html") if report else None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, name_of, read_json
 from ...core.labels import label_key, own_names
@@ -49,7 +50,9 @@ def file_saccades(
 ) -> Found:
     """Find the saccades in one file; with trials, keep those that began while a stimulus was shown."""
     if trials_path is None and stimuli is not None:
-        raise InputError("--stimuli needs --trials, which tells when each was shown.")
+        raise InputError(
+            f"{argument('stimuli')} needs {argument('trials')}, which tells when each was shown."
+        )
     notes: list[str] = []
     trials = (
         None if trials_path is None else _of_observer(read_trials(trials_path, notes), observer, trials_path)
@@ -90,11 +93,12 @@ def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: li
         return px_per_deg, px_per_deg
     if recording.px_per_deg is None:
         raise InputError(
-            f"{path}: the file does not tell how many pixels make a degree. Give --px-per-deg: the screen's "
+            f"{path}: the file does not tell how many pixels make a degree. Give {argument('px_per_deg')}: "
+            "the screen's "
             "width in pixels x the viewing distance / the screen's width x 0.01745."
         )
     across, down = recording.px_per_deg
-    note = f"A degree is {across:g} px across and {down:g} px down, says the file; --px-per-deg overrides it."
+    note = f"A degree is {across:g} px across and {down:g} px down, says the file; {argument('px_per_deg')} overrides it."
     if note not in notes:
         notes.append(note)
     return across, down
@@ -189,7 +193,9 @@ def _describer(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
     def describe(name: str) -> _Shown:
         path = find(name)
         if path is None:
-            raise InputError(f"{folder}: has no picture or video named {name!r}. Check --stimuli.")
+            raise InputError(
+                f"{folder}: has no picture or video named {name!r}. Check {argument('stimuli')}."
+            )
         stimulus = open_stimulus(path)
         notes.extend(stimulus.notes_on_gaze())
         if stimulus.video is None:

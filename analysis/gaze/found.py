@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...core.arguments import argument
 from ...study.inclusion import Account, listed
 from ..readers.recording import SACCADE_COLUMNS
 from .quality import Quality
@@ -61,7 +62,8 @@ def _quality_notes(quality: pd.DataFrame) -> Iterator[str]:
     if n_noisy := (quality["noise_deg"] > _NOISY_DEG).sum():
         yield (
             f"Gaze jumps by over {_NOISY_DEG} deg a sample in {n_noisy} of {len(quality)} recordings "
-            "or trials, so small saccades are missed there. Check --px-per-deg, and look at --figure."
+            f"or trials, so small saccades are missed there. Check {argument('px_per_deg')}, and look at "
+            f"{argument('figure')}."
         )
     if len(slow := quality[quality["rate_hz"] < 0.95 * _LOWEST_TESTED_HZ]):
         yield (

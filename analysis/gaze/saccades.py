@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...study.gaze_traces import Trace, eye_traces
 from ..readers.recording import SACCADE_COLUMNS
@@ -31,7 +32,7 @@ def chosen_traces(samples: pd.DataFrame, eye: str) -> list[Trace]:
     if traces and not chosen:
         recorded = ", ".join(trace.eye for trace in traces)
         raise InputError(
-            f"--eye {eye}: the recording has no such eye. Choose best, both, or from: {recorded}."
+            f"{argument('eye', eye)}: the recording has no such eye. Choose best, both, or from: {recorded}."
         )
     return chosen
 

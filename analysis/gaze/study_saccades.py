@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, readable
 from ...core.labels import version_names
@@ -28,8 +29,6 @@ from ...study.survey import survey_study
 from .found import Found
 from .saccades import chosen_traces, trace_saccades, with_tracked_spans
 from .trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
-
-_CURE = "Give its folder with --stimuli"
 
 
 def study_saccades(
@@ -65,7 +64,7 @@ def study_saccades(
     for row in track(wanted.index, "Finding saccades"):
         observer, stimulus = wanted["observer"][row], wanted["stimulus"][row]
         if needs_videos and stimulus not in found.videos:
-            reasons[row] = f"the video was shown, but is not found, or has changed. {_CURE}"
+            reasons[row] = f"the video was shown, but is not found, or has changed. {_cure()}"
             continue
         try:
             clip = reader.read(*shown[row])
@@ -87,6 +86,10 @@ def study_saccades(
     return found
 
 
+def _cure() -> str:
+    return f"Give its folder with {argument('stimuli')}"
+
+
 def _clip_notes(wanted: pd.DataFrame, analysed: pd.DataFrame, with_video: set[str]) -> Iterator[str]:
     others = wanted[wanted["stimulus"] != wanted["clip"]]
     if len(others):
@@ -101,7 +104,7 @@ def _clip_notes(wanted: pd.DataFrame, analysed: pd.DataFrame, with_video: set[st
             "analysed as far as it goes, and marked in the column cut_short."
         )
     for stimulus in sorted(set(analysed["stimulus"]) - with_video):
-        yield f"{stimulus} is not found, or has changed, so since_cut_ms is empty. {_CURE}."
+        yield f"{stimulus} is not found, or has changed, so since_cut_ms is empty. {_cure()}."
 
 
 def _add_clip(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...core.labels import label_key
@@ -28,13 +29,13 @@ def trials_of_file(
         if not named and _id_number(name, observers) is not None:
             raise InputError(
                 f"{trials_path}: has no trials of {name}, only of {', '.join(observers)[:200]}. Add them or, if the "
-                f"file's name misleads, say whose it is, as in --observer {observers[0]}."
+                f"file's name misleads, say whose it is, as in {argument('observer', observers[0])}."
             )
     spans = trials.groupby("observer").agg({"start_ms": "min", "end_ms": "max"}).sort_values("start_ms")
     if (spans["start_ms"].to_numpy()[1:] < spans["end_ms"].to_numpy()[:-1]).any():
         raise InputError(
             f"{trials_path}: lists {len(spans)} observers whose times overlap, and the gaze file holds one. "
-            f"Say whose it is, as in --observer {spans.index[0]}."
+            f"Say whose it is, as in {argument('observer', spans.index[0])}."
         )
     notes.append(
         f"{file_names[0]} names no observer, so its gaze was taken to be that of {', '.join(observers)}."

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument, wording
 from ...core.errors import InputError
 from .excerpt import Excerpt, excerpt_of
 from .reading import CENTRE, TOP_LEFT, Origin, Reading, origin_named
@@ -40,17 +41,17 @@ class GazeOptions:
             raise InputError(f"The screen's sides must be above 0 px, not {self.screen_px}.")
         if self.origin is not None and origin_named(self.origin) is None:
             raise InputError(
-                f"--origin must be top-left, bottom-left, centre or centre-down, not {self.origin!r}."
+                f"{argument('origin')} must be top-left, bottom-left, centre or centre-down, not {self.origin!r}."
             )
         if self.units is not None and self.units not in UNITS:
-            raise InputError(f"--units must be one of {', '.join(UNITS)}, not {self.units!r}.")
+            raise InputError(f"{argument('units')} must be one of {', '.join(UNITS)}, not {self.units!r}.")
         check_px_per_deg(self.px_per_deg)
 
 
 def check_px_per_deg(px_per_deg: float | None) -> None:
     """Refuse a scale that is no number above 0."""
     if px_per_deg is not None and not 0 < px_per_deg < math.inf:
-        raise InputError(f"--px-per-deg must be a number above 0, not {px_per_deg}.")
+        raise InputError(f"{argument('px_per_deg')} must be a number above 0, not {px_per_deg}.")
 
 
 def holds_degrees(reading: Reading) -> bool:
@@ -65,7 +66,10 @@ def to_screen_px(path: Path, reading: Reading, options: GazeOptions) -> Reading:
     """
     recording = reading.recording
     if reading.converted:
-        unused = "`gaze convert` wrote this table in pixels from the top left, so --origin and --units were not used."
+        unused = (
+            f"`gaze convert` wrote this table in pixels from the top left, so {argument('origin')} and "
+            f"{argument('units')} were not used."
+        )
         return _noted(reading, [unused] if options.origin or options.units else [])
     # Stand-ins must go first: (0, 0) is about to become the screen's centre, where it would pass for gaze.
     far_count = empty_far_codes(recording.samples)
@@ -95,7 +99,8 @@ def _origin_and_units(
     units, notes = options.units or reading.units, []
     if units == "deg" and origin is None:
         cure = (
-            "To turn degrees into pixels, give --origin centre (or centre-down), --screen and --px-per-deg."
+            f"To turn degrees into pixels, give {argument('origin', 'centre')} (or centre-down), "
+            f"{argument('screen_px')} and {argument('px_per_deg')}."
         )
         refuse_coordinates(path, repr(reading.x_heading), cure)
     origin = origin or TOP_LEFT
@@ -107,7 +112,7 @@ def _origin_and_units(
             path, excerpt, _need_screen(path, reading.recording, "from the screen's centre")
         )
         notes.append(
-            f"Gaze was read in {units} units from the screen's centre, going by its numbers. See --units."
+            f"Gaze was read in {units} units from the screen's centre, going by its numbers. See {argument('units')}."
         )
     elif units is None:
         units = "fraction" if len(excerpt.positions) and excerpt.extent() <= LARGEST_FRACTION else "pix"
@@ -120,7 +125,9 @@ def _mapping(path: Path, reading: Reading, origin: Origin, units: str) -> tuple[
     if units in _METRES_PER_UNIT and reading.screen_m is None:
         refuse_coordinates(path, repr(reading.x_heading), "Convert them to pixels.")
     if units == "deg" and recording.px_per_deg is None:
-        raise InputError(f"{path}: gaze is in degrees. Give --px-per-deg, to turn them into pixels.")
+        raise InputError(
+            f"{path}: gaze is in degrees. Give {argument('px_per_deg')}, to turn them into pixels."
+        )
     if (origin, units) == (TOP_LEFT, "pix"):
         return np.ones(2), np.zeros(2)
     how = "as fractions of the screen (normalised 0-1)" if units == "fraction" else f"in {units} units"
@@ -144,7 +151,7 @@ def _need_screen(path: Path, recording: Recording, how: str) -> Size:
     if recording.screen_px is None:
         raise InputError(
             f"{path}: {recording.format} gives gaze {how}, but not the screen's size in pixels. "
-            "Give it, as in --screen 1920x1080."
+            f"Give it, as in {wording(python='screen_px=(1920, 1080)', command_line='--screen 1920x1080')}."
         )
     return recording.screen_px
 

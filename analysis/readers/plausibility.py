@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from .coordinates import GazeOptions, holds_degrees
 from .excerpt import Excerpt, excerpt_of
@@ -107,7 +108,7 @@ def _check_origin(path: Path, reading: Reading, positions_px: np.ndarray) -> Non
         if fit > 0.95 and _share_on_screen(positions_px, screen_px) < 0.6:
             raise InputError(
                 f"{path}: gaze should be counted from the screen's centre, but seems to be counted from a corner. "
-                "Say which is right, with --origin top-left or --origin centre."
+                f"Say which is right, with {argument('origin', 'top-left')} or {argument('origin', 'centre')}."
             )
     elif reading.origin == TOP_LEFT:
         is_negative = positions_px < 0
@@ -122,8 +123,9 @@ def _check_origin(path: Path, reading: Reading, positions_px: np.ndarray) -> Non
         if is_centred:
             raise InputError(
                 f"{path}: {is_negative.any(axis=1).mean():.0%} of the gaze is left of or above the screen, so its "
-                "origin seems to be the centre. Give --origin centre (y points up, as in PsychoPy) or --origin "
-                "centre-down, with --screen and --units. If the top left is right, give --origin top-left."
+                f"origin seems to be the centre. Give {argument('origin', 'centre')} (y points up, as in PsychoPy) "
+                f"or {argument('origin', 'centre-down')}, with {argument('screen_px')} and {argument('units')}. "
+                f"If the top left is right, give {argument('origin', 'top-left')}."
             )
 
 
@@ -135,7 +137,7 @@ def _check_units(path: Path, reading: Reading, excerpt: Excerpt) -> None:
     if reading.units == "pix" and moves and np.quantile(np.abs(from_origin), 0.9) <= LARGEST_FRACTION:
         raise InputError(
             f"{path}: gaze stays within 2 pixels of the origin, so its units cannot be pixels. "
-            "Give --units fraction, height, norm or deg, with --screen."
+            f"Give {argument('units', 'fraction')}, height, norm or deg, with {argument('screen_px')}."
         )
 
 
@@ -144,6 +146,7 @@ def _check_on_screen(path: Path, reading: Reading, off_share: float) -> None:
         width, height = reading.recording.screen_px
         raise InputError(
             f"{path}: {off_share:.0%} of the gaze is off the screen of {width}x{height} pixels, when read in "
-            f"{reading.units} units. Check --screen, or give the file's --origin and --units. If the recording is "
+            f"{reading.units} units. Check {argument('screen_px')}, or give the file's {argument('origin')} "
+            f"and {argument('units')}. If the recording is "
             "just poor, give both to have it read as it is."
         )

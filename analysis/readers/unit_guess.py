@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from .excerpt import Excerpt
 from .recording import Size
@@ -25,7 +26,9 @@ def centred_units(path: Path, excerpt: Excerpt, screen_px: Size) -> str:
         return "pix"
     if excerpt.extent() > LARGEST_FRACTION:
         raise _unclear(
-            path, "degrees, centimetres or pixels", "--units deg with --px-per-deg, or --units pix"
+            path,
+            "degrees, centimetres or pixels",
+            f"{argument('units', 'deg')} with {argument('px_per_deg')}, or {argument('units', 'pix')}",
         )
     sizes = np.abs(excerpt.known_steps())
     aspect = screen_px[0] / screen_px[1]
@@ -39,7 +42,9 @@ def centred_units(path: Path, excerpt: Excerpt, screen_px: Size) -> str:
             is_stretched = 0.85 < y_noise / x_noise / aspect < 1.25
             if is_stretched and (heights > 0.5).mean() > 0.25 and (heights > 1).mean() < 0.02:
                 return "norm"
-    raise _unclear(path, "PsychoPy's height or norm", "--units height or --units norm")
+    raise _unclear(
+        path, "PsychoPy's height or norm", f"{argument('units', 'height')} or {argument('units', 'norm')}"
+    )
 
 
 def _looked_around(excerpt: Excerpt) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, readable
 from ...core.labels import label_key, own_names
@@ -106,7 +107,9 @@ def load_rsvp_data(
 ) -> RsvpData:
     """Read a study folder, a table of responses or a folder of tables, with the sets that were shown."""
     if inclusion.rate_hz is not None and not 1 <= inclusion.rate_hz <= 240:
-        raise InputError(f"--rate-hz must be from 1 to 240 pictures a second, not {inclusion.rate_hz:g}.")
+        raise InputError(
+            f"{argument('rate_hz')} must be from 1 to 240 pictures a second, not {inclusion.rate_hz:g}."
+        )
     given_sets = [read_set(path, check_pictures=False) for path in sets]
     if Path(data).is_dir() and is_study(data):
         return _load_study(Path(data), given_sets, inclusion)
@@ -207,7 +210,7 @@ def _tables(
 
 def _missing_picture(sequences: dict[str, RsvpSequence]) -> str | None:
     if not sequences:
-        return "No set was given. Name the sets that were shown with --set."
+        return f"No set was given. Name the sets that were shown with {argument('sets')}."
     for picture in dict.fromkeys(picture for each in sequences.values() for picture in each.pictures):
         if not picture.is_file():
             return f"{readable(picture.name)}: no such file. Put it back where the set says that it is."

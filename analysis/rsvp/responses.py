@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...core.arguments import wording
 from ...core.errors import InputError
 from ...core.files import readable
 from ...core.tables import BOOLEANS, MISSING, Table, column_key, read_table
@@ -157,8 +158,16 @@ def _open(path: Path, layout: ResponseFormat) -> Table:
     except InputError as error:
         if not re.search(r": (no column|the file is empty)", str(error)):
             raise
-        cure = "Name yours with --column sequence=NAME."
+        cure = f"Name yours with {_naming_a_column('sequence')}."
         raise NoResponsesError(str(error).replace("Add or rename columns.", cure)) from None
+
+
+def _naming_a_column(role: str) -> str:
+    return wording(python=f"layout=ResponseFormat({{{role!r}: NAME}})", command_line=f"--column {role}=NAME")
+
+
+def _yes_and_no() -> str:
+    return wording(python="`yes` and `no` in layout=ResponseFormat(...)", command_line="--yes and --no")
 
 
 def _find(table: Table, role: str, layout: ResponseFormat) -> list[str]:
@@ -175,7 +184,7 @@ def _find(table: Table, role: str, layout: ResponseFormat) -> list[str]:
 def _absent(table: Table, role: str, name: str | None = None) -> InputError:
     headings = [heading for heading in table.headings.values() if not re.search(r"\.(st|this)", heading)]
     return NoResponsesError(
-        f"{table.path}: no column '{name or role}'. Name yours with --column {role}=NAME. "
+        f"{table.path}: no column '{name or role}'. Name yours with {_naming_a_column(role)}. "
         f"It has: {', '.join(heading[:40] for heading in headings[:40])}."
     )
 
@@ -260,7 +269,7 @@ def _yes_or_no(table: Table, column: str, layout: ResponseFormat) -> pd.Series:
         try:
             return table.booleans(column)
         except InputError as error:
-            raise InputError(f"{error} Say which values mean what with --yes and --no.") from None
+            raise InputError(f"{error} Say which values mean what with {_yes_and_no()}.") from None
     words = table.text(column).str.lower()
     yes, no = (words.isin([word.lower() for word in given]) for given in (layout.yes, layout.no))
     missing = words.isin(MISSING) & ~yes & ~no
@@ -268,7 +277,7 @@ def _yes_or_no(table: Table, column: str, layout: ResponseFormat) -> pd.Series:
         table.require(yes | no | missing, column, " or ".join([*layout.yes, *layout.no]))
     elif not (yes | no).any() and not missing.all():
         given = " or ".join([*layout.yes, *layout.no])
-        raise InputError(f"{table.path}: {column} is never {given}. Check it, or give both --yes and --no.")
+        raise InputError(f"{table.path}: {column} is never {given}. Check it, or give both {_yes_and_no()}.")
     return (yes if layout.yes else ~no).astype("boolean").mask(missing)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import readable
 from ...core.labels import numbered, version_names
@@ -151,7 +152,7 @@ def _version_notes(
     if absent := len(others - with_pictures):
         yield (
             f"The pictures of {absent:,} of those are not here, so they count only in behaviour. "
-            "Give the other computer's set with --set."
+            f"Give the other computer's set with {argument('sets')}."
         )
 
 
@@ -178,7 +179,8 @@ def _picture_problem(
             others = f"The same goes for {n_others:,} more. " if n_others else ""
             return (
                 f"{readable(Path(path).name)}, a picture of sequence {name!r}, is missing or has changed since "
-                f"sub-{session.name.subject} saw it. {others}Put it back, or give the set that was shown with --set."
+                f"sub-{session.name.subject} saw it. {others}Put it back, or give the set that was shown "
+                f"with {argument('sets')}."
             )
     return None
 

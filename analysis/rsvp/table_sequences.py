@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument, wording
 from ...core.errors import InputError
 from ...core.labels import label_key
 from ...stimuli.pictures.reading import natural_key
@@ -45,7 +46,10 @@ def completed(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -
         )
     cause = "is in none of the sets" if sets else "has no target_present"
     _refuse(
-        trials, trials["target_present"].isna(), cause, "Give its set with --set, or fill target_present."
+        trials,
+        trials["target_present"].isna(),
+        cause,
+        f"Give its set with {argument('set')}, or fill target_present.",
     )
     first = trials.groupby("sequence")["target_present"].transform("first")
     _refuse(trials, trials["target_present"] != first, "has a target in some rows and none in others")
@@ -67,9 +71,10 @@ def _check_not_reversed(trials: pd.DataFrame) -> None:
     marked = trials.reindex(columns=["marked_correct"])["marked_correct"].astype("boolean")
     agrees = (marked == (trials["response"] == trials["target_present"])).dropna()
     if len(agrees) and marked.any() and not agrees.any():
+        example = wording(python="layout=ResponseFormat(yes='0', no='1')", command_line="--yes 0 --no 1")
         raise InputError(
             f"{trials['place'].iloc[0]}: the column 'correct' contradicts this response and every other. "
-            "Say which values mean what, as in --yes 0 --no 1."
+            f"Say which values mean what, as in {example}."
         )
 
 

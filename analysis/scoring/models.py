@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...modeling.leaky import leaky_stream
@@ -83,7 +84,9 @@ def choose_models(
     found = {name: find_user_maps(Path(folder), data.stimuli) for name, folder in maps.items()}
     learned = load_gaze_model(weights) if set(names) & set(LEARNED) else None
     if weights is not None and learned is None:
-        raise InputError(f"{weights}: these are weights for the model 'learned'. Add it to --models.")
+        raise InputError(
+            f"{weights}: these are weights for the model 'learned'. Add it to {argument('models')}."
+        )
     return GazeModels(data, tuple(name for name in MODELS if name in names), found, learned, leaky)
 
 

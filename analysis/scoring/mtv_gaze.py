@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...core.progress import track
@@ -58,7 +59,9 @@ def load_mtv_gaze(
     else:
         table = read_gaze_table(source, group_column=group)
         if stimuli is None:
-            raise InputError(f"{source}: a table needs its videos. Give their folder with --stimuli.")
+            raise InputError(
+                f"{source}: a table needs its videos. Give their folder with {argument('stimuli')}."
+            )
         data = load_landings(table, stimuli, px_per_deg=px_per_deg)
     videos = {name: stimulus.path for name, stimulus in data.stimuli.items() if stimulus.is_video}
     cuts = track(parallel_map(cut_times_ms, videos.values()), "Finding cuts", len(videos))

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum
 from ...stimuli.mtv.clips import CONDITIONS, is_clip_folder, read_clips
@@ -38,7 +39,7 @@ def read_playlist(folder: PathLike, condition: str = "mtv") -> Playlist:
     if is_clip_folder(folder):
         clips = [clip for clip in read_clips(folder).values() if condition in (clip.condition, "all")]
         if not clips:
-            raise InputError(f"{folder}: holds no {condition} clips. Choose another --condition.")
+            raise InputError(f"{folder}: holds no {condition} clips. Choose another {argument('condition')}.")
         for clip in clips:
             clip.verify()
         checksums, notes = {clip.name: clip.sha256 for clip in clips}, []

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum
 from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet, practice_path, read_set, read_sets
@@ -211,7 +212,7 @@ def _check_resumable(material: Material, session: Session) -> None:
         began = ", ".join(used["locations"][0] for used in session.plan["sets"])
         raise InputError(
             f"{material.sets[0].path}: {session.name} began with other sets ({began}), or they have changed. "
-            "Give those as they were, or start another --session."
+            f"Give those as they were, or start another {argument('session')}."
         )
     at_hand, remaining = set(material.checksums.values()), session.plan["trials"][session.history().n_begun :]
     for picture in (session.plan["pictures"][index] for trial in remaining for index in trial["pictures"]):

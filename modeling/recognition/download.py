@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from ...core.arguments import argument
 from ...core.errors import InputError, import_extra
 from ...core.files import PathLike, checksum, existing_file
 from .network import ResNet
@@ -45,7 +46,8 @@ def _download() -> Path:
     except Exception as error:  # which classes depends on the HTTP library that this version uses
         raise InputError(
             f"{DEFAULT_MODEL}: cannot be downloaded from Hugging Face ({type(error).__name__}). Connect to the "
-            f"internet once, or copy its {_WEIGHTS_FILE} into a folder and give that with --recognition-model."
+            f"internet once, or copy its {_WEIGHTS_FILE} into a folder and give that with "
+            f"{argument('recognition_model')}."
         ) from error
     finally:
         logger.setLevel(level)

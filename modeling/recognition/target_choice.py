@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...stimuli.rsvp.design import Difficulty, targets_by_difficulty
@@ -30,7 +31,8 @@ class TargetChoice:
         """Return `animals` with the `count` chosen ones first, in the order that balances positions."""
         if difficulty != "balanced" and len(animals) <= count:
             raise InputError(
-                f"--difficulty {difficulty}: the set uses all {count} targets, so there are none to choose from. "
+                f"{argument('difficulty', difficulty)}: the set uses all {count} targets, so there are none "
+                "to choose from. "
                 "Add photos, or ask for fewer sequences."
             )
         scores = self._scores(animals, "recognisability")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
 from ...core.files import PathLike, existing_file
@@ -72,7 +73,9 @@ class HitRateTask:
         trust: bool,
     ) -> None:
         if not 0 < hit_rate < 1:
-            raise InputError(f"--hit-rate must lie between 0 and 1, such as 0.4 for 40%; not {hit_rate:g}.")
+            raise InputError(
+                f"{argument('hit_rate')} must lie between 0 and 1, such as 0.4 for 40%; not {hit_rate:g}."
+            )
         snapshot = Snapshot([existing_file(predictor_path)])
         self.predictor = predictor_for(predictor_path, sequences, trust=trust)
         snapshot.check()
@@ -100,11 +103,12 @@ def _reordering_model(predictor: Predictor, path: PathLike, trust: bool) -> HitR
     if not isinstance(predictor.model, HitRateModel):
         raise InputError(
             f"{path}: the paper's network does not tell pictures from order, so it cannot guide a reordering. "
-            "Train without --network."
+            f"Train without {argument('network')}."
         )
     if not predictor.has_skill and not trust:
         raise InputError(
             f"{path}: this predictor has no skill: it does not reliably beat the base rate on held-out data. "
-            "Train it on more data, use --to or --masking, or add --trust-predictor to use it anyway."
+            f"Train it on more data, use {argument('to')} or {argument('masking')}, or add "
+            f"{argument('trust_predictor', True)} to use it anyway."
         )
     return predictor.model

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum, name_of
@@ -87,7 +88,7 @@ def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: b
             sizes = ["{}x{} px".format(*each) for each in (predictor.picture_size_px, size)]
             raise InputError(
                 f"{path}: trained on pictures of {sizes[0]}, but {picture} is {sizes[1]}, and surprise "
-                "depends on size. Make the set with the same --size, or train on this one."
+                f"depends on size. Make the set with the same {argument('size_px')}, or train on this one."
             )
     return predictor
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
 from ...stimuli.rsvp.sets import RsvpSequence
@@ -46,8 +47,8 @@ GOALS = {"easy": MaskingGoal(-math.inf), "hard": MaskingGoal(math.inf)}
 def masking_goal(to: str | None, masking: float | None) -> MaskingGoal:
     if masking is not None:
         if not math.isfinite(masking):
-            raise InputError(f"--masking must be a number, not {masking}.")
+            raise InputError(f"{argument('masking')} must be a number, not {masking}.")
         return MaskingGoal(float(masking))
     if to not in GOALS:
-        raise InputError(f"--to must be easy or hard, not {to!r}.")
+        raise InputError(f"{argument('to')} must be easy or hard, not {to!r}.")
     return GOALS[to]

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum
 from ...core.results import check_output, read_record, sidecar
@@ -201,5 +202,6 @@ def check_set_output(path: PathLike, table: pd.DataFrame | None = None, *, overw
         return
     if checksum(path) != hashlib.sha256(table_text(table).encode()).hexdigest():
         raise InputError(
-            f"{path}: holds a different set, which people may have seen. Choose another name, or add --overwrite."
+            f"{path}: holds a different set, which people may have seen. Choose another name, or add "
+            f"{argument('overwrite', True)}."
         )

@@ -228,7 +228,7 @@ def test_a_study_of_pilots_alone_needs_the_option(study, tmp_path, tracker):
         ["gaze", "saccades", "-o", tmp_path / "s.csv"],
         ["mtv", "report", "-o", tmp_path / "r.html"],
     ):
-        with pytest.raises(InputError, match="Left out 2 clips of sub-01: pilot. Add --include-pilot"):
+        with pytest.raises(InputError, match="Left out 2 clips of sub-01: pilot. Add include_pilot=True"):
             run_command(*command, study)
     assert "Pilot sessions are included: sub-01." in extract_saccades(study, include_pilot=True).notes
 

@@ -189,7 +189,7 @@ def test_a_damaged_or_odd_sized_picture_is_found_before_the_window_opens(study):
 
 
 def test_a_refused_rig_runs_as_a_pilot_which_is_marked_and_leaves_the_id_free(study):
-    with pytest.raises(RigError, match="7 refreshes at 144.0 Hz last 48.6 ms.*--pilot"):
+    with pytest.raises(RigError, match="7 refreshes at 144.0 Hz last 48.6 ms.*pilot=True"):
         run(study, display=FakeDisplay(144))
     assert not (study / "sourcedata").exists()
     pilot = run(study, display=FakeDisplay(vsync=False), pilot=True)

@@ -112,7 +112,7 @@ def test_a_set_outside_the_study_is_found_after_the_study_moves(study, tmp_path,
     study = shutil.move(study, tmp_path / "far" / "study")
     assert set(load_rsvp_data(study).sequences.values()) == set(read_set(path).sequences)
     shutil.rmtree(path.parent)
-    assert "Put it back, or give the set that was shown with --set" in load_rsvp_data(study).picture_problem
+    assert "Put it back, or give the set that was shown with `sets`" in load_rsvp_data(study).picture_problem
 
 
 def test_impossible_settings_are_refused(study):

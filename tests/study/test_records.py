@@ -121,7 +121,7 @@ def test_a_journal_is_never_read_against_another_computers_plan(study, tmp_path,
     on_disk, analysed, named = account_of(study)
     assert (on_disk, analysed) == (10, 6)
     assert "Left out 4 trials of sub-01_ses-1_task-rsvp: journal.jsonl does not belong with this" in named
-    with pytest.raises(InputError, match="does not belong.*give another --session"):
+    with pytest.raises(InputError, match="does not belong.*give another `session`"):
         sit(study)
     assert contents(study) == before
 

@@ -69,7 +69,7 @@ def test_the_command_writes_the_saccades_with_their_settings(cli, planted, tmp_p
 
 
 def test_degrees_are_never_guessed(planted):
-    with pytest.raises(InputError, match="does not tell how many pixels make a degree. Give --px-per-deg"):
+    with pytest.raises(InputError, match="does not tell how many pixels make a degree. Give `px_per_deg`"):
         extract_saccades(planted[0])
 
 
@@ -112,7 +112,7 @@ def test_the_video_itself_gives_frames_cuts_and_its_own_pixels(planted, tmp_path
 
 def test_one_persons_gaze_is_not_given_to_everybody(planted):
     rows = "ann,a.png,0,5000,0,0,9,9\nbob,a.png,100,5000,0,0,9,9\n"
-    with pytest.raises(InputError, match="Say whose it is, as in --observer ann"):
+    with pytest.raises(InputError, match="Say whose it is, as in observer='ann'"):
         with_trials(planted[0], rows)
     assert set(with_trials(planted[0], rows, observer="bob").saccades["observer"]) == {"bob"}
 

@@ -107,7 +107,7 @@ def test_a_table_that_was_joined_twice_scores_as_it_does_once(folder):
 
 
 def test_a_file_is_never_labelled_as_somebody_else(folder):
-    with pytest.raises(InputError, match="has no trials of p02, only of p01.*--observer p01"):
+    with pytest.raises(InputError, match="has no trials of p02, only of p01.*observer='p01'"):
         saccades_of(folder, name="p02.csv")
     assert set(saccades_of(folder, name="p02.csv", observer="p01").saccades["observer"]) == {"p01"}
     convert_gaze(folder / "p02.csv", folder / "samples.csv")

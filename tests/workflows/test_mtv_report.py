@@ -101,7 +101,7 @@ def test_groups_come_from_the_participants_file_and_lost_clips_are_named(demo, t
     assert groups.tolist() == ["old", "", "", "", ""]
     monkeypatch.setenv("SURPRISELAB_CACHE", str(tmp_path / "another computer"))
     with pytest.raises(
-        InputError, match="was shown, but is not found, or has changed. Give its folder with --stimuli"
+        InputError, match="was shown, but is not found, or has changed. Give its folder with `stimuli`"
     ):
         load(study, tmp_path)
 
@@ -148,7 +148,7 @@ def test_a_table_without_its_stimuli_gets_one_line(cli, tmp_path):
     result = cli("mtv", "report", table, "-o", tmp_path / "report.html", check=False)
     assert (
         result.returncode
-        and result.stderr == f"Error: {table}: a table needs its videos. Give their folder with --stimuli.\n"
+        and result.stderr == f"Error: {table}: a table needs its videos. Give their folder with `stimuli`.\n"
     )
     assert list(tmp_path.iterdir()) == [table]
 

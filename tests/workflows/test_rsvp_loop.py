@@ -124,7 +124,7 @@ def test_recognisability_explains_targets_that_surprise_cannot(folder, monkeypat
 def test_a_predictor_without_skill_is_used_only_when_asked(folder, tmp_path):
     _, path, predictor = train(folder, "blind")
     assert predictor.verdict.startswith("No skill")
-    with pytest.raises(InputError, match=r"has no skill.*--trust-predictor"):
+    with pytest.raises(InputError, match=r"has no skill.*trust_predictor=True"):
         reorder_rsvp_set(folder / "few.csv", tmp_path / "new.csv", hit_rate=0.3, predictor=path)
     assert not (tmp_path / "new.csv").exists()
     result = reorder_rsvp_set(
@@ -170,13 +170,13 @@ def test_training_never_replaces_its_data_and_needs_the_sets(folder, single_feat
     data = folder / "single feature.csv"
     with pytest.raises(InputError, match="is not an earlier RSVP predictor"):
         train_rsvp_predictor(data, data, sets=[folder / "set.csv"])
-    with pytest.raises(InputError, match="has no target_present. Give its set with --set"):
+    with pytest.raises(InputError, match="has no target_present. Give its set with `sets`"):
         train_rsvp_predictor(data, folder / "other.json")
 
 
 def test_a_simulated_predictor_is_not_set_beside_people_unasked(folder, single_feature, tmp_path):
     pd.read_csv(folder / "single feature.csv").drop(columns="simulated").to_csv(tmp_path / "people.csv")
-    with pytest.raises(InputError, match="trained on simulated observers.*--include-simulated"):
+    with pytest.raises(InputError, match="trained on simulated observers.*include_simulated=True"):
         report_rsvp(
             tmp_path / "people.csv",
             tmp_path / "r.html",

@@ -221,7 +221,7 @@ def test_the_picture_of_a_sequence_sets_it_beside_its_easy_and_hard_orderings(sm
 
 
 def test_slips_in_making_a_set_name_their_cause(photos, made):
-    with pytest.raises(InputError, match="given as both --targets and --distractors"):
+    with pytest.raises(InputError, match="given as both `targets` and `distractors`"):
         make_rsvp_set(photos[0], photos[0], 4, made.path.with_name("other.csv"))
     with pytest.raises(InputError, match="set.csv: holds a different set"):
         make_rsvp_set(*photos, 4, made.path, size_px=SIZE_PX)

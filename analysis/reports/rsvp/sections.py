@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ....core.arguments import argument
 from ....modeling.rsvp.masking import FRAME_MS
 from ....modeling.rsvp.predictors.scores import paper_baselines
 from ....study.inclusion import Account
@@ -242,7 +243,7 @@ def retest_part(trials: pd.DataFrame) -> Part:
         ]
     else:
         blocks.append(
-            "These sets promise no hit rates. Give --predictor to check its predictions against them."
+            f"These sets promise no hit rates. Give {argument('predictor')} to check its predictions against them."
         )
     return Section(title, blocks), numbers
 

@@ -56,7 +56,7 @@ def test_the_user_can_say_the_origin_and_units(tmp_path, layout, units):
     ids=["degrees or centimetres", "norm that would fit as height"],
 )
 def test_units_in_doubt_are_never_guessed(tmp_path, gaze, units):
-    with pytest.raises(InputError, match="its units cannot be told.*--units"):
+    with pytest.raises(InputError, match="its units cannot be told.*units='"):
         read_gaze(write_table(tmp_path / "a.csv", iohub(*from_centre(gaze, units))), SCREEN)
 
 
@@ -68,7 +68,7 @@ def test_a_column_can_state_the_windows_units(tmp_path):
 @pytest.mark.parametrize("screen_px", [SCREEN, None])
 @pytest.mark.parametrize("units", ["pix", "height", "norm", "deg"])
 def test_a_plain_table_from_the_centre_is_refused_since_y_could_point_either_way(tmp_path, units, screen_px):
-    with pytest.raises(InputError, match="origin seems to be the centre|--screen 1920x1080"):
+    with pytest.raises(InputError, match="origin seems to be the centre|screen_px=.1920, 1080"):
         read_gaze(write_table(tmp_path / "a.csv", plain(*from_centre(GAZE, units))), screen_px)
 
 
@@ -129,7 +129,7 @@ def test_bids_origins_and_units(tmp_path, origin, units, x, y):
 def test_a_bids_origin_that_the_gaze_contradicts_is_refused(tmp_path, origin, position, right_origin):
     columns = dict(zip(["timestamp", "x_coordinate", "y_coordinate"], [TIME_S, *position], strict=True))
     path = write_bids(tmp_path, columns, screen={"ScreenOrigin": origin})
-    with pytest.raises(InputError, match=f"--origin {right_origin}"):
+    with pytest.raises(InputError, match=f"origin='{right_origin}"):
         read_gaze(path)
     assert_same_gaze(read_gaze(path, origin=right_origin), GAZE)
 
