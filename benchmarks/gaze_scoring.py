@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from yardstick import cpu_seconds, yardstick_seconds
 
-from surpriselab.analysis.scoring.analyses import DYNAMIC, STATIC
 from surpriselab.analysis.scoring.intervals import Bootstrap
 from surpriselab.analysis.scoring.metrics import score_maps
 from surpriselab.analysis.scoring.model_scores import GazeScores
-from surpriselab.workflows.gaze_score import score_gaze
+from surpriselab.modeling.maps.gaze_models import DYNAMIC, STATIC
+from surpriselab.workflows import score_gaze
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.scoring import lund_saccades

@@ -16,7 +16,7 @@ from inputs import lengthened
 from yardstick import cpu_seconds, python_cost, yardstick_seconds
 
 from surpriselab.analysis.gaze.detection import detect_saccades
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.study.gaze_traces import eye_traces
 
 MNE = """

@@ -12,8 +12,7 @@ import tempfile
 from pathlib import Path
 
 from surpriselab.modeling.learned.model import SHIPPED_WEIGHTS
-from surpriselab.workflows.gaze_score import score_gaze
-from surpriselab.workflows.gaze_train import train_gaze_model
+from surpriselab.workflows import score_gaze, train_gaze_model
 
 CREDIT = (
     "Fitted to the fixations of 32 observers on 16 videos, published by Xu, Jiang, Sun, Ye & Wang (2017), "

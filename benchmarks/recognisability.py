@@ -29,8 +29,9 @@ from surpriselab.modeling.recognition.readout import (
     Readout,
     picture_features,
 )
-from surpriselab.modeling.recognition.scores import LIKELY_ANIMAL, score_pictures
+from surpriselab.modeling.recognition.scores import score_pictures
 from surpriselab.stimuli.pictures.reading import read_picture
+from surpriselab.stimuli.rsvp.target_choice import LIKELY_ANIMAL
 
 FOLDS = 20
 PENALTIES = (1, 3)

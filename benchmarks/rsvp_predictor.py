@@ -15,16 +15,13 @@ from PIL import Image, ImageOps
 from yardstick import yardstick_seconds
 
 from surpriselab.analysis.rsvp.retest import contrast_table
-from surpriselab.core.tables import write_table
 from surpriselab.modeling.rsvp.hit_rates import predicted_hit_rates
 from surpriselab.modeling.rsvp.predictors.paper import Variant
 from surpriselab.modeling.rsvp.predictors.predictor import Predictor
 from surpriselab.modeling.rsvp.predictors.scores import log_loss
-from surpriselab.stimuli.rsvp.sets import SET_KIND, RsvpSequence, read_set, set_table
-from surpriselab.workflows.rsvp_make import make_rsvp_set
-from surpriselab.workflows.rsvp_reorder import reorder_rsvp_set
-from surpriselab.workflows.rsvp_report import report_rsvp
-from surpriselab.workflows.rsvp_train import train_rsvp_predictor
+from surpriselab.stimuli.rsvp.sequences import RsvpSequence
+from surpriselab.stimuli.rsvp_sets import read_set
+from surpriselab.workflows import make_rsvp_set, reorder_rsvp_set, report_rsvp, train_rsvp_predictor
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.rsvp_observers import KINDS, Population
@@ -53,12 +50,8 @@ class Bench:
         return train_rsvp_predictor(*files, sets=[self.set], report=False, **options).predictor
 
     def reorder(self, sequences: Sequence[RsvpSequence], goal: float, **options: object):  # noqa: ANN201
-        path = self.work / "part.csv"
-        write_table(set_table(sequences, path), path, SET_KIND, {})
         predictor = self.work / "predictor.json"
-        return reorder_rsvp_set(
-            path, self.work / "new.csv", hit_rate=goal, predictor=predictor, overwrite=True, **options
-        )
+        return reorder_rsvp_set(sequences, hit_rate=goal, predictor=predictor, **options)
 
 
 def accuracy(bench: Bench, studies: int = 3) -> None:

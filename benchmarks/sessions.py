@@ -18,14 +18,13 @@ import numpy as np
 import psutil
 
 from surpriselab.experiments.display.interface import KeyPress
-from surpriselab.experiments.display.psychopy import open_display
+from surpriselab.experiments.psychopy_display import open_display
 from surpriselab.stimuli.pictures.reading import find_pictures, read_picture, write_picture
-from surpriselab.stimuli.rsvp.sets import RsvpSequence, set_table
+from surpriselab.stimuli.rsvp.sequences import RsvpSequence
+from surpriselab.stimuli.rsvp.set_files import set_table
 from surpriselab.stimuli.video.reading import list_videos
 from surpriselab.study.folder import create_study
-from surpriselab.workflows.mtv_run import run_mtv_session
-from surpriselab.workflows.rsvp_run import run_rsvp_session
-from surpriselab.workflows.rsvp_simulate import simulate_rsvp_sessions
+from surpriselab.workflows import run_mtv_session, run_rsvp_session, simulate_rsvp_sessions
 
 SETTINGS = "[rsvp]\npause_ms = 0\nbreak_every = 0\n[mtv]\nvideo_width_px = 480"
 

@@ -1,9 +1,8 @@
 """Options and printing that the commands share."""
 
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,21 +20,6 @@ def say(*lines: str) -> None:
     """Print lines as they are: users' text is never read as markup."""
     for line in lines:
         typer.echo(line)
-
-
-def progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
-    """Count `items` on a terminal's bar, which goes when the work is done."""
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        yield from bar.track(items, total=total, description=label)
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -15,5 +15,4 @@ def demo(output: Output = Path("surpriselab-demo"), workers: Workers = None) -> 
     from ..workflows.demo import run_demo
 
     say("The first run also compiles the models, once.")
-    for line in run_demo(output, workers=workers):
-        say(line)
+    run_demo(output, workers=workers, say=say)

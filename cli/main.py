@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import sys
+from contextlib import nullcontext
 
 import typer
 
@@ -28,10 +29,9 @@ from . import (
     rsvp_sets,
     studies,
 )
-from .common import progress_bar
 
 # The options that are not spelled like their Python argument, for messages.
-_OPTIONS = {"sets": "--set", "screen_px": "--screen", "size_px": "--size", "hit_rates": "--hit-rate"}
+OPTIONS = {"sets": "--set", "screen_px": "--screen", "size_px": "--size", "hit_rates": "--hit-rate"}
 
 
 def _group(description: str, *parts: typer.Typer) -> typer.Typer:
@@ -52,7 +52,7 @@ app = _group("Bayesian surprise and saliency for vision labs.", demo.app, studie
 
 @app.callback()
 def _name_options_in_messages(context: typer.Context) -> None:
-    context.with_resource(naming_options(_OPTIONS))
+    context.with_resource(naming_options(OPTIONS))
 
 
 app.add_typer(
@@ -89,7 +89,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name
     try:
-        with showing_progress(progress_bar if sys.stderr.isatty() else None):
+        with showing_progress() if sys.stderr.isatty() else nullcontext():
             app(prog_name="surpriselab")
     except SurpriselabError as error:
         _fail(str(error))

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..stimuli.rsvp.timing import PAPER_PICTURE_MS
 from .common import Output, Scheduler, Workers, say
 
 if TYPE_CHECKING:
-    from ..workflows.maps import WrittenMaps
+    from ..modeling.maps.writing import WrittenMaps
 
 app = typer.Typer()
 
@@ -29,7 +30,7 @@ def surprise(
         str | None,
         typer.Option(metavar="rsvp|video", help="By default video for a video, rsvp for pictures."),
     ] = None,
-    frame_ms: FrameMs = 50,
+    frame_ms: FrameMs = PAPER_PICTURE_MS,
     max_width: MaxWidth = 640,
     overlay: Overlay = None,
     overlay_map: OverlayMap = None,
@@ -63,7 +64,7 @@ def saliency(
     output: Output,
     learned: Annotated[bool, typer.Option("--learned", help="Add the learned gaze model's maps.")] = False,
     weights: Annotated[Path | None, typer.Option(help="The same, with a model from `gaze train`.")] = None,
-    frame_ms: FrameMs = 50,
+    frame_ms: FrameMs = PAPER_PICTURE_MS,
     max_width: MaxWidth = 640,
     overlay: Overlay = None,
     overlay_map: OverlayMap = None,

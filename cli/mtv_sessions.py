@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import SurpriselabError
+from ..experiments.trackers.registry import TRACKERS
 from .common import Seed, Workers, say
 from .studies import (
     Observers,
@@ -20,7 +21,7 @@ from .studies import (
 )
 
 if TYPE_CHECKING:
-    from ..workflows.mtv_run import MtvSummary
+    from ..experiments.mtv.session import MtvSummary
 
 app = typer.Typer()
 
@@ -36,9 +37,7 @@ Condition = Annotated[
 def run(
     clips: Clips,
     subject: Subject,
-    tracker: Annotated[
-        str, typer.Option(metavar="eyelink|mouse|simulated", help="Where the gaze comes from.")
-    ],
+    tracker: Annotated[str, typer.Option(metavar="|".join(TRACKERS), help="Where the gaze comes from.")],
     session: SessionLabel = "1",
     condition: Condition = "mtv",
     study: StudyOption = None,

@@ -26,7 +26,7 @@ def recognise(
 ) -> None:
     """Score how easily each photo's animal is seen, and whether it has one."""
     from ..modeling.recognition.download import DEFAULT_MODEL
-    from ..modeling.recognition.scores import LIKELY_ANIMAL
+    from ..stimuli.rsvp.target_choice import LIKELY_ANIMAL
     from ..workflows.recognition import recognise_pictures
 
     table = recognise_pictures(folder, output, model=recognition_model or DEFAULT_MODEL, workers=workers)

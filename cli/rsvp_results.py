@@ -1,7 +1,7 @@
 """`surpriselab rsvp report`, `train` and `plan`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -96,26 +96,7 @@ def report(
         workers=workers,
         scheduler=scheduler,
     )
-    say(*numbers["notes"], *_findings(numbers), f"The report: {output}")
-
-
-def _findings(numbers: dict[str, Any]) -> list[str]:
-    behaviour, classes, account = numbers["behaviour"], numbers["difficulty"], numbers["account"]
-    rates = {"hits": behaviour["hit_rate"], "false alarms": behaviour["false_alarm_rate"]}
-    lines = [
-        f"{'SIMULATED. ' * numbers['simulated']}Observers: {behaviour['observers']}. "
-        f"Trials: {account['on_disk']:,}, of which {account['analysed']:,} analysed"
-        + "".join(f"; {name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
-        + ".",
-        classes.get("reason")
-        or "Sequences: {hard} hard, {intermediate} intermediate, {easy} easy.".format(**classes),
-        numbers["surprise"].get("reason"),
-        numbers["retest"].get("summary"),
-    ]
-    promise = "{condition}: predicted {predicted:.1%}, observed {observed:.1%} ({verdict})."
-    return [line for line in lines if line] + [
-        promise.format(**row) for row in numbers["retest"].get("promises", [])
-    ]
+    say(*numbers["notes"], *numbers.findings, f"The report: {output}")
 
 
 @app.command()
@@ -181,12 +162,16 @@ def train(
         scheduler=scheduler,
     )
     predictor = trained.predictor
+    say(*trained.notes)
+    if predictor.simulated:
+        say(SIMULATED_PREDICTOR)
     say(
-        *trained.notes,
-        *[SIMULATED_PREDICTOR] * predictor.simulated,
         predictor.verdict,
         *(f"  {label}: {value}" for label, value in headline_scores(predictor.validation).items()),
-        *[UNTESTED] * predictor.order_matters,
+    )
+    if predictor.order_matters:
+        say(UNTESTED)
+    say(
         f"The predictor: {output}",
         f"Its scores and figures: {trained.report_path}",
     )

@@ -18,7 +18,7 @@ from .studies import (
 )
 
 if TYPE_CHECKING:
-    from ..workflows.rsvp_run import RsvpSummary
+    from ..analysis.rsvp.session_summary import RsvpSummary
 
 app = typer.Typer()
 

@@ -91,8 +91,9 @@ def score(
             f"{masking.isna().sum()} sequences have neither a target nor a decoy_position, and so no masking."
         )
     if predictor and scores["hit_rate"].count():
+        if scores["predictor_simulated"].any():
+            say(SIMULATED_PREDICTOR)
         say(
-            *[SIMULATED_PREDICTOR] * bool(scores["predictor_simulated"].any()),
             f"Predicted hit rates run from {scores['hit_rate'].min():.0%} to {scores['hit_rate'].max():.0%}."
             if scores["predictor_has_skill"].all()
             else "No skill: this predictor does not reliably beat the base rate, so its hit rates tell you nothing.",
@@ -157,7 +158,7 @@ def reorder(
 def _promises(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:
     from ..modeling.rsvp.predictors.predictor import UNTESTED
 
-    lines = [SIMULATED_PREDICTOR] * predictor.simulated
+    lines = [SIMULATED_PREDICTOR] if predictor.simulated else []
     if not predictor.order_matters and not trusted:
         return [
             *lines,
@@ -169,11 +170,9 @@ def _promises(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool
             f"The goal is met for {(~outcomes['out_of_reach']).sum()} of the {len(outcomes)} with a target. "
             f"Their mean predicted hit rate went from {before:.0%} to {after:.0%}."
         )
-    return [
-        *lines,
-        *["Held-out data did not confirm that order matters."] * (not predictor.order_matters),
-        UNTESTED,
-    ]
+    if not predictor.order_matters:
+        lines.append("Held-out data did not confirm that order matters.")
+    return [*lines, UNTESTED]
 
 
 @app.command()

@@ -66,6 +66,11 @@ def existing_file(path: PathLike, *, limit_mb: float | None = None) -> Path:
     return path
 
 
+def is_same_file(one: PathLike, other: PathLike) -> bool:
+    """Tell whether two paths lead to one file that exists."""
+    return Path(one).exists() and Path(other).exists() and Path(one).samefile(other)
+
+
 def decode_text(data: bytes, source: PathLike) -> str:
     """Turn a text file's bytes into text: UTF-8, or what Excel and Notepad save on Windows."""
     valid = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)

@@ -1,5 +1,6 @@
 """Names as people type them: `patient`, `Patient` and `patient ` are one name. And names that we must keep apart."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -7,6 +8,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from .tables import column_key
+
+_MOST_NAMED = 40
 
 
 def label_key(label: str) -> str:
@@ -50,3 +53,16 @@ def numbered(name: str, counts: Counter[str]) -> str:
     """Return `name` the first time, and then `name (version 2)` and so on. `counts` keeps the tally."""
     counts[name] += 1
     return name if counts[name] == 1 else f"{name} (version {counts[name]})"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Join some names, each once. Of very many, the rest are only counted."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
+    return ", ".join(distinct[:_MOST_NAMED]) + more
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Return a key that sorts numbers inside names by value, whatever the case of the letters."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

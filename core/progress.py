@@ -6,14 +6,46 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+ProgressDisplay = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
-_display: ContextVar[Display | None] = ContextVar("progress_display", default=None)
+_display: ContextVar[ProgressDisplay | None] = ContextVar("progress_display", default=None)
+
+
+def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
+    """Count `items` on a terminal's bar, which goes when the work is done."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        yield from bar.track(items, total=total, description=label)
 
 
 @contextmanager
-def showing_progress(display: Display | None) -> Iterator[None]:
-    """Pass long loops through `display(items, label, total)`, if there is one, inside this block."""
+def showing_progress(display: ProgressDisplay | None = _progress_bar) -> Iterator[None]:
+    """Show the progress of all long work inside a `with` block. Outside one, functions are silent.
+
+    Parameters
+    ----------
+    display
+        By default, a bar. Your own is called as `display(items, label, total)`, and returns the items as it counts
+        them. `total` is None if it is unknown. With tqdm: `lambda items, label, total: tqdm(items, label, total)`.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> from surpriselab import core, workflows
+    >>> with core.showing_progress():
+    ...     scores = workflows.score_rsvp_set("sample.csv")
+    """
     token = _display.set(display)
     try:
         yield

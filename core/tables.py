@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from .arguments import as_tuple
 from .errors import InputError
-from .files import PathLike, existing_file
+from .files import PathLike, existing_file, name_of
+from .notebook import Brief, counted
 from .numbers import MISSING, ROWS_FOR_MARKS, Marks, NotANumberError, parse_numbers, table_marks
 from .results import result_file
 from .table_cells import FORMULA, cell_pieces
@@ -22,14 +24,19 @@ LIMIT_MB = 1000
 MOST_CELLS = 25_000_000  # a cell takes up to 100 bytes as text, and a table must fit in 4 GB
 
 _HARMLESS = r"[+-][.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?"  # a signed number
+_RUNNABLE = re.compile(rf"(?!{_HARMLESS}\Z){FORMULA}")
 BOOLEANS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"), False),
 }
 
 
-@dataclass(frozen=True)
-class Table:
+TableSource = PathLike | pd.DataFrame
+DATA_FRAME = Path("data frame")  # what messages and records call a table that has no file
+
+
+@dataclass(frozen=True, repr=False)
+class Table(Brief):
     """A table as text, whose columns are converted on request, with errors that name the row.
 
     `cells` has trimmed strings, columns named by `column_key`, and the file's row numbers as its index.
@@ -47,6 +54,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def _summary(self) -> str:
+        return f"{self.path}, {counted(len(self), 'row')} of {listed_columns(self.headings.values())}"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.cells
 
     def fail(self, row: object, problem: str) -> NoReturn:
         """Raise the error for one row, given by its label in `cells`."""
@@ -91,50 +104,119 @@ class Table:
 
 
 def read_table(
-    path: PathLike,
-    required: Collection[str] = (),
+    path: TableSource,
+    required: str | Collection[str] = (),
     *,
     is_header: Callable[[Sequence[str]], bool] | None = None,
     keep: Callable[[str], bool] | None = None,
     most_rows: int = MOST_CELLS,
     most_cells: int = MOST_CELLS,
 ) -> Table:
-    """Read delimited text (also gzipped) or an .xlsx workbook.
+    """Read a table as text: delimited text (also gzipped), an .xlsx workbook, or a data frame.
 
     The header is the first row that holds the `required` columns, so titles above it do no harm. Empty
     rows, unnamed columns and repeats of the header are dropped.
 
     Parameters
     ----------
+    path
+        The file, or a data frame.
+    required
+        The columns that the table must have.
     is_header
-        A further test of a row's column keys, for tables whose columns go by several names.
+        A further test of a row's column keys, for files whose columns go by several names.
     keep
         Which column keys to load, for wide files.
     most_rows, most_cells
         Lower limits, for a table whose analysis needs much memory of its own.
+
+    Returns
+    -------
+    Table
+        Its methods `text`, `numbers` and `booleans` convert a column, and name the row of any bad cell.
+
+    Examples
+    --------
+    >>> from surpriselab import core
+    >>> table = core.read_table("scores.csv", ["sequence", "masking"])
+    >>> len(table.numbers("masking"))
+    120
     """
-    path = existing_file(path, limit_mb=LIMIT_MB)
-    header = find_header(path, required, is_header, LIMIT_MB)
+    required = as_tuple(required)
+    if isinstance(path, pd.DataFrame):
+        frame, header = _frame_with_header(path, required)
+    else:
+        frame, header = (
+            None,
+            find_header(existing_file(path, limit_mb=LIMIT_MB), required, is_header, LIMIT_MB),
+        )
     wanted = {column_key(name) for name in required}
     keys = [column_key(name) for name in header.names]
     loaded = [index for index, key in enumerate(keys) if key and (keep is None or keep(key))]
-    cells = _all_cells(header, loaded, most_rows, most_cells)
+    cells = _all_cells(header, frame, loaded, most_rows, most_cells)
     columns: dict[str, pd.Series] = {}
     for index in loaded:
         key = keys[index]
         if key in wanted and key in columns and not columns[key].equals(cells[index]):
-            raise InputError(f"{path}: two different columns are named '{key}'. Rename or delete one.")
+            raise InputError(f"{header.path}: two different columns are named '{key}'. Rename or delete one.")
         columns.setdefault(key, cells[index])
-    marks = table_marks(cells.head(ROWS_FOR_MARKS), header.separator)
+    marks = table_marks(cells.head(ROWS_FOR_MARKS), header.separator) if frame is None else Marks(".")
     headings = {key: header.headings[key] for key in columns}
-    return Table(path, pd.DataFrame(columns, copy=False), header.separator, headings, marks)
+    return Table(header.path, pd.DataFrame(columns, copy=False), header.separator, headings, marks)
 
 
-def _all_cells(header: Header, loaded: Sequence[int], most_rows: int, most_cells: int) -> pd.DataFrame:
+def source_name(source: TableSource) -> str:
+    """Return what a result records of the table that it was made from."""
+    return name_of(source_path(source))
+
+
+def source_path(source: TableSource) -> Path:
+    """Return a table's path, or what stands for it in messages."""
+    return DATA_FRAME if isinstance(source, pd.DataFrame) else Path(source)
+
+
+def source_folder(source: TableSource) -> Path | None:
+    """Return the folder that was given in place of a table, if one was."""
+    return None if isinstance(source, pd.DataFrame) or not Path(source).is_dir() else Path(source)
+
+
+def _frame_with_header(frame: pd.DataFrame, required: Collection[str]) -> tuple[pd.DataFrame, Header]:
+    """A named index counts as columns. Rows keep their numbers if they can, so that `frame.loc[row]` finds one."""
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
+    if not (frame.index.dtype.kind == "i" and frame.index.is_unique and frame.index.is_monotonic_increasing):
+        frame = frame.reset_index(drop=True)
+    header = Header(DATA_FRAME, [str(name).strip() for name in frame.columns], ",")
+    if absent := [name for name in required if column_key(name) not in header.headings]:
+        raise InputError(
+            f"{DATA_FRAME}: no column {listed_columns(absent)}. It has: {listed_columns(header.names)}. "
+            "Add or rename columns."
+        )
+    return frame.rename_axis(None), header
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """Write values as a file would hold them. One missing value makes whole numbers floats, so 7.0 is written 7."""
+    present = column.dropna()
+    if column.dtype.kind == "f" and ((present % 1 == 0) & (present.abs() < 2**53)).all():
+        column = column.astype("Int64")
+    text = [
+        "" if missing else str(value).strip() for value, missing in zip(column, column.isna(), strict=True)
+    ]
+    return pd.Series(text, column.index, dtype=object)
+
+
+def _all_cells(
+    header: Header, frame: pd.DataFrame | None, loaded: Sequence[int], most_rows: int, most_cells: int
+) -> pd.DataFrame:
     fitting_rows = most_cells // max(1, len(loaded))
     limit = f"{most_rows:,} rows" if most_rows < fitting_rows else f"{most_cells:,} cells"
     most_rows = min(most_rows, fitting_rows)
     too_large = InputError(f"{header.path}: has more than the limit of {limit}. Split it.")
+    if frame is not None:
+        if len(frame) > most_rows:
+            raise too_large
+        cells = pd.DataFrame({index: _as_text(frame.iloc[:, index]) for index in loaded}, frame.index)
+        return cells[(cells != "").any(axis=1)]
     if has_more_lines(header.path, most_rows + len(header.lines), LIMIT_MB):
         raise too_large
     pieces, row_count = [], 0
@@ -146,21 +228,18 @@ def _all_cells(header: Header, loaded: Sequence[int], most_rows: int, most_cells
     return pd.concat(pieces)
 
 
+def guarded(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run. A number that is held as text stays as it is."""
+    return f"'{value}" if isinstance(value, str) and _RUNNABLE.match(value) else value
+
+
 def table_text(table: pd.DataFrame, **csv_options: Any) -> str:
-    """Return a table as CSV, with an apostrophe before any text that a spreadsheet would run.
-
-    A number that is held as text, as in a user's own column, stays as it is.
-    """
-    runnable = re.compile(rf"(?!{_HARMLESS}\Z){FORMULA}").match
-
-    def guard(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and runnable(value) else value
-
+    """Return a table as CSV, with all its text `guarded`."""
     table = table.copy(deep=False)
     for name in table.select_dtypes(["object", "string", "category"]):
-        if any(guard(value) is not value for value in table[name].unique()):
-            table[name] = table[name].astype(object).map(guard)
-    return table.rename(columns=guard).to_csv(index=False, lineterminator="\n", **csv_options)
+        if any(guarded(value) is not value for value in table[name].unique()):
+            table[name] = table[name].astype(object).map(guarded)
+    return table.rename(columns=guarded).to_csv(index=False, lineterminator="\n", **csv_options)
 
 
 def plain(value: Any) -> Any:

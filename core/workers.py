@@ -42,6 +42,7 @@ def using_workers(workers: int | None = None, scheduler: str | None = None) -> I
 
     Examples
     --------
+    >>> from surpriselab import core, workflows
     >>> with core.using_workers(1):
     ...     scores = workflows.score_rsvp_set("sample.csv")
     """

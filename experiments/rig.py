@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.arguments import argument
 from ..core.errors import InputError, SurpriselabError
+from ..stimuli.rsvp.timing import pictures_ms
 from ..study.screen import Screen
 from ..study.settings import Settings, default_settings
 from .display.interface import Display, no_garbage_collection
@@ -75,9 +76,31 @@ class Rig:
 
 
 def measure_rig(display: Display, settings: Settings | None = None, *, duration_s: float = 2) -> Rig:
-    """Measure the refresh rate and test vertical sync, pixels and geometry.
+    """Measure a display's refresh rate, and test its vertical sync, pixels and geometry.
 
     A display without vertical sync is paced by the clock from here on.
+
+    Parameters
+    ----------
+    display
+        An open display.
+    settings
+        A study's settings, for the screen's width and distance.
+    duration_s
+        How long to measure.
+
+    Returns
+    -------
+    Rig
+        Call its `require` before a participant starts: it refuses a rig that failed a test.
+
+    Examples
+    --------
+    >>> from surpriselab import experiments, study
+    >>> with experiments.open_display(study.open_study("mtv_study").settings.screen, windowed=True) as display:
+    ...     rig = experiments.measure_rig(display)
+    >>> round(rig.refresh_hz), rig.vsync
+    (60, True)
     """
     settings = settings or default_settings()
     for role, name in settings.keys.model_dump().items():
@@ -179,7 +202,7 @@ def check_rsvp_rate(rig: Rig, rate_hz: float) -> Finding:
     return Finding(
         "RSVP rate",
         "fail",
-        f"{given}, not {1000 / rate_hz:.1f} ms. Set the display to a multiple of {rate_hz:g} Hz, "
+        f"{given}, not {pictures_ms(rate_hz):.1f} ms. Set the display to a multiple of {rate_hz:g} Hz, "
         f"or accept that with rate_hz = {rig.refresh_hz / count:.2f} in study.toml.",
     )
 

@@ -14,7 +14,7 @@ def map_statistics(maps: np.ndarray) -> np.ndarray:
     `std` is the population's. The offset is the distance of the maximum from that of the frame before, and 0
     for the first frame.
     """
-    cells = maps.reshape(*maps.shape[:-2], -1)
+    cells = np.asarray(maps).reshape(*maps.shape[:-2], -1)
     y, x = np.divmod(cells.argmax(axis=-1), maps.shape[-1])
     offset = np.hypot(np.diff(x, axis=0, prepend=x[:1]), np.diff(y, axis=0, prepend=y[:1]))
     moments = cells.mean(axis=-1, dtype=float), cells.std(axis=-1, dtype=float)
@@ -22,7 +22,28 @@ def map_statistics(maps: np.ndarray) -> np.ndarray:
 
 
 def tidy_statistics(maps: Mapping[str, np.ndarray]) -> pd.DataFrame:
-    """Return a tidy table of the `STATISTICS` of named maps: a row for each `frame` (from 1) and `feature`."""
+    """Return the 2009 paper's statistics of some maps, as a long table.
+
+    Parameters
+    ----------
+    maps
+        Maps by name, each [frame, y, x], such as `surprise` returns.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `frame` and `feature`, with its `max`, `min`, `mean` and `std`, the cell of its maximum
+        (`max_x_cells`, `max_y_cells`), and how far that moved since the frame before (`offset_cells`). Frames count
+        from 1 at the first map given, like positions in a sequence.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from surpriselab import modeling
+    >>> table = modeling.tidy_statistics(modeling.surprise(np.zeros((3, 64, 96, 3), np.uint8)))
+    >>> table.query("feature == 'combined'")["frame"].tolist()
+    [1, 2, 3]
+    """
     return statistics_table({name: map_statistics(frames) for name, frames in maps.items()})
 
 

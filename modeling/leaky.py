@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.labelled import LabelledArray, labelled
 
 TIME_CONSTANT_MS = 500.0
 
 
 def leaky_maps(
     maps: np.ndarray, onsets_ms: np.ndarray, times_ms: np.ndarray, time_constant_ms: float = TIME_CONSTANT_MS
-) -> np.ndarray:
-    """Return the integrated map at each instant: float32 [instant, y, x].
+) -> LabelledArray:
+    """Pass maps through the paper's leaky integrator, and return its level at any instants.
 
     Each frame's map drives `tau dV/dt = map - V` from its onset to the next frame's, and the last one from
     then on. V is zero up to the first onset, so a frame counts only after it has appeared.
@@ -24,12 +25,27 @@ def leaky_maps(
     onsets_ms
         When each frame appeared, in rising order.
     times_ms
-        The instants, in any order; `np.arange(0, end_ms, 1000 / 240)` gives the paper's 240 Hz maps.
+        The instants, in any order. `np.arange(0, end_ms, 1000 / 240)` gives the paper's 240 Hz maps.
+    time_constant_ms
+        The integrator's tau.
+
+    Returns
+    -------
+    LabelledArray
+        float32, [time_ms, y, x].
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from surpriselab import modeling
+    >>> levels = modeling.leaky_maps(np.ones((1, 3, 4)), np.array([0.0]), np.array([0.0, 500.0]))
+    >>> round(float(levels.sel(time_ms=500, y=0, x=0)), 2)
+    0.63
     """
     out = np.zeros((len(times_ms), *maps.shape[1:]), np.float32)
     for instants, integrated in leaky_stream([(maps, onsets_ms)], times_ms, time_constant_ms):
         out[instants] = integrated
-    return out
+    return labelled(out, time_ms=np.asarray(times_ms).tolist(), y=None, x=None)
 
 
 def leaky_stream(

@@ -8,11 +8,13 @@ from typing import Literal
 import numpy as np
 from frozendict import frozendict
 
+from ..core.arguments import as_tuple
 from ..core.errors import InputError
 from ..core.workers import cluster_map
 from .features.frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_blocks, joined
 from .features.front_end import FrontEnd, feature_maps
 from .features.normalisation import fancy, maxnorm
+from .maps.frame_maps import FrameMaps
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class SaliencySettings:
     normalisation: Literal["fancy", "maxnorm"] = "fancy"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "channels", tuple(self.channels))
+        object.__setattr__(self, "channels", as_tuple(self.channels))
         object.__setattr__(self, "weights", frozendict(self.weights))
         self.front_end.leaf_weights(self.weights)
         if self.normalisation not in ("fancy", "maxnorm"):
@@ -52,7 +54,7 @@ def saliency(
     *,
     settings: SaliencySettings | None = None,
     workers: int | None = None,
-) -> Maps:
+) -> FrameMaps:
     """Return the saliency maps of a video or a picture.
 
     Parameters
@@ -61,22 +63,27 @@ def saliency(
         uint8 RGB: [frame, y, x, 3], an iterable of frames, or one picture.
     frame_ms
         How long each frame lasts. Below 30 ms, flicker is measured against a blend of past frames.
+    settings
+        Channels, weights and normalisation of your own.
     workers
         How many threads to use; all cores by default. The result does not depend on it.
 
     Returns
     -------
-    float32 maps, [frame, y // 16, x // 16], named `integrated`, `intensity`, `color`, `orientation`,
-    `flicker`, `motion` and `variance`, without leaky integration.
+    FrameMaps
+        float32 maps, [frame, y // 16, x // 16], named `integrated`, `intensity`, `color`, `orientation`,
+        `flicker`, `motion` and `variance`, without leaky integration.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from surpriselab.modeling import saliency
     >>> picture = np.full((256, 256, 3), 128, np.uint8)
     >>> picture[64:80, 160:176] = (255, 0, 0)
     >>> divmod(int(saliency(picture)["color"].argmax()), 16)
     (4, 10)
     """
-    return joined(saliency_stream(evenly_timed(frames, frame_ms), settings, workers=workers))
+    return FrameMaps(joined(saliency_stream(evenly_timed(frames, frame_ms), settings, workers=workers)))
 
 
 def saliency_stream(
@@ -86,7 +93,29 @@ def saliency_stream(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Maps]:
-    """Yield the maps of `saliency`, a few frames at a time, for pairs of a frame and its onset in ms."""
+    """Compute the maps of `saliency` a few frames at a time, for input that does not fit in memory.
+
+    Parameters
+    ----------
+    frames
+        Pairs of a uint8 RGB frame and its onset in ms, such as `Video.frames` yields.
+    settings
+        Channels, weights and normalisation of your own.
+    workers, scheduler
+        How many cores to use, all by default; or the address of a Dask scheduler. See `core.using_workers`.
+
+    Returns
+    -------
+    iterator of dict
+        The maps of the next few frames by name, each [frame, y // 16, x // 16].
+
+    Examples
+    --------
+    >>> from surpriselab import modeling, stimuli
+    >>> blocks = modeling.saliency_stream(stimuli.open_video("videos/coffee.mp4").frames())
+    >>> sum(len(block["integrated"]) for block in blocks)
+    60
+    """
     settings = settings or SaliencySettings()
     blocks = frame_blocks(frames, with_flicker="flicker" in settings.channels)
     return cluster_map(partial(block_saliency, settings), blocks, workers=workers, scheduler=scheduler)

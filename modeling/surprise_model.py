@@ -8,8 +8,10 @@ import numpy as np
 from frozendict import frozendict
 from numpy import float32 as f32
 
+from ..core.arguments import as_tuple
 from ..core.errors import InputError
 from ..core.workers import cluster_map
+from ..stimuli.rsvp.timing import PAPER_PICTURE_MS
 from .beliefs import Learning, observe, settled_beliefs
 from .features.compiled import kernel
 from .features.filters import Filter, Shape
@@ -17,6 +19,7 @@ from .features.frames import FrameBlock, Maps, TimedFrame, evenly_timed, frame_b
 from .features.front_end import LEVEL_PAIRS, FrontEnd, feature_maps
 from .features.neighbourhood import with_neighbourhoods
 from .features.normalisation import compete, competition_filters
+from .maps.frame_maps import FrameMaps
 
 # Where the float32 kernel is tested against the exact formula.
 _RANGES = {
@@ -64,7 +67,7 @@ class SurpriseSettings:
     per_feature: bool = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "channels", tuple(self.channels))
+        object.__setattr__(self, "channels", as_tuple(self.channels))
         object.__setattr__(self, "weights", frozendict(self.weights))
         self.front_end.leaf_weights(self.weights)
         for name, (least, greatest) in _RANGES.items():
@@ -90,10 +93,10 @@ PRESETS: Mapping[str, SurpriseSettings] = frozendict(
 def surprise(
     frames: Iterable[np.ndarray],
     preset: str | SurpriseSettings = "rsvp",
-    frame_ms: float = 50,
+    frame_ms: float = PAPER_PICTURE_MS,
     *,
     workers: int | None = None,
-) -> Maps:
+) -> FrameMaps:
     """Return the surprise maps of a stream of frames.
 
     Parameters
@@ -109,16 +112,20 @@ def surprise(
 
     Returns
     -------
-    float32 maps, [frame, y // 16, x // 16]: `combined`, and one for each feature or channel.
+    FrameMaps
+        float32 maps, [frame, y // 16, x // 16]: `combined`, and one for each feature or channel.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from surpriselab.modeling import surprise
     >>> frames = np.full((12, 256, 384, 3), 128, np.uint8)
     >>> frames[8:, 100:140, 200:240] = 255
-    >>> int(surprise(frames)["combined"].max(axis=(1, 2)).argmax())
-    8
+    >>> peaks = surprise(frames)["combined"].max(axis=(1, 2))
+    >>> np.flatnonzero(peaks > 0.5).tolist()  # the frames with the square
+    [8, 9, 10, 11]
     """
-    return joined(surprise_stream(evenly_timed(frames, frame_ms), preset, workers=workers))
+    return FrameMaps(joined(surprise_stream(evenly_timed(frames, frame_ms), preset, workers=workers)))
 
 
 def surprise_stream(
@@ -128,17 +135,39 @@ def surprise_stream(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Maps]:
-    """Yield the maps of `surprise`, a few frames at a time, for pairs of a frame and its onset in ms."""
+    """Compute the maps of `surprise` a few frames at a time, for input that does not fit in memory.
+
+    Parameters
+    ----------
+    frames
+        Pairs of a uint8 RGB frame and its onset in ms, such as `Video.frames` yields.
+    preset
+        `"rsvp"`, `"video"`, or settings of your own.
+    workers, scheduler
+        How many cores to use, all by default; or the address of a Dask scheduler. See `core.using_workers`.
+
+    Returns
+    -------
+    iterator of dict
+        The maps of the next few frames by name, each [frame, y // 16, x // 16].
+
+    Examples
+    --------
+    >>> from surpriselab import modeling, stimuli
+    >>> blocks = modeling.surprise_stream(stimuli.open_video("videos/coffee.mp4").frames())
+    >>> sum(len(block["combined"]) for block in blocks)
+    60
+    """
     if not isinstance(preset, SurpriseSettings) and preset not in PRESETS:
         raise InputError(f"preset must be {' or '.join(PRESETS)}, or a SurpriseSettings; not {preset!r}.")
     settings = preset if isinstance(preset, SurpriseSettings) else PRESETS[preset]
     blocks = frame_blocks(frames, with_flicker="flicker" in settings.channels)
-    observer = None
+    beliefs = None
     for inputs, variance in cluster_map(
         partial(block_inputs, settings), blocks, workers=workers, scheduler=scheduler
     ):
-        observer = observer or Observer(settings, variance.shape[1:])
-        yield observer.named(observer.watch(inputs, np.arange(len(inputs)), len(inputs)))
+        beliefs = beliefs or Beliefs(settings, variance.shape[1:])
+        yield beliefs.named(beliefs.watch(inputs, np.arange(len(inputs)), len(inputs)))
 
 
 def block_inputs(settings: SurpriseSettings, block: FrameBlock) -> tuple[np.ndarray, np.ndarray]:
@@ -147,7 +176,7 @@ def block_inputs(settings: SurpriseSettings, block: FrameBlock) -> tuple[np.ndar
     return with_neighbourhoods(features, settings.wide_sigma_fraction, settings.narrow_sigma_cells), variance
 
 
-class Observer:
+class Beliefs:
     """The model's beliefs about maps of one shape, and the surprise that frames cause in them."""
 
     def __init__(self, settings: SurpriseSettings, shape: Shape) -> None:

@@ -1,10 +1,14 @@
 from .cuts import find_cuts as find_cuts
+from .mtv.build import MadeClips as MadeClips
 from .mtv.clips import Clip as Clip
 from .mtv.clips import read_clips as read_clips
 from .pictures.reading import fixation_picture as fixation_picture
 from .pictures.reading import read_picture as read_picture
-from .rsvp.sets import RsvpSequence as RsvpSequence
+from .rsvp.made_set import MadeSet as MadeSet
+from .rsvp.positions import Position as Position
+from .rsvp.sequences import RsvpSequence as RsvpSequence
 from .rsvp.sets import RsvpSet as RsvpSet
-from .rsvp.sets import read_set as read_set
+from .rsvp_sets import read_set as read_set
+from .stimulus import Stimulus as Stimulus
 from .video.reading import Video as Video
 from .video.reading import open_video as open_video

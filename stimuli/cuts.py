@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,9 @@ import pandas as pd
 
 from ..core.cache import Arrays, cached
 from ..core.files import PathLike, existing_file
+from ..core.progress import track
+from ..core.workers import parallel_map, worker_count
+from .folders import Listing
 from .mtv.clips import clip_of
 from .video.reading import open_video
 
@@ -24,9 +28,25 @@ _FLASH_FRAMES = 4  # a picture that is back within this many frames was only int
 
 
 def find_cuts(frames: Iterable[tuple[np.ndarray, float]]) -> pd.DataFrame:
-    """Return the `frame` (from 0) and `time_ms` at which each new shot starts.
+    """Find the hard cuts among some frames. Fades, dissolves and flashes are not cuts.
 
-    `frames` yields uint8 RGB pixels and `time_ms`. Fades, dissolves and flashes are not cuts.
+    Parameters
+    ----------
+    frames
+        Pairs of a uint8 RGB frame and its onset in ms, such as `Video.frames` yields.
+
+    Returns
+    -------
+    DataFrame
+        The `frame` (from 0) and `time_ms` at which each new shot starts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from surpriselab import stimuli
+    >>> frames = [(np.full((48, 64, 3), 50 if frame < 10 else 200, np.uint8), 40.0 * frame) for frame in range(20)]
+    >>> stimuli.find_cuts(frames).to_dict("records")
+    [{'frame': 10, 'time_ms': 400.0}]
     """
     times_ms, changes, colour_changes = _measure(frames)
     steps = changes[:, 0]
@@ -85,10 +105,21 @@ def cut_times_ms(video_path: PathLike) -> np.ndarray:
     clip = clip_of(video_path)
     if clip is not None and clip.condition == "mtv":
         return clip.cuts_ms
-    return cached_cuts(existing_file(video_path))["time_ms"]
+    return _cached_cuts(existing_file(video_path))["time_ms"]
 
 
-def cached_cuts(path: Path, threads: int = 1) -> Arrays:
+def cuts_table(listing: Listing) -> pd.DataFrame:
+    """Return a row for each cut in a listing's videos: its `stimulus`, `frame` and `time_ms`."""
+    paths = listing.in_use()
+    search = partial(_cached_cuts, threads=max(1, worker_count() // len(paths)))
+    found = track(parallel_map(search, paths), "Finding cuts", len(paths))
+    tables = [
+        pd.DataFrame({"stimulus": listing.name(path)} | cuts) for path, cuts in zip(paths, found, strict=True)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _cached_cuts(path: Path, threads: int = 1) -> Arrays:
     def search() -> Arrays:
         video = open_video(path)
         convert = video.converter(THUMBNAIL_PX)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.files import PathLike, name_of
+from ..core.notebook import Brief, counted
 from ..core.workers import parallel_map, worker_count
 from .folders import Listing
 from .mtv.clips import clip_of
@@ -23,17 +24,16 @@ from .pictures.reading import (
     list_pictures,
     read_picture,
 )
+from .rsvp.timing import PAPER_PICTURE_MS
 from .video.reading import LIMIT_SIDE_PX, Video, open_video
-
-PICTURE_MS = 50.0
 
 _USUAL_FIRST_STAMP_MS = 100  # an encoder's delay of two or three frames, which players hide
 _THREADED_DECODING_PX = 10**6  # from here on decoding costs as much as a model
 
 
-@dataclass(frozen=True, eq=False)
-class Stimulus:
-    """What `open_stimulus` found. `size_px` is the source's own; the models see `model_size_px`.
+@dataclass(frozen=True, eq=False, repr=False)
+class Stimulus(Brief):
+    """A video, a picture or a folder of pictures. `size_px` is the source's own; the models see `model_size_px`.
 
     `listing` tells which of a folder's files, and which of a file's pages, the models do not see.
     """
@@ -44,7 +44,7 @@ class Stimulus:
     listing: Listing
     video: Video | None = None
     pictures: tuple[Path, ...] = ()
-    picture_ms: float = PICTURE_MS
+    picture_ms: float = PAPER_PICTURE_MS
 
     @property
     def is_video(self) -> bool:
@@ -79,6 +79,9 @@ class Stimulus:
         clip = clip_of(self.path) if self.video else None
         return frozenset(np.flatnonzero(clip.frames["repeat"]).tolist() if clip else ())
 
+    def _summary(self) -> str:
+        return f"{self.path}, {counted(self.n_frames, 'frame')} of {self.size_px[0]}x{self.size_px[1]} px"
+
     def notes_on_gaze(self) -> list[str]:
         """Return what to know before matching another program's record of gaze to this stimulus."""
         notes = self.listing.notes()
@@ -101,7 +104,7 @@ class Stimulus:
 
 
 def open_stimulus(
-    path: PathLike, *, max_width_px: int = MAX_WIDTH_PX, picture_ms: float = PICTURE_MS
+    path: PathLike, *, max_width_px: int = MAX_WIDTH_PX, picture_ms: float = PAPER_PICTURE_MS
 ) -> Stimulus:
     """Check a video, a picture, or a folder whose pictures follow each other every `picture_ms`.
 

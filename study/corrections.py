@@ -46,10 +46,24 @@ def rename_participant(
 
     Parameters
     ----------
+    old, new
+        The ID that was typed, and the one that it should have been.
     session
         Move only this session, for when it was recorded under somebody else's ID.
     new_session
         Give that session this label.
+    study
+        The study or its folder. By default, the nearest at or above the working folder.
+
+    Returns
+    -------
+    Correction
+
+    Examples
+    --------
+    >>> from surpriselab import study
+    >>> study.rename_participant("sim01", "sim99", study="study").folders[0].name
+    'sub-sim99'
     """
     opened, old, new = open_study(study), checked_label(old, "subject"), checked_label(new, "subject")
     if new_session is not None and session is None:
@@ -166,8 +180,23 @@ def withdraw_participant(
 
     Parameters
     ----------
+    subject
+        The participant's ID.
     to
         The folder to move them into; by default `STUDY_withdrawn`, beside the study.
+    study
+        The study or its folder. By default, the nearest at or above the working folder.
+
+    Returns
+    -------
+    Correction
+
+    Examples
+    --------
+    >>> from surpriselab import study
+    >>> done = study.withdraw_participant("sim01", study="study")
+    >>> study.read_rsvp_trials("study")["subject"].nunique()
+    11
     """
     opened, subject = open_study(study), checked_label(subject, "subject")
     root = opened.root

@@ -7,21 +7,28 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.arguments import argument
+from ..core.arguments import argument, as_tuple
 from ..core.errors import InputError
 from ..core.files import PathLike, exclusive, write_text
+from ..core.notebook import Brief
 from .bids import describe_dataset
 from .settings import Settings, parse_settings, read_settings, settings_template
 
 SETTINGS_FILE = "study.toml"
 
 
-@dataclass(frozen=True)
-class Study:
-    """A study's folder, as an absolute path, and its settings."""
+@dataclass(frozen=True, repr=False)
+class Study(Brief):
+    """A study's folder, as an absolute path, and its settings. It goes wherever its path does."""
 
     root: Path
     settings: Settings
+
+    def __fspath__(self) -> str:
+        return str(self.root)
+
+    def _summary(self) -> str:
+        return str(self.root)
 
     def locked(self, name: str, what: str, *, wait_s: float = 0) -> AbstractContextManager[None]:
         """Keep other commands off the part of the study called `name`."""
@@ -43,14 +50,29 @@ def is_study(path: PathLike) -> bool:
     return (Path(path) / SETTINGS_FILE).is_file()
 
 
-def open_study(path: PathLike | None = None, *, holding: Iterable[PathLike] = ()) -> Study:
-    """Open the study at `path`, which is its folder or its `study.toml`.
+def open_study(path: PathLike | None = None, *, holding: PathLike | Iterable[PathLike] = ()) -> Study:
+    """Open a study, and read its settings.
 
-    By default it is the nearest at or above the working folder, or else the one `holding` these files.
+    Parameters
+    ----------
+    path
+        Its folder or its `study.toml`. By default, the nearest study at or above the working folder.
+    holding
+        Files, such as sets, whose study to open if the working folder is in none.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> from surpriselab import study
+    >>> study.open_study("mtv_study").settings.screen.distance_cm
+    80.0
     """
     if path is None:
         here = Path.cwd()
-        starts = [here, *(Path(file).resolve() for file in holding)]
+        starts = [here, *(Path(file).resolve() for file in as_tuple(holding))]
         root = next((up for start in starts for up in (start, *start.parents) if is_study(up)), None)
         if root is None:
             raise InputError(
@@ -67,12 +89,24 @@ def open_study(path: PathLike | None = None, *, holding: Iterable[PathLike] = ()
 def create_study(
     folder: PathLike, *, width_cm: float | None = None, distance_cm: float | None = None
 ) -> Study:
-    """Make `folder` a study: a BIDS data set with a commented `study.toml`. Files already in it stay.
+    """Make a folder a study: a BIDS data set with a commented `study.toml`. Files already in it stay.
 
     Parameters
     ----------
+    folder
+        A new folder, or one that holds your stimuli.
     width_cm, distance_cm
         The screen's width and the viewing distance, if they have been measured.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> from surpriselab import study
+    >>> study.create_study("my-study", width_cm=53, distance_cm=60).settings.rsvp.rate_hz
+    20.0
     """
     folder = Path(folder)
     path = folder / SETTINGS_FILE

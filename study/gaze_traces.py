@@ -74,4 +74,9 @@ def better_eye(
     period_ms = 1000 / rate_hz if rate_hz else traces[0].period_ms if traces else np.nan
     if span_ms and period_ms > 0:
         expected = max(expected, int((span_ms[1] - span_ms[0]) / period_ms) - 1)
-    return trace, float(1 - trace.valid.sum() / max(expected, 1))
+    return trace, lost_share(trace.valid.sum(), expected)
+
+
+def lost_share(n_valid: int, n_expected: int) -> float:
+    """Return gaze loss: the share of the samples that were due for which there is no position."""
+    return float(1 - n_valid / max(n_expected, 1))

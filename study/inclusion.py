@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..core.arguments import argument
 from ..core.errors import InputError
+from ..core.labels import listed
 
 _SAME_RATE = 0.05  # screens at 60 and 144 Hz give 20 and 20.57 pictures a second
-_MOST_NAMED = 40
 _TIMING_FAULTS = {
     "late_near_target": "timing: the target or a neighbour stayed on screen too long",
     "too_fast": "timing: the stream ran too fast",
@@ -171,10 +171,3 @@ class Account:
 def listed_subjects(subjects: Iterable[str]) -> str:
     """Name some participants, each once."""
     return listed(f"sub-{subject.removeprefix('sub-')}" for subject in subjects)
-
-
-def listed(names: Iterable[str]) -> str:
-    """Join some names, each once. Of very many, the rest are only counted."""
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
-    return ", ".join(distinct[:_MOST_NAMED]) + more

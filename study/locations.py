@@ -16,6 +16,11 @@ def shareable_path(path: Path, root: Path) -> str:
     return Path(_way_to(path.parent, root), path.name).as_posix() if path != root else "."
 
 
+def is_shareable(folder: Path, root: Path) -> bool:
+    """Tell whether the way from the study to a folder can be written down without giving away a user's name."""
+    return bool(_way_to(folder, root))
+
+
 @lru_cache(maxsize=64)  # a set's pictures share a few folders
 def _way_to(path: Path, root: Path) -> str:
     if path.is_relative_to(root):

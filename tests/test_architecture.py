@@ -1,7 +1,6 @@
-"""Imports go one way, heavy packages wait until needed, and the public names exist."""
+"""Imports go one way, and heavy packages wait until they are needed."""
 
 import ast
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -53,12 +52,11 @@ def test_the_command_line_starts_without_the_heavy_packages():
     assert not {"numpy", "pandas", "numba", "matplotlib", "pydantic", "psychopy"} & set(loaded)
 
 
-@pytest.mark.parametrize("package", sorted(set(MAY_IMPORT) - {"cli"}))
-def test_every_public_name_exists_and_is_documented(package):
-    module = importlib.import_module(f"surpriselab.{package}")
-    page = (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")
-    assert module.__all__
-    for name in module.__all__:
-        assert getattr(module, name).__doc__
-        assert not isinstance(getattr(module, name), type(module)), f"{name} is shadowed by a module"
-        assert f"`{name}`" in page
+def test_only_the_demo_calls_other_workflows():
+    for path, name in imports_in("workflows"):
+        assert name[:2] != ["surpriselab", "workflows"] or path.name == "demo.py", (path, name)
+
+
+def test_every_folder_of_tests_mirrors_one_of_the_source():
+    folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
+    assert [folder for folder in folders if not (ROOT / folder).is_dir()] == []

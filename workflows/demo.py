@@ -1,7 +1,7 @@
 """`demo`: the whole loop on bundled photos, with simulated observers and no download."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +10,10 @@ from ..core.errors import InputError
 from ..core.files import PathLike, read_json, write_json
 from ..core.results import provenance
 from ..core.source_code import code_checksum
-from ..core.tables import write_table
 from ..core.workers import parallel_map, using_workers
 from ..stimuli.demo.photos import write_demo_photos
 from ..stimuli.demo.videos import SCENES, VIDEO_RATE_HZ, VIDEO_SIZE_PX, write_scene
-from ..stimuli.rsvp.sets import SET_KIND, RsvpSequence, set_table
+from ..stimuli.rsvp.sets import RsvpSet
 from ..study.folder import create_study, is_study
 from ..study.rsvp.observers import ObserverModel
 from ..study.sessions import read_sessions
@@ -38,32 +37,64 @@ _OBSERVERS = ObserverModel(target_sd=0.5, masking_effect=1.2)
 _HIT_RATES = (0.4, 0.75)
 
 
-def run_demo(folder: PathLike, *, workers: int | None = None) -> Iterator[str]:
-    """Run the demo in a new folder, yielding a line on each thing made."""
-    with using_workers(workers):
-        folder = Path(folder)
-        marker = folder / "demo.json"
-        if folder.exists() and any(folder.iterdir()) and not marker.exists():
-            raise InputError(
-                f"{folder}: is not empty. Give the demo a new folder with "
-                f"{wording(python='`folder`', command_line='-o')}."
-            )
-        record = provenance("demo", {}) | {"code": code_checksum()}
-        if marker.exists() and read_json(marker) != record:
-            yield f"What another version's demo made is now in {_set_aside(folder)}"
-        write_json(marker, record)
+def run_demo(
+    folder: PathLike = "surpriselab-demo",
+    *,
+    workers: int | None = None,
+    say: Callable[[str], object] | None = None,
+) -> list[str]:
+    """Run the whole loop on bundled photos, with simulated observers and no download.
 
-        animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 180)
-        yield f"Crops of open photos: {folder / 'photos'}"
-        made = make_rsvp_set(animals, others, _N_SEQUENCES, folder / "set.csv", size_px=_SIZE_PX)
-        yield f"An RSVP set of {_N_SEQUENCES} sequences: {made.path}"
-        score_rsvp_set(made.path, folder / "scores.csv")
-        yield f"Their masking: {folder / 'scores.csv'}"
-        yield from _easy_and_hard(
-            folder, [each for each in made.sequences if each.target_position][:_N_SAMPLE]
+    Parameters
+    ----------
+    folder
+        Where to write everything: a new or empty folder, or that of an earlier demo.
+    workers
+        How many cores to use; all by default.
+    say
+        A function, such as `print`, that is given each line as soon as its step is done.
+
+    Returns
+    -------
+    list of str
+        A line on each thing that was made.
+
+    Examples
+    --------
+    >>> from surpriselab import workflows
+    >>> workflows.run_demo(".")[-1]
+    'Open the report in a browser: report.html'
+    """
+    lines = []
+    with using_workers(workers):
+        for line in _steps(Path(folder)):
+            lines.append(line)
+            if say:
+                say(line)
+    return lines
+
+
+def _steps(folder: Path) -> Iterator[str]:
+    marker = folder / "demo.json"
+    if folder.exists() and any(folder.iterdir()) and not marker.exists():
+        raise InputError(
+            f"{folder}: is not empty. Give the demo a new folder with "
+            f"{wording(python='`folder`', command_line='-o')}."
         )
-        yield from run_mtv_demo(folder)
-        yield from _loop(folder, made.path)
+    record = provenance("demo", {}) | {"code": code_checksum()}
+    if marker.exists() and read_json(marker) != record:
+        yield f"What another version's demo made is now in {_set_aside(folder)}"
+    write_json(marker, record)
+
+    animals, others = write_demo_photos(folder / "photos", _N_SEQUENCES // 2 + 5, 180)
+    yield f"Crops of open photos: {folder / 'photos'}"
+    made = make_rsvp_set(animals, others, _N_SEQUENCES, folder / "set.csv", size_px=_SIZE_PX)
+    yield f"An RSVP set of {_N_SEQUENCES} sequences: {made.path}"
+    score_rsvp_set(made, folder / "scores.csv")
+    yield f"Their masking: {folder / 'scores.csv'}"
+    yield from _easy_and_hard(folder, made[[each.target is not None for each in made]][:_N_SAMPLE])
+    yield from run_mtv_demo(folder)
+    yield from _loop(folder, folder / "set.csv")
 
 
 def _set_aside(folder: Path) -> Path:
@@ -77,9 +108,9 @@ def _set_aside(folder: Path) -> Path:
     return earlier
 
 
-def _easy_and_hard(folder: Path, sample: Sequence[RsvpSequence]) -> Iterator[str]:
+def _easy_and_hard(folder: Path, sample: RsvpSet) -> Iterator[str]:
     sets = [folder / "sample.csv"]
-    write_table(set_table(sample, sets[0]), sets[0], SET_KIND, {})
+    sample.write(sets[0])
     for goal in ("easy", "hard"):
         sets.append(folder / f"{goal}.csv")
         reorder_rsvp_set(sets[0], sets[-1], to=goal)

@@ -1,78 +1,67 @@
 """`gaze convert`: any tracker's file as the one samples table, with its messages and events beside it."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from ..analysis.readers.converted import KIND, companion
-from ..analysis.readers.formats import read_gaze
-from ..analysis.readers.recording import Recording, Size
-from ..analysis.readers.sample_text import sample_text
-from ..core.errors import InputError
+from ..analysis.readers.conversion import Conversion, check_conversion_output, describe_eyes, write_recording
+from ..analysis.readers.read import read_gaze
+from ..analysis.readers.recording import Size
 from ..core.files import PathLike, checksum
-from ..core.results import check_output, result_file
-from ..core.tables import plain, table_text
-from ..study.gaze_traces import eye_traces
-
-
-@dataclass(frozen=True)
-class Conversion:
-    """What was read, and the files written. `eyes` has `eye`, `samples`, `rate_hz` and `lost_share`."""
-
-    recording: Recording
-    eyes: pd.DataFrame
-    files: tuple[Path, ...]
+from ..core.tables import TableSource, source_name
 
 
 def convert_gaze(
-    path: PathLike,
-    output: PathLike,
+    path: TableSource,
+    output: PathLike | None = None,
     *,
     screen_px: Size | None = None,
     origin: str | None = None,
     units: str | None = None,
     px_per_deg: float | None = None,
 ) -> Conversion:
-    """Write a gaze file's samples to `output`, and any messages and events to `NAME_messages.csv` and so on.
+    """Turn an eye tracker's file into a table of samples, in milliseconds and pixels from the screen's top left.
 
     Parameters
     ----------
-    screen_px, origin, units, px_per_deg
-        What the file does not tell of its positions: see `read_gaze`.
+    path
+        Any file or data frame that `analysis.read_gaze` takes.
+    output
+        The CSV file for the samples, if any. Messages and events go beside it, as NAME_messages.csv and
+        NAME_events.csv.
+    screen_px
+        The screen's width and height in pixels, if the file does not tell them.
+    origin
+        Where the file's (0, 0) is: `top-left`, `bottom-left`, `centre` (y points up) or `centre-down`.
+    units
+        What the file's positions are in: PsychoPy's `pix`, `height`, `norm` or `deg`, or `fraction` (0 to 1).
+    px_per_deg
+        Screen pixels in a degree, in place of what the file says. Positions in degrees need it.
+
+    Returns
+    -------
+    Conversion
+        The `recording`, and how well each of the `eyes` was tracked.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from surpriselab import workflows
+    >>> gaze = pd.DataFrame({"time_ms": np.arange(0, 1000, 2.0), "y_px": 400.0})
+    >>> gaze["x_px"] = np.interp(gaze["time_ms"], [500, 540], [300, 700])  # one saccade, of 400 px
+    >>> workflows.convert_gaze(gaze, "samples.csv").eyes["rate_hz"].tolist()
+    [500.0]
     """
-    path, output = Path(path), check_output(output, KIND)
-    if output.suffix.lower() != ".csv":
-        raise InputError(f"{output}: tables are written as CSV. Give a name that ends in .csv.")
-    if output.resolve() == path.resolve():
-        raise InputError(f"{output}: this is the file to convert. Choose another name for the result.")
+    if output is not None:
+        check_conversion_output(output, path)
     recording = read_gaze(path, screen_px, origin=origin, units=units, px_per_deg=px_per_deg)
-    eyes = _describe_eyes(recording)
-    settings = {"source": path.name, "sha256": checksum(path), "screen_px": screen_px}
-    settings |= {"origin": origin, "units": units, "px_per_deg": px_per_deg}
-    marks = {"simulated": True} if recording.simulated else {}
-    names = ("format", "screen_px", "px_per_deg", "observers_px_per_deg", "notes", "simulated")
-    facts = {name: getattr(recording, name) for name in names} | {"eyes": plain(eyes), "checked": True}
-    files = [output]
-    with ExitStack() as stack:  # all the files appear, or none
-        with stack.enter_context(result_file(output, KIND, settings, **facts)).open("wb") as file:
-            file.writelines(sample_text(recording.samples, simulated=recording.simulated))
-        for name, table in {"messages": recording.messages, "events": recording.events}.items():
-            beside = companion(output, name)
-            if len(table) or beside.exists():  # one from an earlier run must not pass for this file's
-                partial = stack.enter_context(result_file(beside, f"gaze {name}", settings))
-                partial.write_bytes(table_text(table.round(4).assign(**marks)).encode())
-                files.append(beside)
-    return Conversion(recording, eyes, tuple(files))
-
-
-def _describe_eyes(recording: Recording) -> pd.DataFrame:
-    rows = [
-        (trace.eye, len(trace.time_ms), 1000 / trace.period_ms, trace.valid.sum())
-        for part in recording.by_observer().values()
-        for trace in eye_traces(part.samples)
-    ]
-    eyes = pd.DataFrame(rows, columns=["eye", "samples", "rate_hz", "valid"]).groupby("eye", as_index=False)
-    eyes = eyes.agg({"samples": "sum", "rate_hz": "median", "valid": "sum"})
-    return eyes.assign(lost_share=1 - eyes.pop("valid") / eyes["samples"])
+    eyes = describe_eyes(recording)
+    if output is None:
+        return Conversion(recording, eyes, ())
+    settings = {
+        "source": source_name(path),
+        "sha256": None if isinstance(path, pd.DataFrame) else checksum(path),
+    }
+    settings |= {"screen_px": screen_px, "origin": origin, "units": units, "px_per_deg": px_per_deg}
+    return Conversion(recording, eyes, write_recording(recording, eyes, Path(output), settings))

@@ -1,53 +1,19 @@
 """Run one participant's free-viewing session, and fetch an EyeLink's files."""
 
-from contextlib import closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
-from ..core.errors import InputError
 from ..core.files import PathLike
 from ..experiments import sittings
-from ..experiments.display.interface import Console, Display
-from ..experiments.display.psychopy import open_display
 from ..experiments.mtv.design import (
-    Playlist,
-    check_same_clips,
-    new_mtv_session,
     read_playlist,
-    video_rectangle,
-    with_geometry,
 )
-from ..experiments.mtv.playback import frame_rate_hz
-from ..experiments.mtv.task import MtvTask
-from ..experiments.rig import Rig, check_disk, check_video_rate, measure_rig
-from ..experiments.trackers.eyelink import EyeLinkTracker
-from ..experiments.trackers.eyelink_link import Link, unfetched
-from ..experiments.trackers.mouse import MouseTracker
-from ..experiments.trackers.simulated import SimulatedTracker
-from ..experiments.trackers.tracker import Tracker, TrackerError
-from ..study.folder import SETTINGS_FILE, Study, open_study
-from ..study.mtv.records import clip_quality, write_mtv_files
+from ..experiments.mtv.session import MtvSummary, run_session
+from ..experiments.psychopy_display import open_display
+from ..experiments.trackers.edf_fetching import fetch_missing_files
+from ..experiments.trackers.registry import tracker_class
+from ..experiments.trackers.tracker import Tracker
+from ..study.folder import open_study
 from ..study.session_names import SessionName
-from ..study.sessions import Session, read_sessions
-
-TRACKERS = {"eyelink": EyeLinkTracker, "mouse": MouseTracker, "simulated": SimulatedTracker}
-
-
-@dataclass(frozen=True)
-class MtvSummary:
-    """How a session went. `clips` has the form of `clip_quality`.
-
-    `problem` says what went wrong with the tracker, if anything did. What was recorded is safe either way.
-    """
-
-    name: SessionName
-    folder: Path
-    clips: pd.DataFrame
-    n_remaining: int
-    problem: str | None
-    notes: list[str]
 
 
 def run_mtv_session(
@@ -62,100 +28,65 @@ def run_mtv_session(
     confirm_resume: sittings.Confirm | None = None,
     display: sittings.DisplayOpener = open_display,
 ) -> MtvSummary | None:
-    """Check the rig, then run a session or the rest of one. Return None if it was left before it began.
+    """Check the rig, then run a participant's free-viewing session, or the rest of one.
 
     Parameters
     ----------
     clips
-        A folder that `mtv make` wrote, of which one `condition` is shown, or any folder of videos.
+        What `make_mtv_clips` returned, or its folder, or any folder of videos.
+    subject, session
+        The participant's ID, in letters and digits, and the label of this visit.
     tracker
         `eyelink`, `mouse`, `simulated`, or your own subclass of `Tracker`.
-    pilot, confirm_resume
-        As for `run_rsvp_session`.
+    study
+        The study or its folder. By default, the nearest at or above the working folder.
+    condition
+        Which of `make_mtv_clips`'s clips to show: `mtv`, `continuous` or `all`.
+    pilot
+        Run in a window, whatever the rig check says, and mark the data.
+    confirm_resume
+        A function that is given a question, and says whether to resume an unfinished session. Without it the
+        window asks.
+    display
+        A function that opens the display, called as `open_display` is.
+
+    Returns
+    -------
+    MtvSummary or None
+        None if the session was left before it began.
+
+    Examples
+    --------
+    >>> from surpriselab import study, workflows
+    >>> summary = workflows.run_mtv_session("clips", "01", "mouse", study=study.create_study("lab"), pilot=True)
+    >>> summary.n_remaining
+    0
     """
-    if isinstance(tracker, str) and tracker not in TRACKERS:
-        raise InputError(f"There is no tracker {tracker!r}. Choose one of: {', '.join(TRACKERS)}.")
-    kind = TRACKERS[tracker] if isinstance(tracker, str) else tracker
-    opened = open_study(study, holding=[clips])
+    kind = tracker_class(tracker)
+    opened = open_study(study, holding=clips)
     name = SessionName(subject, session, "mtv", pilot, kind.simulated)
-    settings, playlist, problem = opened.settings, read_playlist(clips, condition), None
-    kind.check_installed()
-    if not (pilot or kind.simulated or (settings.screen.width_cm and settings.screen.distance_cm)):
-        raise InputError(
-            f"{opened.root / SETTINGS_FILE}: eye tracking needs width_cm and distance_cm under [screen]. "
-            "Measure them."
-        )
-    with opened.tracking(), opened.locked(str(name), str(name)):
-        record = sittings.session_to_resume(opened, name, confirm_resume, write_mtv_files)
-        check_same_clips(playlist, name, read_sessions(opened.root, "mtv"))
-        with display(settings.screen, windowed=pilot) as window, sittings.until_stopped():
-            rig, console = _checked_rig(opened, window, playlist, pilot=pilot), Console(window, settings)
-            with closing(kind(window, rig, settings)) as connected:
-                sittings.welcome(
-                    opened, console, rig, record, settings.mtv.text, asked=confirm_resume is not None
-                )
-                with opened.planning():
-                    record = record or new_mtv_session(opened, name, playlist, rig.screen, rig.refresh_hz)
-                problem = _sit(console, connected, record, playlist)
-        if record is None:
-            return None
-        notes = [*playlist.notes, *sittings.update_files(record, write_mtv_files)]
-        if unfetched(record):
-            problem = f"{problem or ''} Get the tracker's EDF file with `surpriselab mtv fetch`.".strip()
-        n_remaining = len(record.plan["trials"]) - record.history().n_begun
-        return MtvSummary(name, record.folder, clip_quality(record), n_remaining, problem, notes)
-
-
-def _checked_rig(study: Study, window: Display, playlist: Playlist, *, pilot: bool) -> Rig:
-    settings, rig = study.settings.mtv, measure_rig(window, study.settings)
-    rig = replace(rig, screen=with_geometry(rig.screen)).with_findings(check_disk(study.root))
-    for video in playlist.videos.values():
-        video_rectangle(rig.screen, video.size_px, settings)
-        uneven = settings.allow_uneven_frames
-        rig = rig.with_findings(check_video_rate(rig, frame_rate_hz(video), allow_uneven=uneven))
-    if not pilot:
-        rig.require()
-    return rig
-
-
-def _sit(console: Console, tracker: Tracker, record: Session, playlist: Playlist) -> str | None:
-    """Show clips until the end or a stop, and return what went wrong with the tracker, if anything."""
-    sitting = record.begin_sitting(rig=tracker.rig.record(), tracker=tracker.name, **console.display.facts)
-    problems = []
-    try:
-        tracker.begin(record, sitting)
-        with sittings.until_stopped():
-            MtvTask(console, tracker, record, playlist).run(sitting)
-            console.show(console.settings.mtv.text.goodbye, sittings.GOODBYE_S)
-    except TrackerError as error:
-        problems.append(str(error))
-    finally:
-        try:
-            tracker.finish()
-        except TrackerError as error:
-            problems.append(str(error))
-    return next(iter(problems), None)
+    return run_session(opened, name, read_playlist(clips, condition), kind, confirm_resume, display)
 
 
 def fetch_edf_files(study: PathLike | None = None, *, subject: str | None = None) -> list[Path]:
-    """Copy from the EyeLink's PC each EDF file that the study, or one participant, still lacks."""
-    opened = open_study(study)
-    wanted = [
-        (session, sitting)
-        for session in read_sessions(opened.root, "mtv")
-        if subject is None or session.name.subject == subject.removeprefix("sub-")
-        for sitting in unfetched(session)
-    ]
-    if not wanted:
-        return []
-    paths, problems = [], []
-    with opened.tracking(), closing(Link(opened.settings.eyelink.address)) as link:
-        link.close_file()
-        for session, sitting in wanted:
-            try:
-                paths.append(link.fetch(session, sitting))
-            except TrackerError as error:
-                problems.append(f"{session.name}: {error}")
-    if problems:
-        raise TrackerError(f"Fetched {len(paths)} of {len(wanted)} files. {problems[0]}")
-    return paths
+    """Copy from the EyeLink's PC the EDF files that a crash or a lost link left there.
+
+    Parameters
+    ----------
+    study
+        The study or its folder. By default, the nearest at or above the working folder.
+    subject
+        Fetch only this participant's files.
+
+    Returns
+    -------
+    list of Path
+        The files that were fetched.
+
+    Examples
+    --------
+    >>> from surpriselab import workflows
+    >>> workflows.fetch_edf_files("mtv_study")
+    []
+    """
+    return fetch_missing_files(open_study(study), subject)

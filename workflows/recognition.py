@@ -2,15 +2,14 @@
 
 import pandas as pd
 
-from ..core.errors import InputError
 from ..core.files import PathLike, checksum, name_of
 from ..core.results import check_output
 from ..core.tables import write_table
 from ..core.workers import using_workers
 from ..modeling.recognition.download import DEFAULT_MODEL
 from ..modeling.recognition.readout import READOUT_PATH
-from ..modeling.recognition.scores import SCORE_COLUMNS, scores_or_errors
-from ..stimuli.pictures.reading import list_pictures, picture_sizes
+from ..modeling.recognition.scores import score_listing
+from ..stimuli.pictures.reading import list_pictures
 
 _KIND = "recognisability"
 
@@ -22,31 +21,42 @@ def recognise_pictures(
     model: PathLike = DEFAULT_MODEL,
     workers: int | None = None,
 ) -> pd.DataFrame:
-    """Score the pictures in a folder and its subfolders: `picture`, and the columns of `score_pictures`.
+    """Score how easily each photo's animal is seen, and whether it has one. This needs the `recognition` extra.
 
-    The table's `attrs["notes"]` name the files that were left out.
+    Parameters
+    ----------
+    folder
+        The photos, in it and in its subfolders.
+    output
+        Where to write the table, if anywhere.
+    model
+        The network's name on Hugging Face, or a folder that holds its `model.safetensors`.
+    workers
+        How many cores to use; all by default.
+
+    Returns
+    -------
+    DataFrame
+        `picture`, and the columns of `score_pictures`. Its `attrs["notes"]` name the files that were left out.
+
+    Examples
+    --------
+    >>> from surpriselab import workflows
+    >>> scores = workflows.recognise_pictures("photos/animals")
+    >>> bool(scores["animal_probability"].median() > 0.5)
+    True
     """
+    if output is not None:
+        check_output(output, _KIND)
+    listing = list_pictures(folder, recursive=True)
     with using_workers(workers):
-        if output is not None:
-            check_output(output, _KIND)
-        listing = list_pictures(folder, recursive=True)
-        paths = list(picture_sizes(listing))
-        scores = {}
-        for path, result in zip(paths, scores_or_errors(paths, model), strict=True):
-            if isinstance(result, InputError):
-                listing.report_unreadable(path, result)
-            else:
-                scores[path] = result
-        if not scores:
-            raise listing.refusal("holds no picture that can be read.", "Add photos.")
-        table = pd.DataFrame(list(scores.values()), columns=SCORE_COLUMNS)
-        table.insert(0, "picture", [listing.name(path) for path in scores])
-        table.attrs["notes"] = listing.notes()
-        if output is not None:
-            settings = {
-                "folder": name_of(folder),
-                "model": DEFAULT_MODEL,
-                "readout_sha256": checksum(READOUT_PATH),
-            }
-            write_table(table, output, _KIND, settings, **listing.facts())
-        return table
+        table = score_listing(listing, model)
+    table.attrs["notes"] = listing.notes()
+    if output is not None:
+        settings = {
+            "folder": name_of(folder),
+            "model": DEFAULT_MODEL,
+            "readout_sha256": checksum(READOUT_PATH),
+        }
+        write_table(table, output, _KIND, settings, **listing.facts())
+    return table

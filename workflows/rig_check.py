@@ -1,23 +1,13 @@
 """Check a rig before the first participant comes."""
 
-from ..core.errors import SurpriselabError
 from ..core.files import PathLike
-from ..experiments.display.psychopy import open_display
+from ..experiments.psychopy_display import open_display
 from ..experiments.rig import (
     Finding,
-    check_disk,
-    check_keys,
-    check_packages,
-    check_rsvp_rate,
-    check_video_rate,
-    measure_rig,
 )
+from ..experiments.rig_check import rig_findings
 from ..experiments.sittings import DisplayOpener
-from ..experiments.trackers.eyelink_link import Link
-from ..study.folder import Study, open_study
-
-_MEASURE_S = 20
-_VIDEO_HZ = 30  # what `mtv make` writes by default
+from ..study.folder import open_study
 
 
 def check_rig(
@@ -29,26 +19,27 @@ def check_rig(
 ) -> list[Finding]:
     """Measure the display, ask for the keys, and look at the disk and the installed packages.
 
-    With `pilot` it checks a window instead of the full screen. With `eyelink` it also connects to the tracker.
+    Parameters
+    ----------
+    study
+        The study or its folder. By default, the nearest at or above the working folder.
+    pilot
+        Check a window, in place of the full screen.
+    eyelink
+        Also connect to the EyeLink.
+    display
+        A function that opens the display, called as `open_display` is.
+
+    Returns
+    -------
+    list of Finding
+        The rig is ready for a participant if none has the level `fail`.
+
+    Examples
+    --------
+    >>> from surpriselab import workflows
+    >>> findings = workflows.check_rig("mtv_study")
+    >>> [finding.text for finding in findings if finding.topic == "RSVP rate"]
+    ['3 refreshes at 60.0 Hz last 50.0 ms.']
     """
-    opened = open_study(study)
-    settings = opened.settings
-    with display(settings.screen, windowed=pilot) as window:
-        rig = measure_rig(window, settings, duration_s=_MEASURE_S)
-        findings = list(rig.findings)
-        if rig.vsync:
-            findings.append(check_rsvp_rate(rig, settings.rsvp.rate_hz))
-            findings.append(check_video_rate(rig, _VIDEO_HZ, allow_uneven=True))
-        findings.append(check_keys(window, settings))
-    findings += [check_disk(opened.root), check_packages()]
-    return [*findings, _check_eyelink(opened)] if eyelink else findings
-
-
-def _check_eyelink(study: Study) -> Finding:
-    address = study.settings.eyelink.address
-    try:
-        with study.tracking():
-            Link(address).close()
-    except SurpriselabError as error:
-        return Finding("EyeLink", "fail", str(error))
-    return Finding("EyeLink", "ok", f"It answers at {address}.")
+    return rig_findings(open_study(study), display, pilot=pilot, eyelink=eyelink)

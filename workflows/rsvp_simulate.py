@@ -1,30 +1,20 @@
 """Record simulated observers in a study, through the code that records people."""
 
-import hashlib
-import itertools
-from collections import Counter
-from collections.abc import Sequence
-
-import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ..core.files import PathLike
-from ..core.progress import track
 from ..core.workers import using_workers
-from ..experiments.rsvp.design import Material, Planner, check_same_material, exposures, read_material
+from ..experiments.rsvp.material import read_material
+from ..experiments.rsvp.simulation import simulate_sessions
 from ..modeling.rsvp.statistics import sequence_masking
+from ..stimuli.rsvp_sets import SetSources, read_sets, set_files
 from ..study.folder import open_study
-from ..study.rsvp.bids import write_rsvp_files
+from ..study.rsvp.exposure import views_so_far as views_so_far
 from ..study.rsvp.observers import ObserverModel
-from ..study.sessions import Session, read_sessions, simulated_names
-
-_TRIAL_S = 3.0
-_DECISION_MS = 450  # the median, after the stream
 
 
 def simulate_rsvp_sessions(
-    sets: Sequence[PathLike],
+    sets: SetSources,
     observers: int,
     *,
     study: PathLike | None = None,
@@ -33,93 +23,41 @@ def simulate_rsvp_sessions(
     seed: int = 0,
     workers: int | None = None,
 ) -> pd.DataFrame:
-    """Add simulated sessions to a study, and return their trials in the form of `read_rsvp_trials`.
+    """Add simulated observers to a study. Their data is marked as simulated.
 
-    The observers are the first of `sim01`, `sim02`... who have not had this `session`, so that another
-    session brings the same ones back. The seed fixes each one's sensitivity and each target's difficulty.
+    Parameters
+    ----------
+    sets
+        One set or several, each a set, its file or its data frame. Of several orderings of a sequence, a session
+        shows one. A set that has no file is first written into the study's folder `sets`.
+    observers
+        How many. They are the first of `sim01`, `sim02`... who have not had this `session`, so that another
+        session brings the same ones back.
+    study
+        The study or its folder. By default, the nearest at or above the working folder.
+    session
+        The label of this visit.
+    model
+        How they answer.
+    seed
+        Fixes each observer's sensitivity, each target's difficulty, and the answers.
+    workers
+        How many cores to use; all by default.
+
+    Returns
+    -------
+    DataFrame
+        Their trials, in the form of `read_rsvp_trials`.
+
+    Examples
+    --------
+    >>> from surpriselab import study, workflows
+    >>> trials = workflows.simulate_rsvp_sessions("sample.csv", 3, study=study.create_study("rehearsal"))
+    >>> trials["subject"].unique().tolist(), len(trials)
+    (['sim01', 'sim02', 'sim03'], 24)
     """
+    shown = read_sets(sets)
+    opened, model = open_study(study, holding=set_files(shown)), model or ObserverModel()
     with using_workers(workers):
-        opened, model = open_study(study, holding=sets), model or ObserverModel()
-        material = read_material(sets)
-        traits = pd.DataFrame(
-            {
-                "difficulty_z": _difficulty_z(material, seed),
-                "masking_z": _masking_z(material) if model.masking_effect else 0.0,
-            },
-            index=[sequence.name for sequence in material.sequences],
-        )
-        tables = []
-        with opened.planning():
-            names = simulated_names(opened, "rsvp", session, observers)
-            earlier = read_sessions(opened.root, "rsvp")
-            check_same_material(material, next(iter(names.values())), earlier)
-            planner = Planner(opened, material, earlier)
-            for number, name in track(names.items(), "Simulating observers"):
-                record = planner.new_session(name, simulation={"seed": seed, **vars(model)})
-                _answer(record, model, _sensitivity_z(number, seed), traits, exposures(earlier, name), seed)
-                tables.append(write_rsvp_files(record).trials)
-        return pd.concat(tables, ignore_index=True)
-
-
-def _sensitivity_z(number: int, seed: int) -> float:
-    """Observers come in opposite pairs, so that even a small group has the hit rate asked for."""
-    return (-1) ** number * np.random.default_rng([seed, (number + 1) // 2]).normal()
-
-
-def _difficulty_z(material: Material, seed: int) -> np.ndarray:
-    """Deal normal quantiles to the targets by their content, so that one keeps its own in every ordering."""
-    items = [material.item(sequence) if sequence.target_position else "" for sequence in material.sequences]
-    ranked = sorted(set(items) - {""}, key=lambda item: hashlib.sha256(f"{seed} {item}".encode()).digest())
-    scores = dict(zip(ranked, ndtri((np.arange(len(ranked)) + 0.5) / len(ranked)), strict=True))
-    return np.array([scores.get(item, 0.0) for item in items])
-
-
-def _masking_z(material: Material) -> np.ndarray:
-    """Standardise masking on the original sequences with a target, or without any, on all with a target."""
-    present = np.array([sequence.target_position is not None for sequence in material.sequences])
-    scores = np.zeros(len(present))
-    if present.sum() > 1:
-        targets = list(itertools.compress(material.sequences, present))
-        masking = sequence_masking(targets)
-        original = masking[[sequence.condition == "original" for sequence in targets]]
-        reference = original if len(original) > 1 else masking
-        scores[present] = (masking - reference.mean()) / (reference.std() or np.inf)
-    return scores
-
-
-def _answer(
-    record: Session,
-    model: ObserverModel,
-    sensitivity_z: float,
-    traits: pd.DataFrame,
-    seen: Counter[str],
-    seed: int,
-) -> None:
-    trials, generator = record.plan["trials"], record.name.generator(seed).spawn(1)[0]
-    shown = traits.loc[[trial["sequence"] for trial in trials]]
-    present = np.array([trial["target_position"] is not None for trial in trials])
-    chance = model.yes_probability(
-        present, np.array(sensitivity_z), shown["difficulty_z"].to_numpy(), shown["masking_z"].to_numpy()
-    )
-    responses = (generator.random(len(trials)) < chance).tolist()
-    decisions_ms = (_DECISION_MS * generator.lognormal(0, 0.3, len(trials))).tolist()
-    entries = []
-    for index, trial in enumerate(trials):
-        duration_ms = 1000 * len(trial["pictures"]) / record.plan["settings"]["rsvp"]["rate_hz"]
-        entries.append(
-            {
-                "event": "end",
-                "trial": index + 1,
-                "onset_s": index * _TRIAL_S,
-                "duration_ms": duration_ms,
-                "exposure": seen[trial["item"]],
-                "late_frames": 0,
-                "timing": "ok",
-                "interrupted": False,
-                "response": responses[index],
-                "response_ms": round(duration_ms + decisions_ms[index], 3),
-                "simulated": True,
-            }
-        )
-        seen[trial["item"]] += 1
-    record.append(record.begin_sitting(), *entries)
+        material = read_material(shown, opened)
+        return simulate_sessions(opened, material, observers, session, model, sequence_masking, seed)

@@ -80,13 +80,24 @@ def detect_saccades(
     x_px, y_px
         Gaze, NaN where lost.
     px_per_deg
-        One value, or a horizontal and a vertical one.
+        Pixels in a degree: one value, or a horizontal and a vertical one.
+    settings
+        The detector's thresholds, in place of the validated defaults.
 
     Returns
     -------
     DataFrame
         `onset_ms`, `offset_ms`, `start_x_px`, `start_y_px`, `end_x_px`, `end_y_px`, `amplitude_deg` and
         `peak_deg_per_s`, in time order.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from surpriselab.analysis import detect_saccades
+    >>> time_ms = np.arange(0, 1000, 2.0)
+    >>> x_px = np.interp(time_ms, [500, 540], [300, 700])
+    >>> detect_saccades(time_ms, x_px, np.full(500, 400), px_per_deg=40)["amplitude_deg"].round().tolist()
+    [10.0]
     """
     settings = SaccadeSettings(*map(float, settings or SaccadeSettings()))
     trace = _checked_trace(time_ms, x_px, y_px)

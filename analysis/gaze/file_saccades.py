@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,20 +14,21 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike, name_of, read_json
-from ...core.labels import label_key, own_names
+from ...core.labels import label_key, listed, own_names
 from ...core.progress import track
 from ...core.results import sidecar
+from ...core.tables import TableSource, source_name, source_path
 from ...study.gaze_traces import Trace
-from ...study.inclusion import listed
 from ...study.screen import Rectangle
-from ..readers.formats import read_gaze
-from ..readers.recording import Recording, Size
+from ..readers.conversion import Conversion
+from ..readers.coordinates import GazeOptions
+from ..readers.read import read_gaze, refuse_only_fixations
+from ..readers.recording import Recording, Scale, Size
+from .detection import SaccadeSettings
 from .found import Found
 from .saccades import chosen_traces, marked_saccades, trace_saccades, with_tracked_spans
 from .trials import TRACKED_COLUMNS, TRIAL_COLUMNS, begun_between, on_stimulus, read_trials, since_cut_ms
 from .whose import trials_of_file
-
-PxPerDeg = tuple[float, float]
 
 
 class _Shown(NamedTuple):
@@ -37,29 +39,30 @@ class _Shown(NamedTuple):
     cuts_ms: np.ndarray | None = None
 
 
+SampleSource = TableSource | Recording | Conversion
+
+
 def file_saccades(
-    path: Path,
-    trials_path: PathLike | None,
-    px_per_deg: float | None,
+    source: SampleSource,
+    trials_source: TableSource | None,
     stimuli: PathLike | None,
     observer: str | None,
     eye: str,
-    screen_px: Size | None,
-    origin: str | None = None,
-    units: str | None = None,
+    options: GazeOptions,
+    settings: SaccadeSettings,
 ) -> Found:
-    """Find the saccades in one file; with trials, keep those that began while a stimulus was shown."""
-    if trials_path is None and stimuli is not None:
+    """Find the saccades in one recording; with trials, keep those that began while a stimulus was shown."""
+    if trials_source is None and stimuli is not None:
         raise InputError(
             f"{argument('stimuli')} needs {argument('trials')}, which tells when each was shown."
         )
     notes: list[str] = []
-    trials = (
-        None if trials_path is None else _of_observer(read_trials(trials_path, notes), observer, trials_path)
-    )
-    recording = read_gaze(
-        path, screen_px, origin=origin, units=units, px_per_deg=px_per_deg, allow_only_fixations=False
-    )
+    trials, trials_path = None, None
+    if trials_source is not None:
+        trials_path = source_path(trials_source)
+        trials = _of_observer(read_trials(trials_source, notes), observer, trials_path)
+    recording, px_per_deg = _recording(source, options), options.px_per_deg
+    path = recording.path
     found = Found(notes=[*notes, *recording.notes], simulated=recording.simulated)
     people = _people(path, recording, observer)
     describe = None if stimuli is None else _describer(Path(stimuli), found.notes)
@@ -67,7 +70,7 @@ def file_saccades(
         scale = _scale(path, person, px_per_deg, found.notes)
         traces = chosen_traces(person.samples, eye)
         if traces:
-            saccades = trace_saccades(traces, scale, once=eye != "both")
+            saccades = trace_saccades(traces, scale, once=eye != "both", settings=settings)
         else:
             saccades = marked_saccades(person.events, px_per_deg, eye)
             found.notes.append("The file has no samples, so these are the saccades that the tracker marked.")
@@ -88,7 +91,25 @@ def file_saccades(
     return found
 
 
-def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: list[str]) -> PxPerDeg:
+def sample_source_name(source: SampleSource) -> str:
+    """Return what a result records of the gaze that it was made from."""
+    source = source.recording if isinstance(source, Conversion) else source
+    return source_name(source.path if isinstance(source, Recording) else source)
+
+
+def _recording(source: SampleSource, options: GazeOptions) -> Recording:
+    source = source.recording if isinstance(source, Conversion) else source
+    if not isinstance(source, Recording):
+        source = read_gaze(source, **asdict(options))
+    elif options.origin or options.units:
+        raise InputError(
+            "A recording is already in screen pixels. Give `origin` and `units` when you read it."
+        )
+    refuse_only_fixations(source, source.path)
+    return source
+
+
+def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: list[str]) -> Scale:
     if px_per_deg is not None:
         return px_per_deg, px_per_deg
     if recording.px_per_deg is None:
@@ -98,7 +119,8 @@ def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: li
             "width in pixels x the viewing distance / the screen's width x 0.01745."
         )
     across, down = recording.px_per_deg
-    note = f"A degree is {across:g} px across and {down:g} px down, says the file; {argument('px_per_deg')} overrides it."
+    option = argument("px_per_deg")
+    note = f"A degree is {across:g} px across and {down:g} px down, says the file; {option} overrides it."
     if note not in notes:
         notes.append(note)
     return across, down
@@ -139,7 +161,7 @@ def _add_trials(
     trials: pd.DataFrame,
     traces: list[Trace],
     saccades: pd.DataFrame,
-    scale: PxPerDeg,
+    scale: Scale,
     describe: Callable[[str], _Shown] | None,
 ) -> None:
     saccades, placed = with_tracked_spans(saccades, traces), Counter()

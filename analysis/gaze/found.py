@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ...core.arguments import argument
-from ...study.inclusion import Account, listed
+from ...core.labels import listed
+from ...core.notebook import Brief, counted, marked, with_notes
+from ...study.inclusion import Account
 from ..readers.recording import SACCADE_COLUMNS
 from .quality import Quality
 
@@ -30,9 +33,9 @@ class Found:
     account: Account | None = None
 
 
-@dataclass(frozen=True)
-class Saccades:
-    """The saccades table, and what to know before trusting it.
+@dataclass(frozen=True, repr=False)
+class Saccades(Brief):
+    """The saccades table, and what to know before trusting it. It goes wherever a table of saccades does.
 
     `quality` has a row for each trial, or each recording: `duration_ms`, `rate_hz`, `lost_share`,
     `noise_deg` (the median step between samples) and `saccades`.
@@ -42,6 +45,20 @@ class Saccades:
     quality: pd.DataFrame
     notes: tuple[str, ...]
     simulated: bool
+
+    def _summary(self) -> str:
+        return marked(
+            with_notes(counted(len(self.saccades), "saccade"), len(self.notes)), simulated=self.simulated
+        )
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.saccades.round(2)
+
+    def rounded(self) -> pd.DataFrame:
+        """Return the table as its file holds it. Onsets are rounded down, so that none moves into the next frame."""
+        return self.saccades.assign(onset_ms=np.floor(self.saccades["onset_ms"] * 1000 + 1e-6) / 1000).round(
+            3
+        )
 
 
 def summarised(found: Found) -> Saccades:

@@ -9,20 +9,43 @@ from ...core.arguments import argument
 from ...core.errors import InputError
 from ...study.gaze_traces import Trace, eye_traces
 from ..readers.recording import SACCADE_COLUMNS
-from .detection import Scale, detect_saccades
+from .detection import SaccadeSettings, Scale, detect_saccades
 from .trials import LONGEST_GAP_MS, TRACKED_COLUMNS, overlaps
 
 
-def find_saccades(samples: pd.DataFrame, px_per_deg: Scale, eye: str = "best") -> pd.DataFrame:
-    """Find the saccades in one person's samples table, and say which `eye` each was measured in.
+def find_saccades(
+    samples: pd.DataFrame, px_per_deg: Scale, eye: str = "best", settings: SaccadeSettings | None = None
+) -> pd.DataFrame:
+    """Find the saccades of one person, who may have been tracked in both eyes.
 
     Parameters
     ----------
+    samples
+        `time_ms`, `x_px`, `y_px` and perhaps `eye`, as in a `Recording`.
+    px_per_deg
+        Pixels in a degree: one value, or a horizontal and a vertical one.
     eye
         `best` gives each saccade once: from the better tracked eye, or from the other where that one was
         lost. `left` and `right` use one eye; `both` gives a row for each eye.
+    settings
+        The detector's thresholds, in place of the validated defaults.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `detect_saccades`, and the `eye` in which each saccade was measured.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from surpriselab import analysis
+    >>> gaze = pd.DataFrame({"time_ms": np.arange(0, 1000, 2.0), "y_px": 400.0})
+    >>> gaze["x_px"] = np.interp(gaze["time_ms"], [500, 540], [300, 700])  # one saccade, of 400 px
+    >>> analysis.find_saccades(gaze, px_per_deg=40)["amplitude_deg"].round().tolist()
+    [10.0]
     """
-    return trace_saccades(chosen_traces(samples, eye), px_per_deg, once=eye != "both")
+    return trace_saccades(chosen_traces(samples, eye), px_per_deg, once=eye != "both", settings=settings)
 
 
 def chosen_traces(samples: pd.DataFrame, eye: str) -> list[Trace]:
@@ -37,13 +60,17 @@ def chosen_traces(samples: pd.DataFrame, eye: str) -> list[Trace]:
     return chosen
 
 
-def trace_saccades(traces: Sequence[Trace], px_per_deg: Scale, *, once: bool = True) -> pd.DataFrame:
+def trace_saccades(
+    traces: Sequence[Trace], px_per_deg: Scale, *, once: bool = True, settings: SaccadeSettings | None = None
+) -> pd.DataFrame:
     """Detect saccades in each trace. With `once`, later traces only stand in where the first was lost."""
     found = []
     for trace in traces:
         if once and found and traces[0].valid.all() and np.array_equal(trace.time_ms, traces[0].time_ms):
             break
-        saccades = detect_saccades(trace.time_ms, trace.x_px, trace.y_px, px_per_deg).assign(eye=trace.eye)
+        saccades = detect_saccades(trace.time_ms, trace.x_px, trace.y_px, px_per_deg, settings).assign(
+            eye=trace.eye
+        )
         if once and found:
             saccades = saccades[_is_lost(traces[0], saccades) & ~overlaps(saccades, pd.concat(found))]
         found.append(saccades)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from ...core.errors import InputError
 from ...core.files import PathLike, readable
 from ...core.labels import version_names
 from ...core.progress import track
+from ...core.tables import TableSource, source_path
 from ...stimuli.cuts import cut_times_ms
 from ...study.folder import is_study
 from ...study.inclusion import (
@@ -25,35 +25,41 @@ from ...study.inclusion import (
 )
 from ...study.mtv.records import ClipReader, ShownClip
 from ...study.mtv.viewings import MissingViewingError
+from ...study.study_frames import CLIP_KEYS, NOT_IN_THE_FRAME, study_of
 from ...study.survey import survey_study
+from .detection import SaccadeSettings
 from .found import Found
 from .saccades import chosen_traces, trace_saccades, with_tracked_spans
 from .trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
 
 
 def study_saccades(
-    study: Path,
+    source: TableSource,
     inclusion: Inclusion,
     *,
     px_per_deg: float | None,
     stimuli: PathLike | None,
     eye: str = "best",
+    settings: SaccadeSettings | None = None,
     needs_videos: bool = False,
 ) -> Found:
     """Find the saccades of every clip that is included, also of one that was cut short.
 
-    With `needs_videos`, a clip whose video is not found is left out.
+    `source` is a study, or a data frame of those of its clips to use. With `needs_videos`, a clip
+    whose video is not found is left out.
     """
+    study = study_of(source) or source_path(source)
     if not is_study(study):
         raise InputError(f"{study}: this folder is not a study (it has no study.toml). Give a gaze file.")
     survey, reader, found = survey_study(study, "mtv"), ClipReader(stimuli), Found()
     shown = [(session, trial) for session, history in survey.sessions for trial in history.trials]
-    columns = ["subject", "pilot", "simulated", "clip", "sha256", "interrupted"]
+    columns = ["subject", "session", "pilot", "simulated", "clip", "sha256", "interrupted"]
     clips = pd.DataFrame(
         [asdict(session.name) | trial | {"clip": readable(trial["clip"])} for session, trial in shown],
         columns=columns,
     )
-    reasons = exclusions(clips, inclusion)
+    is_given = _is_in(clips, source) if isinstance(source, pd.DataFrame) else slice(None)
+    reasons = exclusions(clips[is_given], inclusion).reindex(clips.index, fill_value=NOT_IN_THE_FRAME)
     wanted = clips[reasons == ""]
     wanted = wanted.assign(observer=observer_names(wanted) if len(wanted) else "")
     paths = {(clips["clip"][row], clips["sha256"][row]): reader.video(*shown[row]) for row in wanted.index}
@@ -72,7 +78,7 @@ def study_saccades(
             reasons[row] = error.reason
             continue
         cuts = None if clip.path is None else cuts_ms(clip.path)
-        _add_clip(found, clip, observer, stimulus, px_per_deg or clip.px_per_deg, eye, cuts)
+        _add_clip(found, clip, observer, stimulus, px_per_deg or clip.px_per_deg, eye, settings, cuts)
     found.account = Account.of("clip", clips["subject"], reasons, survey.left_out)
     if not found.tables:
         raise found.account.refusal(study, "Record some with `mtv run` or `mtv simulate`.")
@@ -84,6 +90,10 @@ def study_saccades(
         *_clip_notes(wanted, analysed, set(found.videos)),
     ]
     return found
+
+
+def _is_in(clips: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
+    return pd.MultiIndex.from_frame(clips[CLIP_KEYS]).isin(pd.MultiIndex.from_frame(frame[CLIP_KEYS]))
 
 
 def _cure() -> str:
@@ -114,12 +124,13 @@ def _add_clip(
     stimulus: str,
     px_per_deg: float,
     eye: str,
+    settings: SaccadeSettings | None,
     cuts_ms: np.ndarray | None,
 ) -> None:
     viewing, name, scale = shown.viewing, shown.name, (px_per_deg, px_per_deg)
     traces = chosen_traces(viewing.samples, eye)
     span_ms = viewing.start_ms, viewing.end_ms
-    saccades = begun_between(trace_saccades(traces, scale, once=eye != "both"), *span_ms)
+    saccades = begun_between(trace_saccades(traces, scale, once=eye != "both", settings=settings), *span_ms)
     tracker_ms = saccades["onset_ms"].to_numpy()
     onset_ms = viewing.video_ms(tracker_ms)
     names = {"observer": observer, "stimulus": stimulus, "session": name.session, "trial": shown.trial}

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...core.files import PathLike
 from ...core.labels import one_spelling
-from ...core.tables import column_key, read_table
+from ...core.tables import TableSource, column_key, read_table
 from ...study.screen import Rectangle, to_picture_px
 
 TRIAL_COLUMNS = ("observer", "stimulus", "start_ms", "end_ms", *Rectangle._fields)
@@ -17,9 +16,9 @@ _MOST_TRIALS = 200_000
 _SMALLEST_SIDE_PX = 4  # less is a fraction of the screen, or "1.920" with a point between thousands
 
 
-def read_trials(path: PathLike, notes: list[str] | None = None) -> pd.DataFrame:
+def read_trials(source: TableSource, notes: list[str] | None = None) -> pd.DataFrame:
     """Read a trials table. Its index is the file's row numbers, and its other columns stay text, as they are."""
-    table = read_table(path, TRIAL_COLUMNS, most_rows=_MOST_TRIALS)
+    table = read_table(source, TRIAL_COLUMNS, most_rows=_MOST_TRIALS)
     trials = pd.DataFrame(
         {name: table.text(name, required=True) for name in TRIAL_COLUMNS[:2]}
         | {name: table.numbers(name, required=True) for name in TRIAL_COLUMNS[2:]}

@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...core.errors import InputError
+from ...core.notebook import Brief, counted, marked, with_notes
+from ...core.tables import DATA_FRAME
 
 MOST_SAMPLES = 25_000_000  # finding the saccades in this many must fit in 4 GB
 MOST_MESSAGES = 1_000_000  # or events
@@ -51,8 +53,8 @@ def _in_order(table: pd.DataFrame, time_column: str, observer: Any) -> pd.DataFr
     return table.assign(observer=observer).sort_values(["observer", time_column], ignore_index=True)
 
 
-@dataclass(frozen=True)
-class Recording:
+@dataclass(frozen=True, repr=False)
+class Recording(Brief):
     """One gaze file.
 
     Attributes
@@ -71,6 +73,8 @@ class Recording:
         What the user should know about how the file was read.
     observers_px_per_deg
         Each observer's own scale, where the file tells it: people sit at different distances.
+    path
+        The file that it was read from.
     """
 
     format: str
@@ -82,6 +86,16 @@ class Recording:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     observers_px_per_deg: Mapping[str, Scale] = field(default_factory=dict)
+    path: Path = DATA_FRAME
+
+    def _summary(self) -> str:
+        counts = [counted(len(getattr(self, f"{noun}s")), noun) for noun in ("sample", "message", "event")]
+        return marked(
+            with_notes(", ".join([self.format, *counts]), len(self.notes)), simulated=self.simulated
+        )
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.samples if len(self.samples) else self.events
 
     def by_observer(self) -> dict[str, "Recording"]:
         """Return each observer's part, without copying samples. A file with no `observer` has the key ''."""

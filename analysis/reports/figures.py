@@ -58,11 +58,18 @@ def condition_colours(conditions: list[str]) -> list[str]:
     return [_CONDITION_COLOURS.get(name) or spare[others.index(name) % len(spare)] for name in conditions]
 
 
+class _NotebookFigure(Figure):
+    """A figure that a notebook shows, although pyplot has never heard of it."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self, "png")
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, *, width_in: float = 9, height_in: float = 3.2, **subplot_options: Any
 ) -> tuple[Figure, np.ndarray]:
     """Return a figure and its axes as a flat array. Call it, and draw, inside `styled`."""
-    figure = Figure((width_in, height_in), layout="constrained")
+    figure = _NotebookFigure((width_in, height_in), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **subplot_options).ravel()
 
 

@@ -9,10 +9,13 @@ import pandas as pd
 
 from ...core.arguments import argument
 from ...core.errors import InputError
-from ...core.files import PathLike, readable
+from ...core.files import readable
 from ...core.labels import label_key, own_names
-from ...modeling.rsvp.masking import FRAME_MS
-from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet, read_set
+from ...core.tables import TableSource, source_folder, source_path
+from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.sets import RsvpSet
+from ...stimuli.rsvp.timing import PAPER_RATE_HZ
+from ...stimuli.rsvp_sets import SetSources, given_sets
 from ...study.folder import is_study
 from ...study.inclusion import (
     Account,
@@ -23,11 +26,13 @@ from ...study.inclusion import (
     observer_names,
     trial_faults,
 )
-from ...study.rsvp.records import joined_trials, own_column_names, survey_rsvp
+from ...study.rsvp.exposure import table_exposures
+from ...study.study_frames import study_of
 from . import table_sequences
 from .response_folder import read_responses
 from .responses import ResponseFormat
-from .shown_sequences import shown_sequences
+from .shown_sequences import sets_on_disk, shown_sequences
+from .study_trials import StudyTrials, read_study_trials
 
 _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
@@ -54,6 +59,8 @@ class RsvpData:
 
     Attributes
     ----------
+    source
+        The study or table, for messages.
     trials
         A row for each trial of the observers who are included: `subject`, `sequence`, `source`, `condition`,
         `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `hit_rate` (what the set
@@ -70,6 +77,7 @@ class RsvpData:
         The plans of a study's sessions, with their settings and screens.
     """
 
+    source: Path
     trials: pd.DataFrame
     listing: pd.DataFrame
     unread: Sequence[LeftOut]
@@ -99,44 +107,46 @@ class RsvpData:
 
 
 def load_rsvp_data(
-    data: PathLike,
-    sets: Sequence[PathLike] = (),
+    data: TableSource,
+    sets: SetSources = (),
     *,
     inclusion: Inclusion = _BY_DEFAULT,
     layout: ResponseFormat | None = None,
 ) -> RsvpData:
-    """Read a study folder, a table of responses or a folder of tables, with the sets that were shown."""
+    """Read a study, a table of responses or a folder of tables, with the sets that were shown."""
     if inclusion.rate_hz is not None and not 1 <= inclusion.rate_hz <= 240:
         raise InputError(
             f"{argument('rate_hz')} must be from 1 to 240 pictures a second, not {inclusion.rate_hz:g}."
         )
-    given_sets = [read_set(path, check_pictures=False) for path in sets]
-    if Path(data).is_dir() and is_study(data):
-        return _load_study(Path(data), given_sets, inclusion)
-    return _load_tables(Path(data), given_sets, inclusion, layout)
+    shown = given_sets(sets, check_pictures=False)
+    if (folder := source_folder(data)) and is_study(folder):
+        return _load_study(read_study_trials(folder), shown, inclusion)
+    if isinstance(data, pd.DataFrame) and (study := study_of(data)) and layout in (None, ResponseFormat()):
+        recorded = read_study_trials(study)
+        if chosen := recorded.as_in(data):
+            return _load_study(chosen, shown, inclusion)
+        shown = shown or sets_on_disk([session for session, _ in recorded.survey.sessions])
+    return _load_tables(data, shown, inclusion, layout)
 
 
-def _load_study(study: Path, sets: Sequence[RsvpSet], inclusion: Inclusion) -> RsvpData:
-    survey = survey_rsvp(study)
-    shown = [(session, history.trials) for session, history in survey.sessions if history.trials]
-    trials = joined_trials(shown).rename(columns={"source_sequence": "source", "response_ms": "rt_ms"})
-    reasons = _exclusions(trials, inclusion, survey.left_out, study)
-    entries = [(session, trial) for session, its_trials in shown for trial in its_trials]
+def _load_study(recorded: StudyTrials, sets: Sequence[RsvpSet], inclusion: Inclusion) -> RsvpData:
+    survey, entries = recorded.survey, recorded.entries
+    trials = recorded.trials.rename(columns={"source_sequence": "source", "response_ms": "rt_ms"})
+    reasons = _exclusions(trials, inclusion, recorded.left_out, recorded.source)
     entries = [entry for entry, reason in zip(entries, reasons, strict=True) if not reason]
     found, index = shown_sequences(entries, sets), trials.index[reasons == ""]
-    recorded_columns = list(
-        {name: None for session, _ in shown for name in own_column_names(session).values()}
-    )
-    own_columns = found.own_columns.set_axis(index).combine_first(trials[recorded_columns])
+    own_columns = found.own_columns.set_axis(index).combine_first(trials[recorded.own_columns])
+    own_columns = own_columns.assign(**{name: trials[name] for name in recorded.edited_columns})
     included = found.facts.set_axis(index).join(trials.drop(columns=found.facts.columns, errors="ignore"))
     analysed, listing = _tables(included, trials, reasons, own_columns)
     sessions = {session.name: session.plan for session, _ in entries}
     notes = [*inclusion_notes(included), *survey.unfinished(sessions), *found.notes]
     rate_hz = float(included["rate_hz"].median())
     return RsvpData(
+        recorded.source,
         analysed,
         listing,
-        survey.left_out,
+        recorded.left_out,
         found.sequences,
         found.picture_problem,
         rate_hz,
@@ -146,13 +156,13 @@ def _load_study(study: Path, sets: Sequence[RsvpSet], inclusion: Inclusion) -> R
 
 
 def _load_tables(
-    path: Path, sets: Sequence[RsvpSet], inclusion: Inclusion, layout: ResponseFormat | None
+    source: TableSource, sets: Sequence[RsvpSet], inclusion: Inclusion, layout: ResponseFormat | None
 ) -> RsvpData:
-    responses = read_responses(path, layout)
+    responses = read_responses(source, layout)
     trials = responses.trials.assign(
         sequence=table_sequences.named_as_in_sets(responses.trials["sequence"], sets)
     )
-    reasons = _exclusions(trials, inclusion, responses.left_out, path)
+    reasons = _exclusions(trials, inclusion, responses.left_out, source_path(source))
     notes = [*responses.notes, *inclusion_notes(trials[reasons == ""])]
     included = table_sequences.completed(trials[reasons == ""], sets, notes)
     sources = (
@@ -160,7 +170,7 @@ def _load_tables(
     )
     # What a person saw in a pilot or in practice, they have seen.
     seen = trials.assign(source=included["source"].combine_first(sources), subject=observer_names(trials))
-    included["exposure"] = table_sequences.exposures(seen)
+    included["exposure"] = table_exposures(seen)
     own_columns = responses.own_columns.combine_first(
         table_sequences.own_columns_of_sets(trials["sequence"], sets)
     )
@@ -170,10 +180,17 @@ def _load_tables(
         name: pair[0] for name, pair in table_sequences.sequences_by_name(sets).items() if name in names
     }
     rate_hz = (
-        float(included["rate_hz"].median()) if "rate_hz" in included else inclusion.rate_hz or 1000 / FRAME_MS
+        float(included["rate_hz"].median()) if "rate_hz" in included else inclusion.rate_hz or PAPER_RATE_HZ
     )
     return RsvpData(
-        analysed, listing, responses.left_out, sequences, _missing_picture(sequences), rate_hz, notes
+        source_path(source),
+        analysed,
+        listing,
+        responses.left_out,
+        sequences,
+        _missing_picture(sequences),
+        rate_hz,
+        notes,
     )
 
 

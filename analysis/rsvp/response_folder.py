@@ -9,21 +9,23 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.files import PathLike, checksum, is_litter, readable
-from ...core.labels import label_key, one_spelling
-from ...study.inclusion import LeftOut, listed
+from ...core.files import checksum, is_litter, readable
+from ...core.labels import label_key, listed, one_spelling
+from ...core.tables import TableSource, source_folder
+from ...study.inclusion import LeftOut
 from .responses import NoResponsesError, ResponseFormat, Responses, read_response_table
 
 _PRACTICE_SEQUENCE = r".+_practice_[0-9]{4,}"  # as `rsvp make` names them
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xlsm")  # of two copies, the earlier kind is read
 
 
-def read_responses(path: PathLike, layout: ResponseFormat | None = None) -> Responses:
+def read_responses(source: TableSource, layout: ResponseFormat | None = None) -> Responses:
     """Read a table of responses, or every such table in a folder."""
-    path, layout = Path(path), layout or ResponseFormat()
-    responses = (
-        _read_folder(path, layout) if path.is_dir() else read_response_table(path, layout, subject=None)
-    )
+    layout = layout or ResponseFormat()
+    if folder := source_folder(source):
+        responses = _read_folder(folder, layout)
+    else:
+        responses = read_response_table(source, layout, subject=None)
     subjects = one_spelling(responses.trials["subject"], responses.notes)
     trials = responses.trials.assign(subject=subjects)
     is_practice = trials["sequence"].str.fullmatch(_PRACTICE_SEQUENCE)

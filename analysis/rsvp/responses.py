@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import pandas as pd
 
-from ...core.arguments import wording
+from ...core.arguments import as_tuple, wording
 from ...core.errors import InputError
 from ...core.files import readable
-from ...core.tables import BOOLEANS, MISSING, Table, column_key, read_table
+from ...core.tables import BOOLEANS, MISSING, Table, TableSource, column_key, read_table
 from ...study.inclusion import LeftOut
 from .trial_rows import (
     answer_keyboards,
@@ -31,7 +30,7 @@ _NAMES = {
     "correct": ("correct",),
     "target_present": ("target_present",),
     "target_position": ("target_position",),
-    "rt": ("rt_ms", "response_time_ms", "rt_s", "rt", "response_time", "reaction_time"),
+    "rt": ("rt_ms", "response_time_ms", "response_ms", "rt_s", "rt", "response_time", "reaction_time"),
     "session": ("session",),
     "condition": ("condition",),
     "source": ("source_sequence",),
@@ -52,7 +51,7 @@ _LONGEST_RT_S = 20  # a median above this is in milliseconds: nobody answers in 
 
 @dataclass(frozen=True)
 class ResponseFormat:
-    """How a table differs from ours.
+    """How a table of responses differs from ours.
 
     Attributes
     ----------
@@ -69,15 +68,16 @@ class ResponseFormat:
     no: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for role in self.columns.keys() - _NAMES.keys():
-            raise InputError(f"'{role}' is not a column that can be named. Use: {', '.join(_NAMES)}.")
-        for word in {word.lower() for word in self.yes} & {word.lower() for word in self.no}:
-            raise InputError(f"'{word}' is given as both yes and no. Choose one.")
+        for name in ("yes", "no"):
+            object.__setattr__(self, name, tuple(map(str, as_tuple(getattr(self, name)))))
+        if unknown := sorted(self.columns.keys() - _NAMES.keys()):
+            raise InputError(f"'{unknown[0]}' is not a column that can be named. Use: {', '.join(_NAMES)}.")
+        if both := sorted({word.lower() for word in self.yes} & {word.lower() for word in self.no}):
+            raise InputError(f"'{both[0]}' is given as both yes and no. Choose one.")
 
     def names(self, role: str) -> list[str]:
         """Return the columns that were named for one of ours."""
-        named = self.columns.get(role, ())
-        return [named] if isinstance(named, str) else list(named)
+        return list(as_tuple(self.columns.get(role, ())))
 
 
 class NoResponsesError(InputError):
@@ -105,9 +105,10 @@ class Responses:
     notes: list[str] = field(default_factory=list)
 
 
-def read_response_table(path: Path, layout: ResponseFormat, subject: str | None) -> Responses:
+def read_response_table(source: TableSource, layout: ResponseFormat, subject: str | None) -> Responses:
     """Read one table. `subject` is whose it is if it has no column to say so."""
-    whole = _open(path, layout)
+    whole = _open(source, layout)
+    path = whole.path
     columns = {role: names for role in _NAMES if (names := _find(whole, role, layout))}
     observers = list(filter(_OBSERVER_COLUMN.fullmatch, whole.cells.columns))
     if observers and "subject" not in columns:
@@ -150,10 +151,10 @@ def _own_columns(table: Table, used: set[str]) -> pd.DataFrame:
     return table.cells.drop(columns=list(used)).rename(columns=table.headings).astype("str")
 
 
-def _open(path: Path, layout: ResponseFormat) -> Table:
+def _open(source: TableSource, layout: ResponseFormat) -> Table:
     try:
         return read_table(
-            path, layout.names("sequence") or ["sequence"], most_rows=_MOST_ROWS, most_cells=_MOST_CELLS
+            source, layout.names("sequence") or ["sequence"], most_rows=_MOST_ROWS, most_cells=_MOST_CELLS
         )
     except InputError as error:
         if not re.search(r": (no column|the file is empty)", str(error)):

@@ -1,7 +1,7 @@
 """The sequences that a study's participants saw, as their sessions recorded them. The sets may have changed since."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,10 +15,13 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import readable
-from ...core.labels import numbered, version_names
+from ...core.labels import version_names
 from ...core.snapshot import current_checksum
 from ...core.workers import parallel_map
-from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet, read_set
+from ...stimuli.rsvp.orderings import Shown, family_names
+from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.sets import RsvpSet
+from ...stimuli.rsvp_sets import read_set
 from ...study.inclusion import listed_subjects
 from ...study.locations import possible_places
 from ...study.record_formats import Entry
@@ -69,8 +72,9 @@ def shown_sequences(trials: Sequence[tuple[Session, Entry]], given_sets: Sequenc
         version: stimuli.described(shown[1], pictures[version]) for version, shown in first_shown.items()
     }
     rows = [_facts(trial, from_sets[_version(trial)]) for _, trial in trials]
+    shown = [_as_shown(session, trial, pictures[_version(trial)]) for session, trial in trials]
     facts = pd.DataFrame(rows, columns=["condition", "hit_rate"]).assign(
-        sequence=[names[_version(trial)] for _, trial in trials], source=list(_sources(trials, pictures))
+        sequence=[names[_version(trial)] for _, trial in trials], source=list(family_names(shown))
     )
     own_columns = pd.DataFrame([row["columns"] for row in rows], dtype="str")
     own_columns = own_columns.rename(columns=trial_column_names(own_columns.columns))
@@ -113,24 +117,12 @@ def _sequence(name: str, trial: Entry, pictures: tuple[Path, ...], facts: dict[A
     return RsvpSequence(name, pictures, trial["target_position"], decoy, facts["source"], facts["condition"])
 
 
-def _sources(
-    trials: Sequence[tuple[Session, Entry]], pictures: dict[Version, list[Picture]]
-) -> Iterator[str]:
-    """Yield a name that the orderings of each trial's sequence share.
-
-    Sequences are orderings of one another if they show one target, or if sets that were run together say so.
-    """
-    known: dict[object, str] = {}
-    taken: Counter[str] = Counter()
-    for session, trial in trials:
-        named = trial["source_sequence"]
-        content = trial["item"]
-        if not trial["target_position"]:
-            content = named, frozenset(sha256 for _, sha256 in pictures[_version(trial)])
-        in_sets = session.plan["digest"], named
-        source = known.get(content) or known.get(in_sets) or numbered(named, taken)
-        known.setdefault(in_sets, source)
-        yield known.setdefault(content, source)
+def _as_shown(session: Session, trial: Entry, pictures: list[Picture]) -> Shown:
+    source = trial["source_sequence"]
+    content = (
+        trial["item"] if trial["target_position"] else (source, frozenset(sha256 for _, sha256 in pictures))
+    )
+    return Shown(content, source, session.plan["digest"])
 
 
 def _version_notes(
@@ -185,17 +177,28 @@ def _picture_problem(
     return None
 
 
+def sets_on_disk(sessions: Sequence[Session]) -> list[RsvpSet]:
+    """Return those of the sessions' sets that can still be found and read."""
+    used = {(tuple(one["locations"]), one["sha256"]) for session in sessions for one in session.plan["sets"]}
+    sets = []
+    for path in dict.fromkeys(path for each in sorted(used) for path in _set_files(sessions[0].root, *each)):
+        with suppress(InputError):
+            sets.append(read_set(path, check_pictures=False))
+    return sets
+
+
+def _set_files(root: Path, locations: Sequence[str], sha256: str) -> list[Path]:
+    """Return the likeliest file, which may have been edited since, and the one that was shown."""
+    places = possible_places(root, locations)
+    first = list(islice(places, 1))
+    return first + list(islice((path for path in chain(first, places) if _checksum(path) == sha256), 1))
+
+
 class _Stimuli:
     """The sets and pictures that are on the disk today."""
 
     def __init__(self, sessions: Sequence[Session], given_sets: Sequence[RsvpSet]) -> None:
-        self._root, self._sets = sessions[0].root, list(given_sets)
-        used = {
-            (tuple(one["locations"]), one["sha256"]) for session in sessions for one in session.plan["sets"]
-        }
-        for path in dict.fromkeys(path for each in sorted(used) for path in self._set_files(*each)):
-            with suppress(InputError):
-                self._sets.append(read_set(path, check_pictures=False))
+        self._root, self._sets = sessions[0].root, [*given_sets, *sets_on_disk(sessions)]
         self._by_name = defaultdict(list)
         for one in self._sets:
             with suppress(InputError):
@@ -203,12 +206,6 @@ class _Stimuli:
                 for sequence in one.sequences:
                     facts = described[sequence.name] | {"names_conditions": "condition" in one.table}
                     self._by_name[sequence.name].append((sequence, facts))
-
-    def _set_files(self, locations: Sequence[str], sha256: str) -> list[Path]:
-        """Return the likeliest file, which may have been edited since, and the one that was shown."""
-        places = possible_places(self._root, locations)
-        first = list(islice(places, 1))
-        return first + list(islice((path for path in chain(first, places) if _checksum(path) == sha256), 1))
 
     def find_pictures(self, pictures: set[Picture]) -> dict[Picture, Path]:
         """Return the file of each picture that is still there, with the content that was shown."""

@@ -1,17 +1,16 @@
 """Completing a table of responses from the sets that were shown."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...core.arguments import argument, wording
 from ...core.errors import InputError
 from ...core.labels import label_key
-from ...stimuli.pictures.reading import natural_key
-from ...stimuli.rsvp.sets import RsvpSequence, RsvpSet
+from ...stimuli.rsvp.orderings import Shown, family_names
+from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.sets import RsvpSet
 
 
 def sequences_by_name(sets: Sequence[RsvpSet]) -> dict[str, tuple[RsvpSequence, RsvpSet]]:
@@ -22,7 +21,7 @@ def sequences_by_name(sets: Sequence[RsvpSet]) -> dict[str, tuple[RsvpSequence, 
             first, first_set = known.setdefault(sequence.name, (sequence, one))
             if (first.pictures, first.target_position) != (sequence.pictures, sequence.target_position):
                 raise InputError(
-                    f"{one.path}: sequence {sequence.name!r} is also in {first_set.path}, with other pictures. "
+                    f"{one.label}: sequence {sequence.name!r} is also in {first_set.label}, with other pictures. "
                     "Give each sequence a name of its own."
                 )
     return known
@@ -49,7 +48,7 @@ def completed(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -
         trials,
         trials["target_present"].isna(),
         cause,
-        f"Give its set with {argument('set')}, or fill target_present.",
+        f"Give its set with {argument('sets')}, or fill target_present.",
     )
     first = trials.groupby("sequence")["target_present"].transform("first")
     _refuse(trials, trials["target_present"] != first, "has a target in some rows and none in others")
@@ -101,19 +100,16 @@ def _described(sets: Sequence[RsvpSet]) -> dict[str, dict[str, Any]]:
 
 
 def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
-    """Describe each sequence. Those that show one target share a source, whatever their sets call it."""
-    described = _described(sets)
-    source_of_target: dict[Path, str] = {}
+    """Describe each sequence, and name its family in `source`."""
+    described, known = _described(sets), sequences_by_name(sets)
+    sources = family_names(Shown(one.target or one.name, one.source) for one, _ in known.values())
     rows = {}
-    for name, (sequence, its_set) in sequences_by_name(sets).items():
-        source, position = sequence.source, sequence.target_position
-        is_unsaid = "condition" not in its_set.table and source == name  # then the responses may say
+    for (name, (sequence, its_set)), source in zip(known.items(), sources, strict=True):
+        is_unsaid = "condition" not in its_set.table and sequence.source == name  # then the responses may say
         rows[name] = {
-            "source": source_of_target.setdefault(sequence.pictures[position - 1], source)
-            if position
-            else source,
+            "source": source,
             "condition": None if is_unsaid else described[name]["condition"],
-            "target_present": position is not None,
+            "target_present": sequence.target_position is not None,
             "hit_rate": described[name]["hit_rate"],
         }
     return pd.DataFrame.from_dict(rows, orient="index").astype(
@@ -132,13 +128,3 @@ def _refuse(trials: pd.DataFrame, wrong: pd.Series, cause: str, cure: str = "Che
     if len(faulty):
         trial = faulty.iloc[0]
         raise InputError(f"{trial['place']}: sequence {trial['sequence']!r} {cause}. {cure}")
-
-
-def exposures(trials: pd.DataFrame) -> pd.Series:
-    """Count each observer's earlier views of a target, taking sessions and then rows in order."""
-    if "session" in trials:
-        sessions = trials["session"].fillna("")
-        rank = {name: index for index, name in enumerate(sorted(set(sessions), key=natural_key))}
-        trials = trials.iloc[np.argsort(sessions.map(rank).to_numpy(), kind="stable")]
-    counted = trials.groupby(["subject", "source"]).cumcount()
-    return (trials["earlier_views"].fillna(counted) if "earlier_views" in trials else counted).astype(int)

@@ -3,11 +3,12 @@
 `courses` is [sequence, frame around the target, feature, statistic], with NaN where a sequence has no such frame.
 """
 
+import warnings
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ...modeling.rsvp.masking import FEATURES
 from ...modeling.rsvp.predictors.inputs import PAPER_STATISTICS
@@ -18,22 +19,36 @@ LAGS = np.arange(-REACH, REACH + 1)  # in pictures from the target
 LEAST_IN_CLASS = 3
 
 
-def _mean_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the mean over sequences, its squared standard error, and the degrees of freedom."""
-    columns = pd.DataFrame(values.reshape(len(values), -1))
-    return columns.mean().to_numpy(), columns.sem().to_numpy() ** 2, columns.count().to_numpy() - 1
+def _columns(values: np.ndarray) -> np.ndarray:
+    """Return [sequence, column]. Tests run along the sequences, one for each column."""
+    return values.reshape(len(values), -1).astype(float)
 
 
-def _p(t: np.ndarray, df: np.ndarray) -> np.ndarray:
-    return 2 * special.stdtr(df, -np.abs(t))
+def _t_test(*samples: np.ndarray) -> Any:
+    """Test one sample against 0, or two against each other by Welch's test. Missing frames are left out."""
+    from scipy import stats  # slow to load
+
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # too few sequences, or no variation: the table's note says so
+        if len(samples) == 1:
+            return stats.ttest_1samp(samples[0], 0, nan_policy="omit")
+        return stats.ttest_ind(*samples, equal_var=False, nan_policy="omit")
 
 
-def _margin(error: np.ndarray, df: np.ndarray) -> np.ndarray:
-    return np.sqrt(error) * special.stdtrit(df, 1 - (1 - CONFIDENCE) / 2 / len(LAGS))
+def _t_df_p(*samples: np.ndarray) -> list[np.ndarray]:
+    """Where nothing varies there is no test, although SciPy gives an infinite t."""
+    test = _t_test(*samples)
+    return [
+        np.where(np.isfinite(test.statistic), each, np.nan) for each in (test.statistic, test.df, test.pvalue)
+    ]
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)
+def _mean_and_margin(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's mean, and half the width of its interval, Bonferroni-corrected for the frames."""
+    low, high = _t_test(values).confidence_interval(1 - (1 - CONFIDENCE) / len(LAGS))
+    columns = pd.DataFrame(values)
+    return columns.mean().to_numpy(), np.where(columns.std() == 0, 0, (high - low) / 2)
 
 
 def _with_note(table: pd.DataFrame) -> pd.DataFrame:
@@ -49,14 +64,9 @@ def class_comparison(easy: np.ndarray, hard: np.ndarray, picture_ms: float) -> p
     table = pd.DataFrame(
         product(picture_ms * LAGS, FEATURES, PAPER_STATISTICS), columns=["time_ms", "feature", "statistic"]
     )
-    summaries = {"easy": _mean_and_error(easy), "hard": _mean_and_error(hard)}
-    for name, (mean, error, df) in summaries.items():
-        table[name] = mean
-        table[f"{name}_margin"] = _margin(error, df)
-    error = summaries["easy"][1] + summaries["hard"][1]
-    t = _ratio(summaries["easy"][0] - summaries["hard"][0], np.sqrt(error))
-    df = _ratio(error**2, np.sum([_ratio(each**2, df) for _, each, df in summaries.values()], axis=0))
-    p = _p(t, df)
+    for name, courses in {"easy": easy, "hard": hard}.items():
+        table[name], table[f"{name}_margin"] = _mean_and_margin(_columns(courses))
+    t, df, p = _t_df_p(_columns(easy), _columns(hard))
     corrected = {"p_bonferroni": p * len(LAGS), "p_bonferroni_figure": p * len(LAGS) * len(FEATURES)}
     table = table.assign(t=t, df=df, p=p, **{name: each.clip(max=1) for name, each in corrected.items()})
     return _with_note(table.sort_values(["statistic", "feature"], kind="stable", ignore_index=True))
@@ -72,9 +82,8 @@ def surprise_gain(classes: dict[str, np.ndarray], picture_ms: float) -> pd.DataF
     table = pd.DataFrame({"time_ms": picture_ms * LAGS})
     for name, courses in classes.items():
         values = mean_surprise(courses)
-        mean, error, df = _mean_and_error(values - np.nanmean(values, axis=1, keepdims=True))
-        table[name] = mean
-        table[f"{name}_margin"] = _margin(error, df)
+        gain = values - np.nanmean(values, axis=1, keepdims=True)
+        table[name], table[f"{name}_margin"] = _mean_and_margin(gain)
     return _with_note(table)
 
 
@@ -83,8 +92,7 @@ def flanker_table(classes: dict[str, np.ndarray]) -> pd.DataFrame:
     table = pd.DataFrame(product(PAPER_STATISTICS, FEATURES), columns=["statistic", "feature"])
     for name, courses in classes.items():
         gain = courses[:, REACH] - (courses[:, REACH - 1] + courses[:, REACH + 1]) / 2
-        mean, error, df = _mean_and_error(gain.swapaxes(1, 2))
-        t = _ratio(mean, np.sqrt(error))
-        table[f"t_{name}"], table[f"p_{name}"] = t, _p(t, df)
-        table[f"p_{name}_bonferroni"] = (_p(t, df) * len(table)).clip(max=1)
+        t, _, p = _t_df_p(_columns(gain.swapaxes(1, 2)))
+        table[f"t_{name}"], table[f"p_{name}"] = t, p
+        table[f"p_{name}_bonferroni"] = (p * len(table)).clip(max=1)
     return _with_note(table)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...modeling.maps.gaze_models import DYNAMIC, STATIC
 from .covariates import spread, timing
 from .landings import REASONS, Extent, Landings
 from .references import CENTRE, OTHERS
@@ -18,8 +19,6 @@ N_TIME_BINS = 12  # the paper's clippets last up to 3 s
 N_NUMBERS = 10
 MOST_CLASSES = 8
 
-STATIC = ("variance", "orientation", "intensity", "color")
-DYNAMIC = ("flicker", "motion", "integrated")
 
 # DOH in the paper's Tables 1 and 2, which call flicker "intensity transient".
 PAPER_DOH = pd.DataFrame.from_dict(

@@ -1,11 +1,11 @@
-"""The circumstances of a saccade on video: how soon after a cut it came, and where others were looking."""
+"""The covariates of a saccade on video: how soon after a cut it came, and where others were looking."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from ..gaze.trials import LONGEST_GAP_MS, last_cut_ms
+from ..gaze.trials import LONGEST_GAP_MS, last_cut_ms, since_cut_ms
 from .landings import Extent, Landings
 
 _NOT_SACCADES = ["repeated", "other_eye", "missing", "first_fixation", "outside_video"]
@@ -14,21 +14,22 @@ _NOT_SACCADES = ["repeated", "other_eye", "missing", "first_fixation", "outside_
 def timing(landings: Landings, cuts_ms: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """Return each saccade's time and number (from 1) since the clip's onset, and since the last cut.
 
-    `cuts_ms` has an entry for each video. The columns for cuts are NaN before a clip's first cut. Saccades
-    that are not scored still take a number, so that a second saccade never passes for the first.
+    `cuts_ms` has an entry for each video. The columns for cuts are NaN before a clip's first cut. Excluded
+    saccades still count when saccades are numbered, so that a second saccade never passes for the first.
     """
     saccades = landings.saccades
     saccades = saccades[~saccades["left_out"].isin(_NOT_SACCADES) & saccades["stimulus"].isin(list(cuts_ms))]
     saccades = saccades.sort_values("onset_ms")
     onset_ms = saccades["onset_ms"].to_numpy()
-    cut_ms = np.full(len(saccades), np.nan)
+    cut_ms, since_ms = np.full((2, len(saccades)), np.nan)
     for name, rows in saccades.groupby("stimulus").indices.items():
         cut_ms[rows] = last_cut_ms(onset_ms[rows], cuts_ms[str(name)])
+        since_ms[rows] = since_cut_ms(onset_ms[rows], cuts_ms[str(name)])
     return pd.DataFrame(
         {
             "since_onset_ms": onset_ms,
             "number_after_onset": saccades.groupby("viewing").cumcount() + 1,
-            "since_cut_ms": onset_ms - cut_ms,
+            "since_cut_ms": since_ms,
             "number_after_cut": saccades.assign(cut=cut_ms).groupby(["viewing", "cut"]).cumcount() + 1,
         },
         saccades.index,
@@ -44,11 +45,11 @@ def spread(landings: Landings, extents: Mapping[str, Extent]) -> pd.DataFrame:
     scored = landings.scored
     area_share, picture_px2 = np.full((2, len(scored)), np.nan)
     n_others = np.zeros(len(scored), int)
-    stays = dict(iter(landings.stays.groupby("stimulus")))
+    fixations = dict(iter(landings.fixations.groupby("stimulus")))
     for name, rows in scored.groupby("stimulus").indices.items():
         extent = extents[str(name)]
         if extent.duration_ms is not None:
-            area_share[rows], n_others[rows] = _bounding_area(scored.iloc[rows], stays[str(name)])
+            area_share[rows], n_others[rows] = _bounding_area(scored.iloc[rows], fixations[str(name)])
             picture_px2[rows] = np.prod(extent.size_px)
     area_deg2 = area_share * picture_px2 / scored["px_per_deg"] ** 2
     return pd.DataFrame(
@@ -56,18 +57,18 @@ def spread(landings: Landings, extents: Mapping[str, Extent]) -> pd.DataFrame:
     )
 
 
-def _bounding_area(saccades: pd.DataFrame, stays: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _bounding_area(saccades: pd.DataFrame, fixations: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     time_ms, (observers, names) = saccades["landing_ms"].to_numpy(), pd.factorize(saccades["observer"])
     low = high = saccades[["x_share", "y_share"]].to_numpy()
     n_others = np.zeros(len(saccades), int)
-    stays = stays.sort_values("start_ms")
-    own = stays[["start_ms", "end_ms", "x_share", "y_share"]].to_numpy()
-    for observer, rows in stays.groupby("observer").indices.items():
+    fixations = fixations.sort_values("start_ms")
+    own = fixations[["start_ms", "end_ms", "x_share", "y_share"]].to_numpy()
+    for observer, rows in fixations.groupby("observer").indices.items():
         latest = np.searchsorted(own[rows, 0], time_ms, side="right") - 1
-        stay = own[rows[latest]]
+        fixation = own[rows[latest]]
         # Someone in mid-saccade is taken to be where it began.
-        known = (latest >= 0) & (time_ms <= stay[:, 1] + LONGEST_GAP_MS) & (names != observer)[observers]
-        place = np.where(known[:, None], stay[:, 2:], np.nan)
+        known = (latest >= 0) & (time_ms <= fixation[:, 1] + LONGEST_GAP_MS) & (names != observer)[observers]
+        place = np.where(known[:, None], fixation[:, 2:], np.nan)
         low, high = np.fmin(low, place), np.fmax(high, place)
         n_others += known
     return np.where(n_others > 0, (high - low).prod(axis=1), np.nan), n_others

@@ -10,8 +10,9 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...core.labels import one_spelling
-from ...core.tables import BOOLEANS, MISSING, Table, read_table
+from ...core.tables import BOOLEANS, MISSING, Table, TableSource, read_table
 from ...study.inclusion import inclusion_notes
+from ..gaze.found import Saccades
 from ..gaze.trials import TRACKED_COLUMNS
 
 _FIXATION_PLACE = ("x_px", "y_px")
@@ -34,6 +35,9 @@ _MOST_ROWS, _MOST_CELLS = 300_000, 8_000_000  # with these, a report on every mo
 _POSITIVE = ("px_per_deg", "width_px", "height_px")
 
 
+GazeSource = TableSource | Saccades
+
+
 @dataclass(frozen=True)
 class GazeTable:
     """Fixations or saccades, a row each, labelled by their rows in the file.
@@ -50,12 +54,13 @@ class GazeTable:
     notes: tuple[str, ...] = ()
 
 
-def read_gaze_table(path: PathLike, *, group_column: str | None = None) -> GazeTable:
+def read_gaze_table(source: GazeSource, *, group_column: str | None = None) -> GazeTable:
     """Read a table of saccades (with `end_x_px`, `end_y_px`) or of fixations (with `x_px`, `y_px`).
 
     `group_column` sorts observers into groups; by default it is `group`, if the table has that.
     """
-    table = read_table(path, ("observer", "stimulus"), most_rows=_MOST_ROWS, most_cells=_MOST_CELLS)
+    source = source.saccades if isinstance(source, Saccades) else source
+    table = read_table(source, ("observer", "stimulus"), most_rows=_MOST_ROWS, most_cells=_MOST_CELLS)
     holds_saccades = all(column in table for column in _SACCADE_PLACE)
     if not holds_saccades and not all(column in table for column in _FIXATION_PLACE):
         raise InputError(

@@ -65,13 +65,13 @@ class Landings:
         `condition`, `simulated`; `onset_ms` and `landing_ms`; `start_x_px`, `start_y_px`, `x_px`, `y_px`;
         `x_share` and `y_share` of the picture's sides; `px_per_deg` (NaN if unknown); and `left_out`, which
         is a key of `REASONS`, or empty for a saccade that is scored.
-    stays
+    fixations
         Where each observer's gaze rested on the picture: `observer`, `stimulus`, `x_share`, `y_share`, and
         for video `start_ms` and `end_ms`.
     """
 
     saccades: pd.DataFrame
-    stays: pd.DataFrame
+    fixations: pd.DataFrame
 
     @property
     def scored(self) -> pd.DataFrame:
@@ -109,16 +109,18 @@ def find_landings(
     # Without a time, two rows at one place can be two fixations.
     events.loc[same.duplicated() & events["onset_ms"].notna(), "left_out"] = "repeated"
     events = events.sort_values(["viewing", "onset_ms"])
-    saccades, stays = _from_saccades(events) if table.holds_saccades else _from_fixations(events)
-    saccades, stays = _with_shares(saccades), _with_shares(stays)
+    saccades, fixations = _from_saccades(events) if table.holds_saccades else _from_fixations(events)
+    saccades, fixations = _with_shares(saccades), _with_shares(fixations)
     outside = (saccades["onset_ms"] <= 0) | (saccades["onset_ms"] >= saccades["video_ms"])
     _leave_out(saccades, outside & saccades["video_ms"].notna(), "outside_video")
     _leave_out(saccades, _is_off(saccades, "") | _is_off(saccades, "start_"), "off_picture")
     places = ["start_x_px", "start_y_px", "x_px", "y_px", "x_share", "y_share", "px_per_deg"]
-    stays = stays[~_is_off(stays, "")].dropna(subset=["x_px", "y_px"])
+    fixations = fixations[~_is_off(fixations, "")].dropna(subset=["x_px", "y_px"])
     return Landings(
         saccades[[*_LABELS, "onset_ms", "landing_ms", *places, "left_out"]],
-        stays[["observer", "stimulus", "start_ms", "end_ms", "x_share", "y_share"]].reset_index(drop=True),
+        fixations[["observer", "stimulus", "start_ms", "end_ms", "x_share", "y_share"]].reset_index(
+            drop=True
+        ),
     )
 
 
@@ -127,9 +129,9 @@ def _from_fixations(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     events = events.assign(start_ms=events["onset_ms"], end_ms=events["onset_ms"] + events["duration_ms"])
     _leave_out(events, on_video & events["end_ms"].isna(), "missing")
     _leave_out(events, events["x_px"].isna() | events["y_px"].isna(), "missing")
-    stays = events[events["left_out"] == ""]
+    fixations = events[events["left_out"] == ""]
     before = (
-        stays.groupby("viewing")[["end_ms", "x_px", "y_px"]].shift().reindex(events.index).where(on_video)
+        fixations.groupby("viewing")[["end_ms", "x_px", "y_px"]].shift().reindex(events.index).where(on_video)
     )
     gap_ms = events["start_ms"] - before["end_ms"]
     saccades = events.assign(
@@ -141,7 +143,7 @@ def _from_fixations(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     _leave_out(saccades, on_video & gap_ms.isna(), "first_fixation")
     _leave_out(saccades, gap_ms < -_ROUNDING_MS, "overlap")
     _leave_out(saccades, gap_ms > LONGEST_GAP_MS + _ROUNDING_MS, "gap")
-    return saccades, stays
+    return saccades, fixations
 
 
 def _from_saccades(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -158,10 +160,10 @@ def _from_saccades(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
     _leave_out(saccades, saccades["video_ms"].notna() & saccades["onset_ms"].isna(), "missing")
     _leave_out(saccades, saccades["x_px"].isna() | saccades["y_px"].isna(), "missing")
-    return saccades, _stays_between(saccades[saccades["left_out"] == ""])
+    return saccades, _fixations_between(saccades[saccades["left_out"] == ""])
 
 
-def _stays_between(saccades: pd.DataFrame) -> pd.DataFrame:
+def _fixations_between(saccades: pd.DataFrame) -> pd.DataFrame:
     """Share the time between two saccades between the end of one and the start of the next: gaze drifts.
 
     Where gaze was lost in between, each lasts only as far as gaze was tracked.

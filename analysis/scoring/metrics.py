@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 
 from ...core.errors import InputError
 from ...core.kernels import compiled
+from ...core.labelled import labelled
+from ...core.notebook import counted
 
 N_BINS = 10
 BIN_MIDDLES = (np.arange(N_BINS) + 0.5) / N_BINS
@@ -34,6 +36,9 @@ class SaccadeScores(NamedTuple):
     def shift(self) -> np.ndarray:
         """How far each saccade's bin lies above the mean bin of its baseline."""
         return BIN_MIDDLES[self.bin] - self.baseline @ BIN_MIDDLES
+
+    def __repr__(self) -> str:
+        return f"<SaccadeScores: {counted(len(self.bin), 'saccade')}, DOH {self.doh():.1f}>"
 
     def doh(self) -> float:
         """Return the difference of histograms in per cent: 0 is chance, 100 an ideal map."""
@@ -76,14 +81,20 @@ def score_maps(
     maps
         [saccade, y, x], or one [y, x] map for all. A map with negative values is raised to start at 0.
     rows, columns
-        The cell in which each saccade landed. A cell off the map is an error.
+        The cell in which each saccade landed, from 0. A cell off the map is an error.
     radius_cells
         The aperture of DOH and KL, for all saccades or for each: the cells whose centres lie this near.
     negatives
         [y, x]: how many landings on other stimuli fell in each cell, for the shuffled AUC.
 
+    Returns
+    -------
+    SaccadeScores
+
     Examples
     --------
+    >>> import numpy as np
+    >>> from surpriselab.analysis import score_maps
     >>> ideal = np.zeros((30, 40))
     >>> ideal[12, 20] = 1
     >>> round(score_maps(ideal, [12], [20]).doh())
@@ -107,12 +118,37 @@ def score_maps(
         raise InputError("A map holds NaN or infinite values. Replace them with numbers.")
     total = weights.sum(dtype=float)
     return SaccadeScores(
-        bins, baseline, ideal_shift, auc, negatives_below / (total or np.nan), nss, span == 0
+        bins,
+        labelled(baseline, saccade=None, bin=None),
+        ideal_shift,
+        auc,
+        negatives_below / (total or np.nan),
+        nss,
+        span == 0,
     )
 
 
 def ideal_doh(radius_cells: float, shape: Sequence[int]) -> float:
-    """Return the paper's DOH_I: 0.9 times the share of a map that lies outside the aperture."""
+    """Return the paper's DOH_I, by which DOH is divided so that an ideal map scores 100.
+
+    Parameters
+    ----------
+    radius_cells
+        The aperture's radius.
+    shape
+        The rows and columns of cells in a map.
+
+    Returns
+    -------
+    float
+        0.9 times the share of the map that lies outside the aperture.
+
+    Examples
+    --------
+    >>> from surpriselab import analysis
+    >>> round(analysis.ideal_doh(4, (30, 40)), 3)
+    0.863
+    """
     height, width = shape
     row_offsets = np.abs(np.arange(height) - height // 2)
     half_widths = _half_widths(radius_cells, shape)

@@ -10,17 +10,16 @@ import numpy as np
 import pandas as pd
 
 from ...core.files import name_of
+from ...core.notebook import Brief, counted, marked, with_notes
 from ...core.progress import track
 from ...core.workers import is_on_cluster, parallel_map, worker_count
 from ...modeling.learned.cues import TERMS
-from ...stimuli.pictures.reading import CELL_PX
 from .cues import seen_in_training
 from .gaze_data import GazeData
 from .intervals import N_BOOTSTRAPS
-from .landings import Extent
-from .metrics import APERTURE_DEG, PAPER_RADIUS_CELLS, SaccadeScores, score_maps
+from .metrics import APERTURE_DEG, SaccadeScores, score_maps
 from .models import GazeModels, sample_others
-from .references import OTHERS, OthersGaze, shuffled_negatives
+from .references import OTHERS, aperture_cells, others_gaze, shuffled_negatives
 from .summary import Scoreboard
 
 _SHORT_FRAMES = 1000  # Ctrl-C waits for the stimuli that are under way
@@ -33,8 +32,8 @@ _SUSPICIONS = {
 }
 
 
-@dataclass(frozen=True)
-class GazeScores:
+@dataclass(frozen=True, repr=False)
+class GazeScores(Brief):
     """What `score_gaze` found.
 
     Attributes
@@ -56,17 +55,25 @@ class GazeScores:
     simulated: bool
     settings: dict[str, Any]
 
+    def _summary(self) -> str:
+        scored = f"{counted(len(self.table), 'model')} on {counted(len(self.scoreboard.saccades), 'saccade')}"
+        doh = ", ".join(f"{row['model']} {row['doh']:.1f}" for row in self.table.to_dict("records"))
+        return marked(f"{with_notes(scored, len(self.notes))}\nDOH: {doh}", simulated=self.simulated)
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.table[["model", "n", "doh", "doh_se", "auc", "shuffled_auc", "nss", "kl"]].round(3)
+
 
 def score_models(models: GazeModels, *, seed: int) -> GazeScores:
     """Score every chosen model on every saccade, a stimulus at a time."""
     data = models.data
     saccades = data.landings.scored
     negatives = shuffled_negatives(saccades, data.extents)
-    stays = dict(iter(data.landings.stays.groupby("stimulus")))
+    fixations = dict(iter(data.landings.fixations.groupby("stimulus")))
 
     def score(item: tuple[Any, pd.DataFrame]) -> dict[str, SaccadeScores]:
         name, own = item
-        return _score_stimulus(models, name, own, stays[name], negatives[name])
+        return _score_stimulus(models, name, own, fixations[name], negatives[name])
 
     share_out = parallel_map if _go_side_by_side(models) else map
     each = share_out(score, saccades.groupby("stimulus"))
@@ -82,17 +89,6 @@ def score_models(models: GazeModels, *, seed: int) -> GazeScores:
     )
 
 
-def aperture_cells(saccades: pd.DataFrame, extent: Extent) -> np.ndarray:
-    """Return the aperture's radius for each saccade: 3.15 degrees if known, else the paper's mask."""
-    cells_per_px = extent.model_size_px[0] / extent.size_px[0] / CELL_PX
-    return (APERTURE_DEG * cells_per_px * saccades["px_per_deg"]).fillna(PAPER_RADIUS_CELLS).to_numpy()
-
-
-def others_gaze(stays: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> OthersGaze:
-    """Return the ceiling for a stimulus, blurred by a degree, for which the mask stands in if need be."""
-    return OthersGaze(stays, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)
-
-
 def _go_side_by_side(models: GazeModels) -> bool:
     """Give each core a stimulus if they are many and short, or stills; else share out each video's frames."""
     longest = max(stimulus.n_frames for stimulus in models.data.stimuli.values())
@@ -104,13 +100,13 @@ def _score_stimulus(
     models: GazeModels,
     stimulus: str,
     saccades: pd.DataFrame,
-    stays: pd.DataFrame,
+    fixations: pd.DataFrame,
     negatives: np.ndarray,
 ) -> dict[str, SaccadeScores]:
     extent = models.data.extents[stimulus]
     rows, columns = extent.cells(saccades["x_share"].to_numpy(), saccades["y_share"].to_numpy())
     radii = aperture_cells(saccades, extent)
-    others = others_gaze(stays, saccades, extent)
+    others = others_gaze(fixations, saccades, extent)
     parts = defaultdict(list)
     for name, run, maps in chain(
         models.sample(stimulus, saccades["onset_ms"].to_numpy()),

@@ -1,31 +1,23 @@
 """The models that are scored against gaze, and their maps at any instants."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ...core.arguments import argument
+from ...core.arguments import argument, wording
 from ...core.errors import InputError
-from ...core.files import PathLike
+from ...core.files import PathLike, name_of
 from ...modeling.leaky import leaky_stream
-from ...modeling.learned.model import GazeModel, load_gaze_model
-from ...modeling.maps.stimulus_maps import MapBlock, stimulus_maps
+from ...modeling.learned.model import GazeModel, GazeModelSource, load_gaze_model
+from ...modeling.maps.gaze_models import LEARNED, MODEL_GROUPS, all_models, named_models
+from ...modeling.maps.stimulus_maps import MapBlock
 from ...modeling.maps.user_maps import find_user_maps, read_user_maps
-from .analyses import DYNAMIC, STATIC
 from .gaze_data import GazeData
 from .references import CENTRE, OTHERS, OthersGaze, centre_map
 
-PAPER_MODELS = (*STATIC, *DYNAMIC)
-LEARNED = ("learned", "learned_no_centre")
-MODELS = (*PAPER_MODELS, "surprise", *LEARNED)
-
-_FAMILIES = (
-    dict.fromkeys(PAPER_MODELS, "saliency") | {"surprise": "surprise"} | dict.fromkeys(LEARNED, "learned")
-)
-_SHORTHANDS = {"paper": PAPER_MODELS, "none": ()}
-_MAP_NAMES = {"surprise": "combined"}
 _OTHERS_AT_ONCE = 256
 
 # A model's name, the next run of the instants asked for, and a map for each of them or one for all.
@@ -52,42 +44,41 @@ class GazeModels:
         opened = self.data.stimuli[stimulus]
         instants = None if opened.is_still else instants_ms
         yield CENTRE, slice(None), centre_map(self.data.extents[stimulus].map_shape)[None]
-        for family in dict.fromkeys(_FAMILIES[name] for name in self.built_in):
-            names = [name for name in self.built_in if _FAMILIES[name] == family]
-            learned = self.learned if family == "learned" else None  # which has a memory of its own
-            blocks = stimulus_maps(opened, learned or family)
-            yield from _just_before(blocks, names, instants, self.leaky and not learned)
+        for group in MODEL_GROUPS:
+            if chosen := {
+                name: its_map for name, its_map in group.map_names.items() if name in self.built_in
+            }:
+                leaky = self.leaky and not group.has_memory
+                yield from _just_before(group.maps(opened, self.learned), chosen, instants, leaky)
         for name, paths in self.user_maps.items():
-            yield from _just_before(
-                read_user_maps(name, paths[stimulus], opened), [name], instants, self.leaky
-            )
+            blocks = read_user_maps(name, paths[stimulus], opened)
+            yield from _just_before(blocks, {name: name}, instants, self.leaky)
 
 
 def choose_models(
     data: GazeData,
-    names: Sequence[str],
-    maps: Mapping[str, PathLike],
+    names: str | Sequence[str] | None,
+    maps: Mapping[str, PathLike] | PathLike | None,
     *,
-    weights: PathLike | None,
+    weights: GazeModelSource | None,
     leaky: bool,
 ) -> GazeModels:
     """Check the names of built-in models, and find each stimulus's file in the folders of users' `maps`."""
-    names = [model for name in names for model in _SHORTHANDS.get(name, [name])]
-    for name in names:
-        if name not in (*MODELS, CENTRE, OTHERS):
+    built_in = named_models(names, also_known=(CENTRE, OTHERS))
+    folders = {name_of(maps): maps} if isinstance(maps, str | os.PathLike) else maps or {}
+    for name, folder in folders.items():
+        if name in (*all_models(), CENTRE, OTHERS, ""):
+            example = wording(python="maps={NAME: FOLDER}", command_line="NAME=DIR")
             raise InputError(
-                f"There is no model {name!r}. Choose from: {', '.join([*MODELS, *_SHORTHANDS])}."
+                f"{folder}: its maps cannot be called {name!r}. Give another name, as {example}."
             )
-    for name, folder in maps.items():
-        if name in (*MODELS, CENTRE, OTHERS, ""):
-            raise InputError(f"{folder}: its maps cannot be called {name!r}. Give another name, as NAME=DIR.")
-    found = {name: find_user_maps(Path(folder), data.stimuli) for name, folder in maps.items()}
-    learned = load_gaze_model(weights) if set(names) & set(LEARNED) else None
+    found = {name: find_user_maps(Path(folder), data.stimuli) for name, folder in folders.items()}
+    learned = load_gaze_model(weights) if set(built_in) & set(LEARNED) else None
     if weights is not None and learned is None:
         raise InputError(
             f"{weights}: these are weights for the model 'learned'. Add it to {argument('models')}."
         )
-    return GazeModels(data, tuple(name for name in MODELS if name in names), found, learned, leaky)
+    return GazeModels(data, built_in, found, learned, leaky)
 
 
 def sample_others(others: OthersGaze, observers: np.ndarray, landing_ms: np.ndarray) -> Iterator[Sample]:
@@ -98,11 +89,11 @@ def sample_others(others: OthersGaze, observers: np.ndarray, landing_ms: np.ndar
 
 
 def _just_before(
-    blocks: Iterable[MapBlock], names: Sequence[str], instants_ms: np.ndarray | None, leaky: bool
+    blocks: Iterable[MapBlock], map_names: Mapping[str, str], instants_ms: np.ndarray | None, leaky: bool
 ) -> Iterator[Sample]:
     """Sample several models side by side. `instants_ms` is None for a still, which has one map."""
     stacks = (
-        (np.stack([block.maps[_MAP_NAMES.get(name, name)] for name in names], axis=1), block.time_ms)
+        (np.stack([block.maps[name] for name in map_names.values()], axis=1), block.time_ms)
         for block in blocks
     )
     if instants_ms is None:
@@ -110,7 +101,7 @@ def _just_before(
     else:
         runs = (leaky_stream if leaky else _held_stream)(stacks, instants_ms)
     for run, maps in runs:
-        yield from ((name, run, maps[:, index]) for index, name in enumerate(names))
+        yield from ((name, run, maps[:, index]) for index, name in enumerate(map_names))
 
 
 def _held_stream(

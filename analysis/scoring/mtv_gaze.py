@@ -10,16 +10,18 @@ from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike
 from ...core.progress import track
+from ...core.tables import source_path
 from ...core.workers import parallel_map
 from ...stimuli.cuts import cut_times_ms
 from ...stimuli.mtv.clips import clip_of
 from ...study.inclusion import Account, Inclusion, listed_subjects
 from ...study.participants import PARTICIPANTS_FILE, read_groups
-from ..gaze.found import summarised
+from ...study.study_frames import is_study_source, study_of
+from ..gaze.found import Saccades, summarised
 from ..gaze.study_saccades import study_saccades
 from ..readers.coordinates import check_px_per_deg
 from .gaze_data import GazeData, load_landings, open_landings
-from .gaze_table import gaze_table, read_gaze_table
+from .gaze_table import GazeSource, gaze_table, read_gaze_table
 
 
 @dataclass(frozen=True)
@@ -34,33 +36,32 @@ class MtvGaze:
 
 
 def load_mtv_gaze(
-    source: PathLike,
+    source: GazeSource,
     stimuli: PathLike | None,
     *,
-    px_per_deg: float | None,
-    group: str | None,
-    include_pilot: bool,
-    include_simulated: bool,
+    inclusion: Inclusion,
+    px_per_deg: float | None = None,
+    group: str | None = None,
 ) -> MtvGaze:
-    """Read a study folder or a table of saccades or fixations, and find the cuts in its videos."""
-    source, trials, account, notes = Path(source), None, None, []
-    if source.is_dir():
+    """Read a study or a table of saccades or fixations, and find the cuts in its videos."""
+    trials, account, notes = None, None, []
+    if not isinstance(source, Saccades) and is_study_source(source):
         check_px_per_deg(px_per_deg)
-        inclusion = Inclusion(include_pilot, include_simulated)
+        study = study_of(source) or source_path(source)
         found = study_saccades(source, inclusion, px_per_deg=px_per_deg, stimuli=stimuli, needs_videos=True)
         result = summarised(found)
         trials, account, notes = result.quality, found.account, list(result.notes)
-        groups = _groups(source, group, trials["observer"], notes)
+        groups = _groups(study, group, trials["observer"], notes)
         saccades = result.saccades.drop(columns="since_cut_ms").assign(
             group=result.saccades["observer"].map(groups)
         )
         files = {name: found.videos[name] for name in sorted(set(trials["stimulus"]))}
-        data = open_landings(gaze_table(saccades, source), files, px_per_deg=None)
+        data = open_landings(gaze_table(saccades, study), files, px_per_deg=None)
     else:
         table = read_gaze_table(source, group_column=group)
         if stimuli is None:
             raise InputError(
-                f"{source}: a table needs its videos. Give their folder with {argument('stimuli')}."
+                f"{table.path}: a table needs its videos. Give their folder with {argument('stimuli')}."
             )
         data = load_landings(table, stimuli, px_per_deg=px_per_deg)
     videos = {name: stimulus.path for name, stimulus in data.stimuli.items() if stimulus.is_video}

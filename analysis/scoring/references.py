@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ...stimuli.pictures.reading import CELL_PX
 from .landings import Extent
+from .metrics import APERTURE_DEG, PAPER_RADIUS_CELLS
 
 CENTRE, OTHERS = "centre", "other_observers"
 OTHERS_WINDOW_MS = 250  # either side of the landing: about one fixation
@@ -39,12 +41,12 @@ def _flat_cells(places: pd.DataFrame, extent: Extent) -> np.ndarray:
 
 
 class OthersGaze:
-    """Maps of where everyone but one observer looked at a stimulus, from its rows of `Landings.stays`."""
+    """Maps of where everyone but one observer looked at a stimulus, from its rows of `Landings.fixations`."""
 
-    def __init__(self, stays: pd.DataFrame, extent: Extent, sigma_cells: float) -> None:
-        self._observers, self._names = pd.factorize(stays["observer"])
-        self._cells = _flat_cells(stays, extent)
-        self._start_ms, self._end_ms = stays["start_ms"].to_numpy(), stays["end_ms"].to_numpy()
+    def __init__(self, fixations: pd.DataFrame, extent: Extent, sigma_cells: float) -> None:
+        self._observers, self._names = pd.factorize(fixations["observer"])
+        self._cells = _flat_cells(fixations, extent)
+        self._start_ms, self._end_ms = fixations["start_ms"].to_numpy(), fixations["end_ms"].to_numpy()
         self._extent = extent
         self._blur_y, self._blur_x = (_blur_matrix(side, sigma_cells) for side in extent.map_shape)
 
@@ -60,9 +62,9 @@ class OthersGaze:
         near = np.flatnonzero((self._end_ms > since_ms.min()) & (self._start_ms < until_ms.max()))
         dwell_ms = np.minimum(self._end_ms[near], until_ms[:, None])
         dwell_ms -= np.maximum(self._start_ms[near], since_ms[:, None])
-        saccade, stay = np.nonzero((dwell_ms > 0) & (self._observers[near] != own[:, None]))
-        places = saccade * n_cells + self._cells[near[stay]]
-        return self._blurred(np.bincount(places, dwell_ms[saccade, stay], len(own) * n_cells))
+        saccade, fixation = np.nonzero((dwell_ms > 0) & (self._observers[near] != own[:, None]))
+        places = saccade * n_cells + self._cells[near[fixation]]
+        return self._blurred(np.bincount(places, dwell_ms[saccade, fixation], len(own) * n_cells))
 
     def _blurred(self, counts: np.ndarray) -> np.ndarray:
         return self._blur_y @ counts.astype(np.float32).reshape(-1, *self._extent.map_shape) @ self._blur_x
@@ -72,3 +74,14 @@ def _blur_matrix(side: int, sigma_cells: float) -> np.ndarray:
     distance = np.subtract.outer(np.arange(side), np.arange(side)) / sigma_cells
     # Cut off before products of two weights become denormal floats, which are slow.
     return np.where(np.abs(distance) < 8, np.exp(-(distance**2) / 2), 0).astype(np.float32)
+
+
+def aperture_cells(saccades: pd.DataFrame, extent: Extent) -> np.ndarray:
+    """Return the aperture's radius for each saccade: 3.15 degrees if known, else the paper's mask."""
+    cells_per_px = extent.model_size_px[0] / extent.size_px[0] / CELL_PX
+    return (APERTURE_DEG * cells_per_px * saccades["px_per_deg"]).fillna(PAPER_RADIUS_CELLS).to_numpy()
+
+
+def others_gaze(fixations: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> OthersGaze:
+    """Return the ceiling for a stimulus, blurred by a degree, for which the mask stands in if need be."""
+    return OthersGaze(fixations, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)

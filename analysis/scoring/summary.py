@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.notebook import Brief, counted
 from .intervals import Bootstrap, Estimate
 from .metrics import N_BINS, SaccadeScores
 from .references import OTHERS
@@ -15,7 +16,7 @@ from .references import OTHERS
 _MEANS = ("auc", "shuffled_auc", "nss")
 
 
-class Scoreboard:
+class Scoreboard(Brief):
     """Every model's scores on the same saccades.
 
     Attributes
@@ -39,6 +40,9 @@ class Scoreboard:
     def ideal_doh(self) -> float:
         """The paper's DOH_I for the apertures in use, averaged over the saccades."""
         return float(self._ideal_shift.mean())
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.models), 'model')} on {counted(len(self.saccades), 'saccade')}"
 
     def table(self) -> pd.DataFrame:
         """Return a row for each model with every metric: what `gaze score` writes."""

@@ -1,53 +1,81 @@
 """Fitting the learned model to gaze, and testing it on footage that it has not seen."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from ...core.errors import InputError
+from ...core.files import name_of
 from ...core.progress import track
+from ...core.results import provenance
+from ...core.tables import plain
 from ...core.workers import parallel_map
 from ...modeling.learned.cues import TERMS
-from ...modeling.learned.fitting import choices, fit_weights, rival_count
-from ...modeling.learned.model import GazeModel
+from ...modeling.learned.fitting import choices, control_count, fit_weights
+from ...modeling.learned.footage import as_text, few, footage_groups
+from ...modeling.learned.model import KIND, TrainedModel, model_of_record
 from ...stimuli.mtv.clips import clip_of
-from .cues import MEASURES, saccade_batches
-from .gaze_data import GazeData
+from .cues import MEASURES, cue_table, saccade_batches, score_weights
+from .gaze_data import GazeData, describe_left_out
 from .intervals import Bootstrap
+from .mtv_gaze import MtvGaze
 
 _FEWEST_SACCADES = 50
 _MOST_FOLDS = 16
-_SHRINKAGE_SACCADES = 100  # every piece of footage has an equal say in the fit, unless it has so few
+# Each piece of footage weighs about the same in the fit. One with only this many saccades weighs half as much.
+_SHRINKAGE_SACCADES = 100
 
 
-@dataclass(frozen=True)
-class TrainedModel:
-    """A fitted model, and how it did on footage left out of the fit.
-
-    `footage` lists the videos or pictures that count as one. With only one such group nothing can be left
-    out, and `scores` and `cues` are empty.
-    """
-
-    model: GazeModel
-    n_saccades: int
-    footage: list[list[str]]
-    scores: pd.DataFrame
-    cues: pd.DataFrame
-    notes: tuple[str, ...]
+@threadpool_limits.wrap(1)  # the folds fill the cores, and sums keep one order
+def train_on_gaze(gaze: MtvGaze, credit: str, seed: int) -> TrainedModel:
+    """Fit the weights, and cross-validate them by footage."""
+    data = gaze.data
+    scored = data.landings.scored
+    if len(scored) < _FEWEST_SACCADES:
+        raise InputError(
+            f"{data.source}: {len(scored)} usable saccades are too few. Give {_FEWEST_SACCADES} or more."
+        )
+    controls, fingerprints = _gather(data, seed)
+    shown, names = pd.factorize(_sources_shown(data), sort=True)
+    by_name = {name: fingerprints[shown == index] for index, name in enumerate(names)}
+    group_of = footage_groups(list(by_name.values()))
+    groups = group_of[shown]
+    importance = 1 / (np.bincount(groups)[groups] + _SHRINKAGE_SACCADES)
+    weights = fit_weights(controls, importance)
+    scores = cues = pd.DataFrame()
+    if groups.max() > 0:
+        held_out = score_weights(data, _held_out(controls, importance, groups, weights))
+        bootstrap = Bootstrap(scored["observer"], pd.Series(groups), seed)
+        scores, cues = _score_table(held_out, bootstrap), cue_table(held_out, bootstrap)
+    footage = [names[group_of == group].tolist() for group in range(groups.max() + 1)]
+    left_out = describe_left_out(data.landings.left_out)
+    notes = (*gaze.notes, *data.notes, *([f"Left out: {left_out}."] if left_out else []))
+    record = {
+        "credit": credit,
+        "simulated": data.simulated,
+        "weights": dict(zip(TERMS, weights.round(4), strict=True)),
+        "n_saccades": len(scored),
+        "footage": footage,
+        "cross_validation": {"scores": plain(scores.round(4)), "cues": plain(cues.round(4))},
+        "fingerprints": {name: as_text(few(own)) for name, own in by_name.items()},
+    }
+    record = provenance(KIND, {"gaze": name_of(data.source), "seed": seed}) | record
+    return TrainedModel(model_of_record(record, None), len(scored), footage, scores, cues, notes, record)
 
 
 def _gather(data: GazeData, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each saccade's `choices`, and the fingerprint of the frame on which it began."""
     rng = np.random.default_rng(seed)
     n_saccades = len(data.landings.scored)
-    rivals = np.empty((n_saccades, rival_count(n_saccades), len(TERMS)), np.float32)
+    controls = np.empty((n_saccades, control_count(n_saccades), len(TERMS)), np.float32)
     fingerprints = []
     for batch in saccade_batches(data, "Measuring cues"):
         landings = batch.rows * batch.terms.shape[-1] + batch.columns
-        rivals[batch.saccades] = choices(batch.terms, landings, rivals.shape[1], rng)
+        controls[batch.saccades] = choices(batch.terms, landings, controls.shape[1], rng)
         fingerprints.append(batch.fingerprints)
-    return rivals, np.concatenate(fingerprints)
+    return controls, np.concatenate(fingerprints)
 
 
 def _sources_shown(data: GazeData) -> pd.Series:
@@ -63,12 +91,12 @@ def _sources_shown(data: GazeData) -> pd.Series:
 
 
 def _held_out(
-    rivals: np.ndarray, importance: np.ndarray, groups: np.ndarray, start: np.ndarray
+    controls: np.ndarray, importance: np.ndarray, groups: np.ndarray, start: np.ndarray
 ) -> np.ndarray:
     """Return, for each saccade, weights fitted without its footage."""
     folds = groups % _MOST_FOLDS
     each = range(folds.max() + 1)
-    fits = parallel_map(lambda fold: fit_weights(rivals, importance * (folds != fold), start), each)
+    fits = parallel_map(lambda fold: fit_weights(controls, importance * (folds != fold), start), each)
     return np.array(list(track(fits, "Cross-validating", len(each))))[folds]
 
 

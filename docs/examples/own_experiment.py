@@ -4,13 +4,10 @@ import sys
 
 from psychopy import visual
 
-from surpriselab.experiments.display.psychopy import PsychoPyDisplay
-from surpriselab.experiments.rig import measure_rig
-from surpriselab.experiments.rsvp.stream import RsvpStream
-from surpriselab.stimuli.pictures.reading import read_picture
-from surpriselab.stimuli.rsvp.sets import read_set
+from surpriselab.experiments import PsychoPyDisplay, RsvpStream, measure_rig
+from surpriselab.stimuli import read_picture, read_set
 
-sequences = read_set(sys.argv[1]).sequences[:3]
+sequences = read_set(sys.argv[1])[:3]
 window = visual.Window(fullscr=True, color=0, checkTiming=False)
 display = PsychoPyDisplay(window)
 rig = measure_rig(display)

@@ -9,8 +9,8 @@ from ...study.record_formats import Entry
 from ...study.rsvp.bids import append_event, write_rsvp_files
 from ...study.sessions import Session
 from ..display.interface import Console, EscapePressed
+from ..rsvp_stream import RsvpStream, StreamTiming
 from .pictures import PictureStore
-from .stream import RsvpStream, StreamTiming
 
 _FEEDBACK_S = 1.0
 

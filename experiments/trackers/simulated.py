@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...core.notebook import counted
 from ...study.record_formats import Entry
 from ...study.screen import Rectangle
 from ...study.sessions import Session
@@ -35,6 +36,9 @@ class SimulatedGaze(NamedTuple):
     samples: pd.DataFrame
     saccades: pd.DataFrame
 
+    def __repr__(self) -> str:
+        return f"<SimulatedGaze: {counted(len(self.samples), 'sample')}, {counted(len(self.saccades), 'saccade')}>"
+
 
 def simulate_gaze(
     time_ms: np.ndarray,
@@ -43,7 +47,35 @@ def simulate_gaze(
     generator: np.random.Generator,
     interest: Interest | None = None,
 ) -> SimulatedGaze:
-    """Simulate an eye that starts at the centre of `rectangle`, and looks around with a bias to it."""
+    """Simulate an eye that starts at the centre of a picture, and looks around with a bias to the centre.
+
+    Parameters
+    ----------
+    time_ms
+        When the samples are taken.
+    rectangle
+        Where the picture is on the screen, in pixels.
+    px_per_deg
+        Screen pixels in a degree.
+    generator
+        The source of randomness.
+    interest
+        A function from a time in ms to the place that draws the next saccade, as shares of the picture's width and
+        height, or to None for no place.
+
+    Returns
+    -------
+    SimulatedGaze
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from surpriselab import experiments, study
+    >>> picture = study.Rectangle(0, 0, 1280, 960)
+    >>> gaze = experiments.simulate_gaze(np.arange(0, 5000, 2.0), picture, 40, np.random.default_rng(0))
+    >>> len(gaze.samples)
+    2500
+    """
     corner, size = np.array(rectangle[:2]), np.array(rectangle[2:])
     here = corner + size / 2
     gaze = np.tile(here, (len(time_ms), 1))

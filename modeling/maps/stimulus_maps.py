@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count, islice, tee
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...core import cache
 from ...core.errors import InputError
 from ...core.snapshot import Snapshot
 from ...stimuli.pictures.reading import CELL_PX
-from ...stimuli.stimulus import Stimulus
+from ...stimuli.stimulus import Stimulus, open_stimulus
 from ..features.frames import Maps, TimedFrame
 from ..learned.cues import Memory
 from ..learned.model import GazeModel, load_gaze_model
@@ -22,7 +23,8 @@ from ..surprise_model import PRESETS, surprise_stream
 
 MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 
-LEARNED_INPUTS = ("video", "saliency", "scene")  # saliency comes later, so the shared channel names are its
+# Where surprise and saliency both have a channel of one name, saliency's is kept, since it comes later.
+LEARNED_INPUTS = ("video", "saliency", "scene")
 
 _BLOCK_CELLS, _BLOCK_FRAMES = 128 * 30 * 40, 512  # the most in a block
 
@@ -64,8 +66,12 @@ def map_stream(name: str) -> MapStream:
 
 def cached_maps(stimulus: Stimulus, name: str) -> Iterator[MapBlock]:
     """Yield the blocks of one `map_stream` through the cache."""
-    blocks = compute_maps(stimulus, [map_stream(name)])
-    return _cached(blocks, stimulus, name, PRESETS.get(name))
+    return cached_stream(stimulus, name, map_stream(name))
+
+
+def cached_stream(stimulus: Stimulus, name: str, stream: MapStream) -> Iterator[MapBlock]:
+    """Yield the blocks of any model through the cache, in which `name` tells it from the others."""
+    return _cached(compute_maps(stimulus, [stream]), stimulus, name, PRESETS.get(name))
 
 
 def viewing_settings(stimulus: Stimulus) -> object:
@@ -149,3 +155,12 @@ def _cached(computed: Iterator[MapBlock], stimulus: Stimulus, *settings: object)
         yield block
     snapshot.check()
     cache.store(f"{key}-{index}", {})
+
+
+def integrated_saliency(video: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Return the onset of each of a video's frames, and its integrated saliency map."""
+    blocks = cached_maps(open_stimulus(video), "saliency")
+    times_ms, maps = zip(
+        *((block.time_ms, np.array(block.maps["integrated"])) for block in blocks), strict=True
+    )
+    return np.concatenate(times_ms), np.concatenate(maps)

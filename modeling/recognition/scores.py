@@ -8,45 +8,77 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ...core import cache
+from ...core.arguments import as_tuple
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum, existing_file
 from ...core.progress import track
 from ...core.snapshot import Snapshot
-from ...core.workers import parallel_map
-from ...stimuli.pictures.reading import picture_size, read_picture
+from ...core.workers import parallel_map, using_workers
+from ...stimuli.folders import Listing
+from ...stimuli.pictures.reading import picture_size, picture_sizes, read_picture
 from .download import DEFAULT_MODEL, load_network
 from .network import ResNet
 from .readout import READOUT_PATH, picture_features, shipped_readout
 
 SCORE_COLUMNS = ["recognisability", "animal_probability"]
-LIKELY_ANIMAL = 0.5
 _BATCH = 8
 _LONGEST_SIDE_PX = 640  # far more than the network sees; a larger JPEG decodes faster at a fraction
 
 
-def score_pictures(paths: Sequence[PathLike], model: PathLike = DEFAULT_MODEL) -> pd.DataFrame:
-    """Score pictures, in their order. Scores are cached by content; the network is loaded only for new ones.
+def score_pictures(
+    paths: PathLike | Sequence[PathLike], model: PathLike = DEFAULT_MODEL, *, workers: int | None = None
+) -> pd.DataFrame:
+    """Score pictures for recognisability. Scores are cached by content, so the network is loaded only for new ones.
 
     Parameters
     ----------
+    paths
+        One picture, or several.
     model
         The network's name on Hugging Face, or a folder that holds its `model.safetensors`.
+    workers
+        How many cores to use; all by default.
 
     Returns
     -------
     DataFrame
-        `recognisability`: higher where people find the animal more surely and quickly in one flash; 0 is an
-        average animal photo. `animal_probability`: that the picture holds an animal at all.
+        A row for each picture, in their order. `recognisability` is higher where people find the animal more surely
+        and quickly in one flash; 0 is an average animal photo. `animal_probability`, from 0 to 1, is the chance that
+        the picture holds an animal at all.
+
+    Examples
+    --------
+    >>> from surpriselab import workflows
+    >>> workflows.score_pictures("photos/animals/chelsea_000.jpg").columns.tolist()
+    ['recognisability', 'animal_probability']
     """
     scores = []
-    for result in scores_or_errors(paths, model):
+    with using_workers(workers):
+        results = _scores(as_tuple(paths), model)
+    for result in results:
         if isinstance(result, InputError):
             raise result
         scores.append(result)
     return pd.DataFrame(np.reshape(scores, (-1, 2)), columns=SCORE_COLUMNS)
 
 
-def scores_or_errors(paths: Sequence[PathLike], model: PathLike) -> list[np.ndarray | InputError]:
+def score_listing(listing: Listing, model: PathLike) -> pd.DataFrame:
+    """Return a row for each picture of a folder, and leave out those that cannot be read."""
+    paths = list(picture_sizes(listing))
+    scores = {}
+    for path, result in zip(paths, _scores(paths, model), strict=True):
+        if isinstance(result, InputError):
+            listing.report_unreadable(path, result)
+        else:
+            scores[path] = result
+    if not scores:
+        raise listing.refusal("holds no picture that can be read.", "Add photos.")
+    table = pd.DataFrame(list(scores.values()), columns=SCORE_COLUMNS)
+    table.insert(0, "picture", [listing.name(path) for path in scores])
+    return table
+
+
+def _scores(paths: Sequence[PathLike], model: PathLike) -> list[np.ndarray | InputError]:
     """Return each picture's scores, or why it cannot be read."""
     readout = checksum(READOUT_PATH)
     snapshots = [Snapshot([existing_file(path)]) for path in paths]

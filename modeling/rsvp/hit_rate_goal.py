@@ -9,18 +9,18 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
-from ...core.files import PathLike, existing_file
-from ...core.snapshot import Snapshot, current_checksum
-from ...stimuli.rsvp.sets import RsvpSequence
-from .hit_rates import family_key, focus_index, predictor_for, sequence_inputs
+from ...core.snapshot import current_checksum
+from ...stimuli.rsvp.orderings import family_key
+from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.sets import HIT_RATE_COLUMNS
+from .hit_rates import predictor_for, sequence_inputs
 from .masking import Stream
-from .predictors.inputs import window
+from .predictors.inputs import Inputs, window
 from .predictors.model import HitRateModel
-from .predictors.predictor import Predictor
+from .predictors.predictor import Predictor, PredictorSource
 from .search import search_order
 
 HIT_RATE_TOLERANCE = 0.015
-HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
 
 _SEARCH_TOLERANCE = 0.025  # in log odds: under a point
 _EVALUATIONS = 250  # enough for the dozen places nearest the target; more rarely reaches a goal
@@ -43,7 +43,7 @@ class HitRateGoal:
 
     def search(self, seed: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
         """Return the `order` nearest to the goal, and the masking before and after."""
-        focus, (first, last) = focus_index(sequence), self.model.lags
+        focus, (first, last) = sequence.focus_index, self.model.lags
         found = search_order(
             lambda order: float(self.model.order_score(window(stream, order, focus, first, last))),
             len(stream),
@@ -68,7 +68,7 @@ class HitRateTask:
         self,
         sequences: Sequence[RsvpSequence],
         hit_rate: float,
-        predictor_path: PathLike,
+        predictor: PredictorSource,
         *,
         trust: bool,
     ) -> None:
@@ -76,17 +76,19 @@ class HitRateTask:
             raise InputError(
                 f"{argument('hit_rate')} must lie between 0 and 1, such as 0.4 for 40%; not {hit_rate:g}."
             )
-        snapshot = Snapshot([existing_file(predictor_path)])
-        self.predictor = predictor_for(predictor_path, sequences, trust=trust)
-        snapshot.check()
-        self._model = model = _reordering_model(self.predictor, predictor_path, trust)
-        self._inputs = lambda these: sequence_inputs(these, self.predictor.recognition_model)
+        self.predictor = predictor_for(predictor, sequences, trust=trust)
+        self._model = model = _reordering_model(self.predictor, trust)
         inputs = self._inputs(sequences)
         self._before = model.predict(inputs)["hit_rate"]
         needed = dict(
             zip(inputs.families.tolist(), model.order_needed(inputs, hit_rate).tolist(), strict=True)
         )
-        self.goal = HitRateGoal(hit_rate, snapshot.checksums[0], trust, replace(model, offsets={}), needed)
+        self.goal = HitRateGoal(
+            hit_rate, self.predictor.origin["predictor_sha256"], trust, replace(model, offsets={}), needed
+        )
+
+    def _inputs(self, sequences: Sequence[RsvpSequence]) -> Inputs:
+        return sequence_inputs(sequences, self.predictor.recognition_model)
 
     def promises(self, reordered: Sequence[RsvpSequence]) -> pd.DataFrame:
         """Return `HIT_RATE_COLUMNS` and `out_of_reach`. A sequence without a target has no hit rate."""
@@ -99,15 +101,17 @@ class HitRateTask:
         return rates[list(HIT_RATE_COLUMNS)].assign(out_of_reach=missed)
 
 
-def _reordering_model(predictor: Predictor, path: PathLike, trust: bool) -> HitRateModel:
+def _reordering_model(predictor: Predictor, trust: bool) -> HitRateModel:
     if not isinstance(predictor.model, HitRateModel):
         raise InputError(
-            f"{path}: the paper's network does not tell pictures from order, so it cannot guide a reordering. "
+            f"{predictor.label}: the paper's network does not tell pictures from order, so it cannot guide "
+            "a reordering. "
             f"Train without {argument('network')}."
         )
     if not predictor.has_skill and not trust:
         raise InputError(
-            f"{path}: this predictor has no skill: it does not reliably beat the base rate on held-out data. "
+            f"{predictor.label}: this predictor has no skill: it does not reliably beat the base rate on "
+            "held-out data. "
             f"Train it on more data, use {argument('to')} or {argument('masking')}, or add "
             f"{argument('trust_predictor', True)} to use it anyway."
         )

@@ -1,6 +1,5 @@
 """From a set's sequences to a predictor's inputs, and on to hit rates."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,33 +10,22 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
-from ...core.files import PathLike, checksum, name_of
 from ...core.snapshot import current_checksum
 from ...stimuli.pictures.reading import picture_size, read_picture
-from ...stimuli.rsvp.sets import RsvpSequence
+from ...stimuli.rsvp.orderings import family_key
+from ...stimuli.rsvp.sequences import RsvpSequence
 from ...study.locations import remembered
 from .masking import Stream
 from .predictors.inputs import Inputs, picture_properties, shuffled_windows, window
 from .predictors.model import HitRateModel
-from .predictors.predictor import Predictor, read_predictor
+from .predictors.predictor import Predictor, PredictorSource, read_predictor
 from .statistics import sequence_statistics
 from .streams import map_streams
 
 
-def focus_index(sequence: RsvpSequence) -> int:
-    """Return the index of the target or decoy, for a sequence that has one."""
-    assert sequence.focus_position is not None
-    return sequence.focus_position - 1
-
-
-def family_key(keys: Sequence[str], focus: int) -> str:
-    """Return what all orderings of these pictures around this target have in common."""
-    return hashlib.sha256(repr((sorted(keys), keys[focus], focus)).encode()).hexdigest()[:16]
-
-
 def stream_inputs(sequence: RsvpSequence, stream: Stream) -> Arrays:
     """Compute one sequence's row of `Inputs`."""
-    focus, keys = focus_index(sequence), [current_checksum(path) for path in sequence.pictures]
+    focus, keys = sequence.focus_index, [current_checksum(path) for path in sequence.pictures]
     family = family_key(keys, focus)
     return {
         "windows": window(stream, range(len(stream)), focus),
@@ -65,15 +53,17 @@ def _recognisability(sequences: Sequence[RsvpSequence], model: str) -> np.ndarra
     from ..recognition.scores import score_pictures
 
     present = np.array([each.target_position is not None for each in sequences])
-    targets = [each.pictures[focus_index(each)] for each in sequences if each.target_position]
+    targets = [each.target for each in sequences if each.target]
     scores = np.zeros(len(sequences))
     scores[present] = score_pictures(targets, model)["recognisability"]
     return scores
 
 
-def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: bool = False) -> Predictor:
+def predictor_for(
+    source: PredictorSource, sequences: Sequence[RsvpSequence], *, trust: bool = False
+) -> Predictor:
     """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
-    predictor = read_predictor(path)
+    predictor = read_predictor(source)
     if predictor.recognition_model:
         from ..recognition.download import DEFAULT_MODEL
 
@@ -87,15 +77,10 @@ def predictor_for(path: PathLike, sequences: Sequence[RsvpSequence], *, trust: b
         if sorted(size := picture_size(picture)) != sorted(predictor.picture_size_px):
             sizes = ["{}x{} px".format(*each) for each in (predictor.picture_size_px, size)]
             raise InputError(
-                f"{path}: trained on pictures of {sizes[0]}, but {picture} is {sizes[1]}, and surprise "
+                f"{predictor.label}: trained on pictures of {sizes[0]}, but {picture} is {sizes[1]}, and surprise "
                 f"depends on size. Make the set with the same {argument('size_px')}, or train on this one."
             )
     return predictor
-
-
-def predictor_settings(path: PathLike | None) -> dict[str, str]:
-    """Return what a result records of the predictor that made it."""
-    return {} if path is None else {"predictor": name_of(path), "predictor_sha256": checksum(path)}
 
 
 def predicted_hit_rates(
@@ -112,5 +97,5 @@ def predicted_hit_rates(
         columns = model.predict(inputs)
     else:
         statistics = sequence_statistics(present)
-        columns = {"hit_rate": model.predict(statistics, [focus_index(each) + 1 for each in present])}
+        columns = {"hit_rate": model.predict(statistics, [each.focus_index + 1 for each in present])}
     return pd.DataFrame(columns, rows).reindex(range(len(sequences))).round(4)

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import InputError
+from ...core.labelled import LabelledArray, labelled
+from ...core.notebook import Brief, counted
 from ...stimuli.pictures.reading import fixation_picture
+from ...stimuli.rsvp.positions import as_index
+from ...stimuli.rsvp.timing import FIXATION_BEFORE_MS, FIXATION_FRAMES_AFTER, PAPER_PICTURE_MS
 from ..features.frames import Maps, frame_blocks
-from ..frame_statistics import map_statistics
-from ..surprise_model import PRESETS, Observer, SurpriseSettings, block_inputs
+from ..frame_statistics import STATISTICS, map_statistics
+from ..maps.frame_maps import FrameMaps
+from ..surprise_model import PRESETS, Beliefs, SurpriseSettings, block_inputs
 
-FRAME_MS = 50
-FRAMES_BEFORE = 10  # 500 ms of the fixation screen
-FRAMES_AFTER = 2
+FRAMES_BEFORE = round(FIXATION_BEFORE_MS / PAPER_PICTURE_MS)  # of the fixation screen
 FEATURES = (
     "combined",
     "intensity",
@@ -39,11 +42,13 @@ def picture_features(pixels: np.ndarray, settings: SurpriseSettings = PRESETS["r
     return PictureFeatures(inputs[0], variance[0])
 
 
-class Stream:
-    """A sequence's pictures between fixation screens, as the model sees them.
+class Stream(Brief):
+    """A sequence's pictures between fixation screens, as the model sees them. Get one from `load_stream`.
 
-    An `order` lists the pictures' indices as shown. Frames count from 0 at the first picture: frame -1 is
-    the last of the fixation screen, and `FRAMES_AFTER` more of that screen follow the last picture.
+    Everything here counts from 0, unlike a sequence's `target_position`, which is refused as an index. An `order`
+    lists the pictures' indices as shown. Frame 0 is the first picture and frame -1 the last of the fixation screen.
+    Two more frames of that screen follow the last picture.
+
     `settings` must be those with which the pictures' features were computed.
     """
 
@@ -58,8 +63,8 @@ class Stream:
         self.pictures = tuple(pictures)
         self._fixation = fixation
         self._inputs = np.stack([picture.inputs for picture in (*pictures, fixation)])
-        self._observer = Observer(settings, fixation.variance.shape)
-        self._observer.watch(self._inputs, np.full(FRAMES_BEFORE - 1, len(pictures)), 0)
+        self._beliefs = Beliefs(settings, fixation.variance.shape)
+        self._beliefs.watch(self._inputs, np.full(FRAMES_BEFORE - 1, len(pictures)), 0)
 
     @classmethod
     def from_pixels(
@@ -74,38 +79,65 @@ class Stream:
     def __len__(self) -> int:
         return len(self.pictures)
 
-    def masking(self, order: Sequence[int] | np.ndarray, index: int) -> float:
-        """Return the flankers' mean combined surprise minus that of frame `index`: positive is hard."""
-        combined = self._observer.combined(self._leaves(order, index - 1, index + 1))
+    def _summary(self) -> str:
+        return counted(len(self), "picture")
+
+    def masking(
+        self, order: Sequence[int] | np.ndarray, index: int | None = None, *, position: int | None = None
+    ) -> float:
+        """Return the flankers' mean combined surprise minus the target's: positive is hard.
+
+        Give the target's `index`, from 0, or its `position`, from 1.
+        """
+        if position is not None and index is None:
+            index = position - 1
+        elif position is not None or index is None:
+            raise InputError("Give the target's index (from 0) or its position (from 1), and not both.")
+        if not 0 <= as_index(index, "index") < len(order):
+            raise InputError(
+                f"The target is outside the sequence: indices run from 0 to {len(order) - 1}, "
+                f"and positions from 1 to {len(order)}."
+            )
+        combined = self._beliefs.combined(self._leaves(order, index - 1, index + 1))
         before, target, after = combined.sum(axis=(1, 2), dtype=float).tolist()
         return ((before + after) / 2 - target) / combined[0].size
 
-    def maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> Maps:
-        """Return the maps of `FEATURES` for frames `first` to `last`, inclusive."""
-        return self._observer.named(self._leaves(order, first, last))
+    def maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> FrameMaps:
+        """Return each feature's maps, [frame, y, x], for frames `first` to `last`, inclusive."""
+        return FrameMaps(self._maps(order, first, last), first_frame=first)
 
-    def statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
+    def statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> LabelledArray:
         """Return the statistics of `maps`: [frame, feature, statistic]."""
-        maps = self.maps(order, first, last)
-        return map_statistics(np.stack([maps[name] for name in FEATURES], axis=1))
+        maps = self._maps(order, first, last)
+        values = map_statistics(np.stack([maps[name] for name in FEATURES], axis=1))
+        return labelled(values, frame=range(first, last + 1), feature=FEATURES, statistic=STATISTICS)
 
-    def contrast_statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
+    def contrast_statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> LabelledArray:
         """Return the statistics of local variance, the paper's contrast baseline: [frame, statistic]."""
-        shown = (*self.pictures, self._fixation)
-        return map_statistics(
-            np.stack([shown[index].variance for index in self._shown(order, first, last)[first + 1 :]])
+        pictures = (*self.pictures, self._fixation)
+        variances = [pictures[index].variance for index in self._shown(order, first, last)[first + 1 :]]
+        return labelled(
+            map_statistics(np.stack(variances)), frame=range(first, last + 1), statistic=STATISTICS
         )
 
+    def _maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> Maps:
+        return self._beliefs.named(self._leaves(order, first, last))
+
     def _leaves(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
-        return self._observer.imagine(self._inputs, self._shown(order, first, last), last - first + 1)
+        return self._beliefs.imagine(self._inputs, self._shown(order, first, last), last - first + 1)
 
     def _shown(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
         """Return the indices of frames -1 to `last`. The kernel checks no bounds, so they are checked here."""
         indices, fixation = np.asarray(order).tolist(), len(self)
         if not indices or min(indices) < 0 or max(indices) >= fixation:
             raise InputError(f"an order must hold indices from 0 to {fixation - 1}, not {indices}.")
-        if not -1 <= first <= last < len(indices) + FRAMES_AFTER:
+        if (
+            not -1
+            <= as_index(first, "first")
+            <= as_index(last, "last")
+            < len(indices) + FIXATION_FRAMES_AFTER
+        ):
             raise InputError(
-                f"frames run from -1 to {len(indices) + FRAMES_AFTER - 1}; not {first} to {last}."
+                f"frames run from -1 to {len(indices) + FIXATION_FRAMES_AFTER - 1}; not {first} to {last}."
             )
-        return np.array([fixation, *indices, *[fixation] * FRAMES_AFTER][: last + 2], np.intp)
+        return np.array([fixation, *indices, *[fixation] * FIXATION_FRAMES_AFTER][: last + 2], np.intp)

@@ -9,8 +9,7 @@ import numpy as np
 from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
-from ...stimuli.rsvp.sets import RsvpSequence
-from .hit_rates import focus_index
+from ...stimuli.rsvp.sequences import RsvpSequence
 from .masking import Stream
 from .search import search_order
 
@@ -30,7 +29,7 @@ class MaskingGoal:
 
     def search(self, seed: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
         """Return the best `order` for one sequence, and the columns that describe it."""
-        focus = focus_index(sequence)
+        focus = sequence.focus_index
         masking = partial(stream.masking, index=focus)
         found = search_order(masking, len(stream), focus, self.value, tolerance=MASKING_TOLERANCE, seed=seed)
         if math.isinf(self.value):

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.errors import InputError
+from ...stimuli.rsvp.positions import as_index
+
 EVALUATIONS = 500
 
 _SHARE_FOR_FLANKERS = 0.4
@@ -35,7 +38,7 @@ def search_order(
     evaluations: int = EVALUATIONS,
     seed: int = 0,
 ) -> Ordering:
-    """Reorder `length` pictures, with the one at index `focus` in place, to bring `objective(order)` to `goal`.
+    """Search for the order of a sequence's pictures that brings any objective nearest to a goal.
 
     The flankers matter most, and which earlier pictures suit them depends on which they are. So the search
     first tries promising flankers, each with the earlier pictures ranked to suit. It then gives each place in
@@ -43,6 +46,12 @@ def search_order(
 
     Parameters
     ----------
+    objective
+        A function from an order, which lists the pictures' indices as shown, to a number.
+    length
+        How many pictures there are.
+    focus
+        The index, from 0, of the picture that stays in place: a sequence's `focus_index`.
     goal
         The value wanted; `math.inf` maximises and `-math.inf` minimises.
     tolerance
@@ -51,7 +60,25 @@ def search_order(
         How many pictures after the focus the objective depends on.
     evaluations
         The most times that the objective is called.
+    seed
+        The same seed gives the same order.
+
+    Returns
+    -------
+    Ordering
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from surpriselab import modeling, stimuli
+    >>> sequence = stimuli.read_set("sample.csv")[0]
+    >>> stream, focus = modeling.load_stream(sequence), sequence.focus_index
+    >>> found = modeling.search_order(lambda order: stream.masking(order, focus), len(stream), focus, np.inf)
+    >>> found.after > found.before
+    True
     """
+    if not 0 <= as_index(focus, "focus") < length:
+        raise InputError(f"focus is an index from 0 to {length - 1}, not {focus}.")
     seen_length = min(length, focus + frames_after + 1)
     places = sorted(set(range(seen_length)) - {focus}, key=lambda place: (abs(place - focus), place))
     movable = [place for place in range(length) if place != focus]

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.cache import Arrays
-from ...stimuli.rsvp.sets import RsvpSequence
+from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.timing import FIXATION_FRAMES_AFTER
 from ..frame_statistics import map_statistics
-from .masking import FEATURES, FRAMES_AFTER, Stream
+from .masking import FEATURES, Stream
 from .streams import map_streams
 
 
@@ -23,7 +24,7 @@ def sequence_statistics(sequences: Sequence[RsvpSequence]) -> list[Arrays]:
 
 def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
     # From frame -1, so that the first picture's offset is from the fixation screen.
-    span = range(len(stream)), -1, len(stream) + FRAMES_AFTER - 1
+    span = range(len(stream)), -1, len(stream) + FIXATION_FRAMES_AFTER - 1
     maps = stream.maps(*span)
     return {
         "surprise": map_statistics(np.stack([maps[name] for name in FEATURES], axis=1))[1:],
@@ -40,4 +41,6 @@ def sequence_masking(sequences: Sequence[RsvpSequence]) -> np.ndarray:
 
 def _masking(sequence: RsvpSequence, stream: Stream) -> Arrays:
     position = sequence.focus_position
-    return {"masking": np.array(stream.masking(range(len(stream)), position - 1) if position else np.nan)}
+    return {
+        "masking": np.array(stream.masking(range(len(stream)), position=position) if position else np.nan)
+    }

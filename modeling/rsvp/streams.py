@@ -25,7 +25,7 @@ from ...stimuli.pictures.reading import (
     picture_size,
     read_picture,
 )
-from ...stimuli.rsvp.sets import RsvpSequence
+from ...stimuli.rsvp.sequences import RsvpSequence
 from ..surprise_model import PRESETS, SurpriseSettings
 from .masking import PictureFeatures, Stream, picture_features
 
@@ -54,7 +54,29 @@ def picture_keys(sequences: Sequence[RsvpSequence]) -> list[tuple[str, ...]]:
 
 
 def load_stream(sequence: RsvpSequence, settings: SurpriseSettings = PRESETS["rsvp"]) -> Stream:
-    """Return a sequence as the model sees it."""
+    """Return a sequence as the model sees it, ready to be tried in any order.
+
+    Parameters
+    ----------
+    sequence
+        One sequence of a set.
+    settings
+        The surprise model's settings.
+
+    Returns
+    -------
+    Stream
+
+    Examples
+    --------
+    >>> from surpriselab import modeling, stimuli
+    >>> sequence = stimuli.read_set("hard.csv")[0]
+    >>> stream = modeling.load_stream(sequence)
+    >>> stream.masking(range(20), position=sequence.target_position) > 0
+    True
+    >>> stream.statistics(range(20), 0, 19)
+    <LabelledArray [frame: 20, feature: 8, statistic: 7] of float64>
+    """
     loaded = [_load_picture(path, current_checksum(path), settings) for path in sequence.pictures]
     size = loaded[0][0]
     for path, (other, _) in zip(sequence.pictures, loaded, strict=True):

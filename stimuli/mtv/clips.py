@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum
+from ...core.notebook import Brief, counted
 from ...core.results import read_record, sidecar
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ _COUNTS = ("frame", "clippet", "source_frame")
 _TIMES = ("time_ms", "source_time_ms", "time_since_cut_ms")
 
 
-@dataclass(frozen=True, eq=False)
-class Clip:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clip(Brief):
     """One video of an `mtv make` folder. `frames` holds its rows of the table, one for each frame."""
 
     path: Path
@@ -48,6 +49,12 @@ class Clip:
         """The times of the jump cuts. The clip's onset is not one."""
         return self.frames["time_ms"].to_numpy()[1:][np.diff(self.frames["clippet"]) != 0]
 
+    def _summary(self) -> str:
+        return f"{self.name}, {self.condition}, {self.duration_ms / 1000:g} s, {counted(len(self.cuts_ms), 'cut')}"
+
+    def _main_table(self) -> "pd.DataFrame":
+        return self.frames
+
     def verify(self) -> None:
         """Refuse a video that is not the one that the table describes."""
         if not self.path.is_file() or checksum(self.path) != self.sha256:
@@ -63,7 +70,24 @@ def is_clip_folder(folder: PathLike) -> bool:
 
 
 def read_clips(folder: PathLike) -> dict[str, Clip]:
-    """Return the clips of an `mtv make` folder by file name, the MTV-style ones first."""
+    """Read the clips that `mtv make` wrote, with the table that says where each of their frames came from.
+
+    Parameters
+    ----------
+    folder
+        Their folder.
+
+    Returns
+    -------
+    dict of Clip
+        By file name, the MTV-style ones first.
+
+    Examples
+    --------
+    >>> from surpriselab import stimuli
+    >>> stimuli.read_clips("clips")["continuous_01.mp4"]
+    <Clip: continuous_01.mp4, continuous, 5 s, 0 cuts>
+    """
     table_path = Path(folder) / TABLE_NAME
     if not (is_clip_folder(folder) and table_path.is_file()):
         raise InputError(

@@ -1,6 +1,5 @@
 """Pictures as cameras and scanners save them, read as upright 8-bit RGB."""
 
-import re
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ...core.files import PathLike, atomic_path
+from ...core.labels import natural_key
 from ...core.workers import using_workers
 from ..folders import Cause, Listing, list_folder
 from .colours import BACKGROUND, in_srgb
@@ -46,12 +46,6 @@ def find_pictures(folder: PathLike, *, recursive: bool = False) -> list[Path]:
     return list_pictures(folder, recursive=recursive).files
 
 
-def natural_key(name: str) -> tuple[list[str | int], str]:
-    """Return a key that sorts numbers inside names by value, whatever the case of the letters."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
-
-
 def picture_size(path: PathLike) -> Size:
     """Return a picture's upright size, from its header alone."""
     with opened_picture(path) as (image, _):
@@ -80,9 +74,25 @@ def _lies_sideways(image: Image.Image) -> bool:
 
 
 def read_picture(path: PathLike, size: Size | None = None) -> np.ndarray:
-    """Return a picture as uint8 sRGB, [y, x, 3]; with `size`, scaled to cover it and cropped at the centre.
+    """Read a picture as a viewer shows it: upright, and in sRGB. Of several frames or pages, this is the first.
 
-    Of a file with several frames or pages, this is the one that a viewer shows first.
+    Parameters
+    ----------
+    path
+        The picture's file.
+    size
+        A width and height in pixels. The picture is scaled to cover them, and cropped at its centre.
+
+    Returns
+    -------
+    ndarray
+        uint8 RGB, [y, x, 3].
+
+    Examples
+    --------
+    >>> from surpriselab import stimuli
+    >>> stimuli.read_picture("photos/animals/chelsea_000.jpg", (96, 64)).shape
+    (64, 96, 3)
     """
     with opened_picture(path) as (image, file):
         if size and image.format in ("JPEG", "MPO"):
@@ -114,7 +124,24 @@ def write_picture(path: PathLike, pixels: np.ndarray) -> None:
 
 
 def fixation_picture(width_px: int, height_px: int) -> np.ndarray:
-    """Return what the observer and the model see before and after a stream: a black cross on grey."""
+    """Return what the observer and the model see before and after a stream: a black cross on grey.
+
+    Parameters
+    ----------
+    width_px, height_px
+        The picture's size.
+
+    Returns
+    -------
+    ndarray
+        uint8 RGB, [y, x, 3].
+
+    Examples
+    --------
+    >>> from surpriselab import stimuli
+    >>> stimuli.fixation_picture(384, 256).shape
+    (256, 384, 3)
+    """
     pixels = np.full((height_px, width_px, 3), BACKGROUND, np.uint8)
     y, x, reach = height_px // 2, width_px // 2, _CROSS_HALF_LENGTH_PX
     pixels[y - 1 : y + 1, x - reach : x + reach] = pixels[y - reach : y + reach, x - 1 : x + 1] = 0

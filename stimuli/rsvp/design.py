@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from .sets import SEQUENCE_LENGTH, RsvpSequence
+from .sequences import RsvpSequence
+from .timing import SEQUENCE_LENGTH
 
 TARGET_POSITIONS = range(6, 16)
 

@@ -58,7 +58,7 @@ class PicturePool:
     """
 
     def __init__(self, staging: Path, destination: Path, size: Size) -> None:
-        self._staging, self._destination, self._size = staging, destination, size
+        self._staging, self._destination, self.size_px = staging, destination, size
         self._by_pixels: dict[str, Photo] = {}
         self.sources: dict[Path, str] = {}  # from a prepared picture to its photo
 
@@ -67,7 +67,7 @@ class PicturePool:
         taken: list[Path] = []
         while photos and len(taken) < count:
             batch, photos = photos[: count - len(taken)], photos[count - len(taken) :]
-            prepared = parallel_map(partial(_prepare, self._staging, self._size), batch)
+            prepared = parallel_map(partial(_prepare, self._staging, self.size_px), batch)
             for result, photo in zip(track(prepared, label, len(batch)), batch, strict=True):
                 if isinstance(result, InputError):
                     listing.report_unreadable(photo, result)

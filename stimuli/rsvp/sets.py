@@ -1,58 +1,94 @@
-"""An RSVP set on disk: one row a sequence, which also loads as a PsychoPy conditions file."""
+"""An RSVP set: sequences, with any further columns that describe them."""
 
-import hashlib
-import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, overload
 
+import numpy as np
 import pandas as pd
 
-from ...core.arguments import argument
 from ...core.errors import InputError
-from ...core.files import PathLike, checksum
-from ...core.results import check_output, read_record, sidecar
-from ...core.tables import MISSING, Table, check_table_name, read_table, table_text
+from ...core.files import PathLike, checksum, name_of
+from ...core.labels import listed
+from ...core.notebook import Brief, counted
+from ...core.tables import Table, read_table, write_table
+from .sequences import RsvpSequence
+from .set_files import SET_KIND, check_set_output, sequence_table, set_table
+from .set_pictures import copy_pictures, is_in_cache, picture_folder_of, planned_copies, with_copies
 
-SET_KIND = "RSVP set"
-SEQUENCE_LENGTH = 20
-LIMIT_SEQUENCES = 200_000
-LIMIT_LENGTH = 99
+PICTURE_COLUMN = re.compile(r"image_?([0-9]{1,9})")
+HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
 
-_PICTURE_COLUMN = re.compile(r"image_?([0-9]{1,9})")
-_OWN_COLUMNS = ("sequence", "target_position", "decoy_position", "source_sequence", "condition")
+_SEQUENCE_COLUMNS = ("sequence", "target_position", "decoy_position", "source_sequence", "condition")
+# What a reordering adds to a set.
+_FLAG_COLUMNS = ("out_of_reach", "predictor_simulated")
+_NUMBER_COLUMNS = ("masking_before", "masking_after", *HIT_RATE_COLUMNS)
+_UNWRITTEN = Path("a set in memory")  # what messages and records call a set that has no file
 
 
-@dataclass(frozen=True)
-class RsvpSequence:
-    """Pictures in the order shown. Positions count from 1.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RsvpSet(Brief):
+    """Sequences for an RSVP session. Get one from `read_set`, `make_rsvp_set` or `reorder_rsvp_set`.
 
-    `source` names the original of which this is a reordering; an original is its own source.
+    A set has a length, and iterating over it gives its sequences. An index (from 0) or a name gives one
+    sequence. A slice, a list of indices or names, or a mask gives a smaller set.
+
+    Attributes
+    ----------
+    path, sha256
+        The set's file and that file's checksum, or None until it is written.
+    table
+        Its columns, as text.
+    settings, facts
+        How it was made. `write` stores these beside the file.
     """
 
-    name: str
-    pictures: tuple[Path, ...]
-    target_position: int | None
-    decoy_position: int | None
-    source: str
-    condition: str = "original"
-
-    @property
-    def focus_position(self) -> int | None:
-        """The position around which masking is measured: the target's, or else the decoy's."""
-        return self.target_position or self.decoy_position
-
-
-@dataclass(frozen=True)
-class RsvpSet:
-    """The sequences of one file, with the table that they came from."""
-
-    path: Path
     sequences: tuple[RsvpSequence, ...]
     table: Table
+    path: Path | None = None
+    sha256: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.sequences)
+
+    def __iter__(self) -> Iterator[RsvpSequence]:
+        return iter(self.sequences)
+
+    @overload
+    def __getitem__(self, which: int | str) -> RsvpSequence: ...
+    @overload
+    def __getitem__(self, which: slice | list[Any] | np.ndarray | pd.Series) -> "RsvpSet": ...
+    def __getitem__(self, which: Any) -> "RsvpSequence | RsvpSet":
+        if isinstance(which, int | np.integer):
+            return self.sequences[which]
+        if isinstance(which, str):
+            return self[[which]][0]
+        rows = np.arange(len(self))[which if isinstance(which, slice) else self._rows(list(which))]
+        table = replace(self.table, path=_UNWRITTEN, cells=self.table.cells.iloc[rows].reset_index(drop=True))
+        return RsvpSet(
+            sequences=tuple(self.sequences[row] for row in rows), table=table, settings=self.origin
+        )
+
+    def _rows(self, which: list[Any]) -> list[Any]:
+        row_of = {sequence.name: row for row, sequence in enumerate(self)}
+        if unknown := [name for name in which if isinstance(name, str) and name not in row_of]:
+            raise InputError(f"{self.label}: has no sequence {unknown[0]!r}. Check the name.")
+        return [row_of[each] if isinstance(each, str) else each for each in which]
+
+    @property
+    def label(self) -> str:
+        """What a message calls this set: its path, if it has one."""
+        return str(self.table.path)
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """What a result records of the set that it was made from."""
+        return {"set": name_of(self.label), "set_sha256": self.sha256}
 
     @property
     def extra_columns(self) -> pd.DataFrame:
@@ -60,7 +96,7 @@ class RsvpSet:
         keys = [
             key
             for key in self.table.cells
-            if key not in _OWN_COLUMNS and not _PICTURE_COLUMN.fullmatch(str(key))
+            if key not in _SEQUENCE_COLUMNS and not PICTURE_COLUMN.fullmatch(str(key))
         ]
         return self.table.cells[keys].rename(columns=self.table.headings).reset_index(drop=True)
 
@@ -81,127 +117,62 @@ class RsvpSet:
             for index, (one, rate) in enumerate(zip(self.sequences, rates, strict=True))
         }
 
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each sequence. Whatever takes a set takes this data frame too.
 
-def practice_path(set_path: PathLike) -> Path:
-    """Return where `rsvp make` puts the practice set that goes with a set."""
-    path = Path(set_path)
-    return path.with_name(f"{path.stem}_practice.csv")
+        It has the columns of the set's file, with the pictures' whole paths. The columns that a reordering
+        added hold numbers, and your own hold text, as it was typed.
+        """
+        extra = self.extra_columns
+        for name in extra.columns.intersection([*_FLAG_COLUMNS, *_NUMBER_COLUMNS]):
+            with suppress(InputError):  # a lab's own column of that name may hold something else
+                read = self.table.booleans if name in _FLAG_COLUMNS else self.table.numbers
+                extra[name] = read(name).array
+        return self._without_unnamed_conditions(sequence_table(self.sequences, extra, Path.as_posix))
 
+    def write(self, path: PathLike, *, overwrite: bool = False) -> Self:
+        """Write the set as CSV, with its record beside it, and return it with its new `path`.
 
-def read_set(path: PathLike, *, check_pictures: bool = True) -> RsvpSet:
-    """Read a set. Its pictures' paths become absolute and, with `check_pictures`, must exist."""
-    table = read_table(path, ["sequence", "target_position"])
-    if sidecar(path).is_file():
-        read_record(sidecar(path), SET_KIND)
-    if not 0 < len(table) <= LIMIT_SEQUENCES:
-        raise InputError(f"{path}: holds {len(table)} sequences; a set needs 1 to {LIMIT_SEQUENCES:,}.")
-    names = table.text("sequence", required=True)
-    table.require(~names.duplicated(), "sequence", "a name that no other row has")
-    pictures = _pictures(table, check_pictures)
-    targets = _positions(table, "target_position", len(pictures[0]))
-    decoys = _positions(table, "decoy_position", len(pictures[0]))
-    sources, conditions = _text_or(table, "source_sequence", names), _text_or(table, "condition", "original")
-    sequences = tuple(
-        RsvpSequence(name, shown, target, None if target else decoy, source, condition)
-        for name, shown, target, decoy, source, condition in zip(
-            names, pictures, targets, decoys, sources, conditions, strict=True
+        A different set of that name is replaced only with `overwrite`, since responses mean nothing without
+        their set. Pictures that so far lie only in the cache are copied into a folder beside the file.
+        """
+        table = self.file_table(path, overwrite=overwrite)
+        copies = self._copies_from_cache(path)
+        copy_pictures(copies)
+        write_table(table, path, SET_KIND, self.settings, **self.facts)
+        return replace(
+            self,
+            sequences=with_copies(self.sequences, copies),
+            table=replace(self.table, path=Path(path)),
+            path=Path(path),
+            sha256=checksum(path),
         )
-    )
-    return RsvpSet(Path(path), sequences, table)
+
+    def file_table(self, path: PathLike, *, overwrite: bool) -> pd.DataFrame:
+        """Return the table that `write` would put at `path`, or raise the error that it would."""
+        sequences = with_copies(self.sequences, self._copies_from_cache(path))
+        table = self._without_unnamed_conditions(set_table(sequences, path, self.extra_columns))
+        check_set_output(path, table, overwrite=overwrite)
+        return table
+
+    def _copies_from_cache(self, path: PathLike) -> dict[Path, Path]:
+        return planned_copies(self.sequences, is_in_cache, picture_folder_of(path))
+
+    def _without_unnamed_conditions(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A set that names no conditions leaves them to the responses, so it must not come to name any."""
+        return table if "condition" in self.table else table.drop(columns="condition")
+
+    def _summary(self) -> str:
+        n_targets = sum(sequence.target_position is not None for sequence in self)
+        conditions = listed(sequence.condition for sequence in self)
+        place = f"in {self.path}" if self.path else "not written"
+        return f"{counted(len(self), 'sequence')}, {n_targets:,} with a target; {conditions}; {place}"
+
+    def _main_table(self) -> pd.DataFrame:
+        table = self.to_frame()
+        return table.drop(columns=list(filter(PICTURE_COLUMN.fullmatch, table.columns)))
 
 
-def read_sets(paths: Iterable[PathLike], *, check_pictures: bool = True) -> list[RsvpSet]:
-    """Read several sets, in which a name must always mean the same sequence."""
-    sets = [read_set(path, check_pictures=check_pictures) for path in paths]
-    first_seen: dict[str, Path] = {}
-    for one in sets:
-        for sequence in one.sequences:
-            if sequence.name in first_seen:
-                raise InputError(
-                    f"{one.path}: sequence {sequence.name!r} is also in {first_seen[sequence.name]}. "
-                    "Give each set once, and each sequence a name of its own."
-                )
-            first_seen[sequence.name] = one.path
-    return sets
-
-
-def _text_or(table: Table, column: str, default: pd.Series | str) -> pd.Series:
-    values = table.text(column) if column in table else pd.Series("", table.cells.index)
-    return values.mask(values.str.lower().isin(MISSING), default)
-
-
-def _positions(table: Table, column: str, length: int) -> list[int | None]:
-    if column not in table:
-        return [None] * len(table)
-    positions = table.numbers(column)
-    valid = positions.isna() | positions.isin(range(1, length + 1))
-    table.require(valid, column, f"a whole number from 1 to {length}, or an empty cell for none")
-    return [None if pd.isna(position) else int(position) for position in positions]
-
-
-def _pictures(table: Table, must_exist: bool) -> list[tuple[Path, ...]]:
-    matches = [match for key in table.cells if (match := _PICTURE_COLUMN.fullmatch(str(key)))]
-    columns = {int(match[1]): match[0] for match in matches}
-    length = max([*columns, 3])
-    if length > LIMIT_LENGTH:
-        raise InputError(f"{table.path}: sequences may hold at most {LIMIT_LENGTH} pictures, not {length}.")
-    for position in range(1, length + 1):
-        if position not in columns:
-            raise InputError(
-                f"{table.path}: no column 'image_{position:02}'. Pictures go in image_01, image_02, ..."
-            )
-    folder = table.path.resolve().parent
-
-    @cache
-    def located(cell: str) -> Path | None:
-        path = Path(os.path.normpath(folder / cell.replace("\\", "/")))  # sets travel from Windows too
-        return path if not must_exist or os.path.isfile(path) else None  # noqa: PTH113 (Path's raises on odd names)
-
-    by_position = []
-    for position in range(1, length + 1):
-        paths = table.text(columns[position], required=True).map(located)
-        table.require(paths.notna(), columns[position], "a picture that exists, relative to the set's folder")
-        by_position.append(paths)
-    return list(zip(*by_position, strict=True))
-
-
-def set_table(
-    sequences: Sequence[RsvpSequence], path: PathLike, extra: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """Return the table of a set that will be written to `path`, with `extra` columns before the pictures."""
-    folder = Path(path).resolve().parent
-
-    @cache
-    def relative(picture: Path) -> str:
-        same_drive = picture.anchor == folder.anchor
-        text = Path(os.path.relpath(picture, folder)).as_posix() if same_drive else picture.as_posix()
-        return f"./{text}" if text[0] in "=+-@['" else text  # a spreadsheet or PsychoPy would evaluate these
-
-    described = pd.DataFrame(
-        {
-            "sequence": [sequence.name for sequence in sequences],
-            "target_position": pd.array([sequence.target_position for sequence in sequences], "Int64"),
-            "decoy_position": pd.array([sequence.decoy_position for sequence in sequences], "Int64"),
-            "source_sequence": [sequence.source for sequence in sequences],
-            "condition": [sequence.condition for sequence in sequences],
-        }
-    )
-    pictures = pd.DataFrame([[relative(picture) for picture in sequence.pictures] for sequence in sequences])
-    return pd.concat(
-        [described, extra, pictures.rename(columns=lambda index: f"image_{index + 1:02}")], axis=1
-    )
-
-
-def check_set_output(path: PathLike, table: pd.DataFrame | None = None, *, overwrite: bool) -> None:
-    """Refuse to put `table` in the place of a different set: responses mean nothing without theirs.
-
-    Without `table`, check what can be checked before the work is done.
-    """
-    path = check_output(check_table_name(path), SET_KIND)
-    if table is None or overwrite or not path.exists() or not path.stat().st_size:
-        return
-    if checksum(path) != hashlib.sha256(table_text(table).encode()).hexdigest():
-        raise InputError(
-            f"{path}: holds a different set, which people may have seen. Choose another name, or add "
-            f"{argument('overwrite', True)}."
-        )
+def table_of(sequences: Sequence[RsvpSequence], extra: pd.DataFrame | None = None) -> Table:
+    """Return the `table` of a set that is made in memory."""
+    return replace(read_table(sequence_table(sequences, extra, None)), path=_UNWRITTEN)

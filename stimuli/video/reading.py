@@ -14,6 +14,7 @@ from av.video.stream import VideoStream
 
 from ...core.errors import InputError
 from ...core.files import PathLike, existing_file
+from ...core.notebook import Brief, counted
 from ..folders import Listing, list_folder
 from ..pictures.animation import animation_frames, frame_durations_ms, is_animation
 from ..pictures.files import is_heif
@@ -32,8 +33,8 @@ LIMIT_HOURS = 12
 StampedFrames = Iterator[tuple[av.VideoFrame, float]]  # each with its stamp, in seconds
 
 
-@dataclass(frozen=True)
-class Video:
+@dataclass(frozen=True, repr=False)
+class Video(Brief):
     """A video file that has been checked. Get one from `open_video`.
 
     `size_px` is the width and height on screen, after rotation and with square pixels. Time 0 is the first
@@ -48,6 +49,10 @@ class Video:
     first_stamp_ms: float
     _stamped_frames: Callable[[int], StampedFrames]  # it takes the number of threads
     _turn: tuple[bool, bool, bool]  # transpose, then flip left to right, then flip top to bottom
+
+    def _summary(self) -> str:
+        (width, height), frames = self.size_px, counted(self.n_frames, "frame")
+        return f"{self.path}, {frames} of {width}x{height} px in {self.duration_ms / 1000:g} s"
 
     def frames(
         self, max_width_px: int | None = None, *, threads: int = 1
@@ -91,12 +96,28 @@ class Video:
 
 
 def open_video(path: PathLike) -> Video:
-    """Check a local video file or animated picture, and describe it. Playlists and addresses are never followed.
+    """Check a video or an animated picture, and describe it.
+
+    Parameters
+    ----------
+    path
+        A local file. Playlists and addresses are never followed.
+
+    Returns
+    -------
+    Video
+        Its method `frames` yields each frame with its onset in ms.
 
     Raises
     ------
     InputError
         If the file is missing, truncated, without pictures, or past the limits of size and length.
+
+    Examples
+    --------
+    >>> from surpriselab import stimuli
+    >>> stimuli.open_video("videos/coffee.mp4")
+    <Video: videos/coffee.mp4, 60 frames of 320x240 px in 5 s>
     """
     path = existing_file(path)
     video = _open_animation(path) if is_animation(path) else _open_container(path)
@@ -184,3 +205,13 @@ def _turn(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
 def list_videos(folder: PathLike) -> Listing:
     """List a folder's videos in order of name, and say why its other files are left out."""
     return list_folder(folder, "video", VIDEO_SUFFIXES)
+
+
+def readable_videos(source: PathLike) -> Listing:
+    """List one video, or those of a folder's videos that can be read."""
+    if not Path(source).is_dir():
+        return Listing(Path(source).parent, [existing_file(source)])
+    listing = list_videos(source)
+    if not listing.read_each(open_video):
+        raise listing.refusal("holds no video that can be read.", "Check the path.")
+    return listing

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ...core.files import PathLike, readable
+from ...core.notebook import Brief, counted, marked
 from ...core.snapshot import current_checksum
 from ..gaze_traces import better_eye, eye_traces
 from ..inclusion import Account, LeftOut
@@ -24,8 +25,8 @@ from .bids import has_run, write_run
 from .viewings import MissingViewingError, Viewing, load_viewing, save_viewing
 
 
-@dataclass(frozen=True)
-class ShownClip:
+@dataclass(frozen=True, repr=False)
+class ShownClip(Brief):
     """One clip as one participant saw it.
 
     `path` is None if the video that was shown is not found. `px_per_deg` is in pixels of the screen. A clip that
@@ -45,11 +46,39 @@ class ShownClip:
     sample_rate_hz: float | None = None
     cut_short: bool = False
 
+    def _summary(self) -> str:
+        shown = (
+            f"{self.name}, trial {self.trial}, {self.clip}, {counted(len(self.viewing.samples), 'sample')}"
+        )
+        return marked(shown, simulated=self.name.simulated)
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.viewing.samples
+
 
 def read_shown_clips(study: PathLike, *, include_cut_short: bool = False) -> Iterator[ShownClip]:
-    """Yield each clip that was watched to its end, pilot and simulated ones too, loading one at a time.
+    """Read the gaze and flip times of each clip that was watched, in pilot and simulated sessions too.
 
-    With `include_cut_short`, also yield what was recorded of the others. A warning names what cannot be read.
+    A warning names whatever cannot be read.
+
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+    include_cut_short
+        Also give what was recorded of clips that were not watched to their end.
+
+    Returns
+    -------
+    iterator of ShownClip
+        It loads one clip at a time.
+
+    Examples
+    --------
+    >>> from surpriselab import study
+    >>> shown = next(study.read_shown_clips("mtv_study"))
+    >>> shown.name.subject, "x_px" in shown.viewing.samples
+    ('sim01', True)
     """
     survey, reader = survey_study(study, "mtv"), ClipReader()
     if not survey.sessions:
@@ -136,7 +165,9 @@ def clip_quality(session: Session) -> pd.DataFrame:
                 trial |= viewing_quality(load_viewing(session, trial), trial.get("sample_rate_hz"))
     measures = ["gaze_lost", "validation_error_deg", "late_frames", "skipped_frames"]
     table = pd.DataFrame(trials, columns=["trial", "clip", "interrupted", *measures])
-    return table.astype(dict.fromkeys(measures, float)).assign(subject=session.name.subject)
+    return table.astype(dict.fromkeys(measures, float)).assign(
+        subject=session.name.subject, session=session.name.session
+    )
 
 
 def write_mtv_files(session: Session) -> None:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ...core.errors import InputError
 from ...core.files import patiently, wait_for_disk
+from ...core.notebook import Brief, counted
 from ..record_formats import SESSION_FORMAT, Entry
 from ..sessions import Session
 
@@ -35,8 +36,8 @@ _DAMAGE = (
 )
 
 
-@dataclass(frozen=True)
-class Viewing:
+@dataclass(frozen=True, repr=False)
+class Viewing(Brief):
     """What happened during one clip. All times are on the tracker's clock.
 
     Attributes
@@ -53,6 +54,9 @@ class Viewing:
     frames: pd.DataFrame
     end_ms: float
     samples: pd.DataFrame
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.frames), 'frame')}, {counted(len(self.samples), 'sample')}"
 
     @property
     def start_ms(self) -> float:

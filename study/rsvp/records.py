@@ -14,7 +14,9 @@ from ...core.workers import parallel_map
 from ..inclusion import Account
 from ..record_formats import Entry
 from ..sessions import Session
+from ..study_frames import from_study
 from ..survey import Survey, survey_study
+from .exposure import recorded_exposures
 
 # Each column of a trial: its type, and its description in the BIDS sidecar.
 TRIAL_COLUMNS = {
@@ -35,8 +37,8 @@ TRIAL_COLUMNS = {
     "simulated": ("bool", "1 if no person gave this response."),
 }
 _TIMES = dict.fromkeys(("onset_s", "duration_ms", "response_ms"), "float64")
-_TYPES = {"subject": "str", "session": "str"} | {name: kind for name, (kind, _) in TRIAL_COLUMNS.items()}
-_TYPES |= _TIMES | {"rate_hz": "float64", "fingerprint": "str", "item": "str", "timing_ok": "bool"}
+TRIAL_TYPES = {"subject": "str", "session": "str"} | {name: kind for name, (kind, _) in TRIAL_COLUMNS.items()}
+TRIAL_TYPES |= _TIMES | {"rate_hz": "float64", "fingerprint": "str", "item": "str", "timing_ok": "bool"}
 _BIDS_COLUMNS = ("onset", "duration", "response_time", "stim_file", "hed", "channel")
 
 
@@ -64,17 +66,34 @@ def fingerprint(sequence: PictureSequence, checksums: Mapping[Path, str]) -> str
 
 
 def read_rsvp_trials(study: PathLike) -> pd.DataFrame:
-    """Return every RSVP trial that was begun in a study, a row each. A warning names any that cannot be read.
+    """Read every RSVP trial that was begun in a study. A warning names any that cannot be read.
 
-    Besides the columns of the BIDS events file there are `subject`, `session`, `response_ms` (from the
-    first picture), `rate_hz`, `timing_ok`, and checksums of the sequence (`fingerprint`) and of its target
-    (`item`). An analysis of people keeps rows with `timing_ok` and none of `practice`, `interrupted`, `pilot`
-    and `simulated`.
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+
+    Returns
+    -------
+    DataFrame
+        A row for each trial. Besides the columns of the BIDS events file there are `subject`, `session`,
+        `response_ms` (from the first picture), `rate_hz`, `timing_ok`, and checksums of the sequence (`fingerprint`)
+        and of its target (`item`). `report_rsvp` and `train_rsvp_predictor` take it, also filtered or edited. An
+        analysis of your own keeps the rows with `timing_ok` and none of `practice`, `interrupted`, `pilot` and
+        `simulated`.
+
+    Examples
+    --------
+    >>> from surpriselab import study
+    >>> trials = study.read_rsvp_trials("study")
+    >>> trials.query("subject != 'sim07'")["subject"].nunique()
+    11
     """
     survey = survey_rsvp(study)
     for line in Account("trial", 0, survey.left_out).lines():
         warnings.warn(line, stacklevel=2)
-    return joined_trials([(session, history.trials) for session, history in survey.sessions])
+    trials = joined_trials([(session, history.trials) for session, history in survey.sessions])
+    return from_study(trials, study)
 
 
 def survey_rsvp(study: PathLike) -> Survey:
@@ -92,24 +111,13 @@ def joined_trials(sessions: Sequence[tuple[Session, list[Entry]]]) -> pd.DataFra
     sittings = [
         trial["sitting"].get("at", each.plan["created"]) for each, shown in sessions for trial in shown
     ]
-    return trials.assign(exposure=_exposures(trials.assign(sitting=sittings)))
-
-
-def _exposures(trials: pd.DataFrame) -> pd.Series:
-    """Count a person's earlier views of each target, also where two computers each began to count at 0.
-
-    What a session recorded is the least that it can be: the earlier session may not be here.
-    """
-    ordered = trials.fillna({"exposure": 0}).sort_values(["exposure", "sitting", "trial"], kind="stable")
-    views = [ordered[column] for column in ("subject", "simulated", "item")]
-    counted = ordered.groupby(views).cumcount()
-    return (counted + (ordered["exposure"] - counted).groupby(views).cummax().clip(lower=0)).astype("int64")
+    return trials.assign(exposure=recorded_exposures(trials.assign(sitting=sittings)))
 
 
 def trial_table(session: Session, shown: list[Entry]) -> pd.DataFrame:
     """Return trials of one session in the form of `read_rsvp_trials`."""
     name = session.name
-    table = pd.DataFrame(shown, columns=list(_TYPES)).assign(
+    table = pd.DataFrame(shown, columns=list(TRIAL_TYPES)).assign(
         subject=name.subject, session=name.session, pilot=name.pilot, simulated=name.simulated
     )
     table["rate_hz"] = session.plan["settings"]["rsvp"]["rate_hz"]
@@ -118,7 +126,7 @@ def trial_table(session: Session, shown: list[Entry]) -> pd.DataFrame:
     table["timing_ok"] = table["timing"].isin(["ok", "late"])
     names = own_column_names(session)
     own = pd.DataFrame([trial.get("columns", {}) for trial in shown], columns=list(names), dtype="str")
-    return pd.concat([table.astype(_TYPES), own.rename(columns=names)], axis=1)
+    return pd.concat([table.astype(TRIAL_TYPES), own.rename(columns=names)], axis=1)
 
 
 def own_column_names(session: Session) -> dict[str, str]:
@@ -128,4 +136,4 @@ def own_column_names(session: Session) -> dict[str, str]:
 
 def trial_column_names(headings: Iterable[str]) -> dict[str, str]:
     """Return the names under which a set's own columns stand beside ours."""
-    return own_names(headings, [*_TYPES, *_BIDS_COLUMNS], "set")
+    return own_names(headings, [*TRIAL_TYPES, *_BIDS_COLUMNS], "set")

@@ -17,7 +17,7 @@ from support.lab import bids_errors, new_study, write_clips, write_set
 from support.needs import need
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.stimuli.pictures.reading import fixation_picture, read_picture
-from surpriselab.stimuli.rsvp.sets import read_set
+from surpriselab.stimuli.rsvp_sets import read_set
 from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.study.rsvp.records import read_rsvp_trials
 
@@ -29,7 +29,8 @@ DETECTOR_ERROR_MS = 5
 def on_screen(tmp_path_factory):
     need(shutil.which("xvfb-run") and shutil.which("xdotool"), "xvfb and xdotool")
     need(importlib.util.find_spec("psychopy"), "the lab extra")
-    environment = os.environ | {"HOME": str(tmp_path_factory.mktemp("home")), "PYTHONPATH": str(TESTS)}
+    home = tmp_path_factory.mktemp("home")
+    environment = os.environ | {"HOME": str(home), "PYTHONPATH": str(TESTS), "PYTHONFAULTHANDLER": "1"}
 
     def run(*arguments):
         command = ["xvfb-run", "-a", "-s", "-screen 0 800x600x24", sys.executable, *map(str, arguments)]

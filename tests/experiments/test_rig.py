@@ -2,15 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.fake_display import FakeDisplay
+from support.fake_display import FakeDisplay, press_what_is_asked
 from support.lab import new_study
 from surpriselab.core.errors import InputError
 from surpriselab.experiments import rig
-from surpriselab.workflows.rig_check import check_rig
-
-
-def press_what_is_asked(text):
-    return text.split()[-1].lower()
+from surpriselab.workflows import check_rig
 
 
 def problems(study, display):

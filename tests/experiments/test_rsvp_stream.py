@@ -8,7 +8,7 @@ from support.fake_display import FakeDisplay
 from surpriselab.core.errors import InputError
 from surpriselab.experiments.display.timing import missed_refreshes
 from surpriselab.experiments.rig import measure_rig
-from surpriselab.experiments.rsvp.stream import RsvpStream
+from surpriselab.experiments.rsvp_stream import RsvpStream
 
 PICTURES = [np.full((32, 32, 3), index, np.uint8) for index in range(20)]
 

@@ -1,6 +1,8 @@
-"""The whole pipelines against the authors' toolkit, within 1e-3 of each map's peak."""
+"""The models against the authors' toolkit, and against stored maps of our own, within 1e-3 of each map's peak."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,6 +34,24 @@ def assert_matches(ours, theirs):
     assert ours.shape == theirs.shape
     error, peak = np.abs(ours - theirs).max(axis=(1, 2)), theirs.max(axis=(1, 2))
     assert (error <= 1e-3 * peak).all(), error / peak
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("rsvp", partial(surprise, preset="rsvp")),
+        ("video", partial(surprise, preset="video", frame_ms=1000 / 60)),
+        ("saliency", partial(saliency, frame_ms=1000 / 30)),
+    ],
+)
+def test_our_own_stored_maps(name, model):
+    """This needs no reference data, so it runs in any clone."""
+    with np.load(Path(__file__).parents[1] / "fixtures" / "maps" / "pan_and_cut.npz") as stored:
+        maps = model(stored["frames"])
+        assert {f"{name}/{each}" for each in maps} == {key for key in stored if key.startswith(name)}
+        for each, values in maps.items():
+            assert values.max() > 0
+            assert_matches(values, stored[f"{name}/{each}"])
 
 
 def test_rsvp_preset(reference):

@@ -4,7 +4,7 @@ import pytest
 
 from support.videos import panning, scenery, write_video
 from surpriselab.stimuli.cuts import cut_times_ms, find_cuts
-from surpriselab.workflows.cuts import list_cuts
+from surpriselab.workflows import list_cuts
 
 WHITE = np.full((96, 128, 3), 255, np.uint8)
 

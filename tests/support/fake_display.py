@@ -2,10 +2,13 @@
 
 import math
 from contextlib import nullcontext
+from unittest.mock import MagicMock
 
 import numpy as np
 
+from surpriselab.experiments import psychopy_display
 from surpriselab.experiments.display.interface import KeyPress
+from surpriselab.experiments.mtv import playback
 
 
 class FakePicture:
@@ -110,3 +113,16 @@ class FakeDisplay:
     def pixels(self):
         """The picture on the screen, if there is one."""
         return getattr(self.shown[0], "pixels", None) if self.shown else None
+
+
+def use_in_place_of_psychopy(monkeypatch, **options):
+    """Make `open_display` give a `FakeDisplay`, for code that is not handed a display, such as the commands."""
+
+    monkeypatch.setattr(psychopy_display, "_psychopy", lambda module: MagicMock())
+    monkeypatch.setattr(psychopy_display, "_open_window", lambda number, windowed: MagicMock())
+    monkeypatch.setattr(psychopy_display, "PsychoPyDisplay", lambda window, font: FakeDisplay(**options))
+    monkeypatch.setattr(playback, "AHEAD_FRAMES", 200)  # no decoder keeps up with a fake clock
+
+
+def press_what_is_asked(text):
+    return text.split()[-1].lower()

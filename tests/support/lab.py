@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image
 
 from support.needs import need
-from surpriselab.stimuli.rsvp.sets import RsvpSequence, set_table
+from surpriselab.stimuli.rsvp.sequences import RsvpSequence
+from surpriselab.stimuli.rsvp.set_files import set_table
 from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study.folder import create_study
 

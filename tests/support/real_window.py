@@ -15,11 +15,10 @@ import numpy as np
 
 from support.fake_pylink import Host
 from support.lab import frame_number
-from surpriselab.experiments.display.psychopy import open_display
+from surpriselab.experiments.psychopy_display import open_display
 from surpriselab.study.folder import open_study
 from surpriselab.study.screen import Rectangle, Screen
-from surpriselab.workflows.mtv_run import run_mtv_session
-from surpriselab.workflows.rsvp_run import run_rsvp_session
+from surpriselab.workflows import run_mtv_session, run_rsvp_session
 
 
 def xdotool(*arguments):

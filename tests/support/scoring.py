@@ -5,7 +5,7 @@ import pandas as pd
 import scipy.io
 
 from support.videos import scenery, write_video
-from surpriselab.workflows.gaze_saccades import extract_saccades
+from surpriselab.workflows import extract_saccades
 
 WIDTH, HEIGHT = 192, 168  # 12 by 10 cells, and a remainder at the bottom
 FRAME_MS = 40

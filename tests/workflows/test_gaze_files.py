@@ -8,8 +8,7 @@ import pytest
 from support.planted_gaze import PX_PER_DEG, planted_gaze
 from surpriselab.core.errors import InputError
 from surpriselab.stimuli.video.writing import writing_video
-from surpriselab.workflows.gaze_convert import convert_gaze
-from surpriselab.workflows.gaze_saccades import extract_saccades
+from surpriselab.workflows import convert_gaze, extract_saccades
 
 TRIALS_HEADER = "observer,stimulus,start_ms,end_ms,left_px,top_px,width_px,height_px\n"
 ASC = (

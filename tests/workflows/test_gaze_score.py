@@ -8,11 +8,11 @@ from PIL import Image
 from support.scoring import FRAME_MS, HEIGHT, WIDTH, moving_square, saccade_table, write_clip
 from support.videos import scenery
 from surpriselab.analysis.scoring.metrics import ideal_doh
-from surpriselab.analysis.scoring.models import MODELS
 from surpriselab.core.errors import InputError
 from surpriselab.modeling.leaky import leaky_maps
+from surpriselab.modeling.maps.gaze_models import all_models
 from surpriselab.stimuli.file_names import file_finder
-from surpriselab.workflows.gaze_score import score_gaze
+from surpriselab.workflows import score_gaze
 
 N_FRAMES = 30
 
@@ -39,7 +39,7 @@ def following(tmp_path):
 def test_the_command_writes_a_row_for_each_model_with_floor_and_ceiling(cli, videos, following, tmp_path):
     result = cli("gaze", "score", following, "--stimuli", videos, "-o", tmp_path / "scores.csv")
     table = pd.read_csv(tmp_path / "scores.csv", index_col="model")
-    assert list(table.index) == [*MODELS, "centre", "other_observers"]
+    assert list(table.index) == [*all_models(), "centre", "other_observers"]
     assert list(table)[:7] == ["n", "doh", "doh_se", "auc", "shuffled_auc", "nss", "kl"]
     assert table.notna().all(axis=None) and (table["n"] == 30).all()
     assert (table["auc"][["color", "motion", "integrated", "other_observers"]] > 0.8).all()
@@ -58,7 +58,7 @@ def test_no_frame_shown_after_a_saccade_began_can_change_its_score(tmp_path, lea
         score_gaze(table, write_clip(tmp_path / name / "a.mp4", clip).parent, leaky=leaky).scoreboard.models
         for name, clip in {"one": frames, "other": altered}.items()
     ]
-    for model in MODELS:
+    for model in all_models():
         one, other = (version[model] for version in scores)
         np.testing.assert_equal(one.take(np.arange(2)), other.take(np.arange(2)), err_msg=model)
         assert one.nss[2] != other.nss[2], f"{model} ignores the frame on the screen"
@@ -121,13 +121,19 @@ def test_gaze_off_the_picture_is_counted_and_changes_no_score(videos, following,
     assert "not of the screen" in mixed.notes[1]
 
 
-def test_the_result_is_the_same_for_any_workers_and_order_of_rows(videos, following, tmp_path):
-    pd.read_csv(following).sample(frac=1, random_state=0).to_csv(tmp_path / "shuffled.csv", index=False)
-    one, other = (
-        score_gaze(following, videos, workers=1),
-        score_gaze(tmp_path / "shuffled.csv", videos, workers=2),
-    )
-    pd.testing.assert_frame_equal(one.table, other.table)
+@pytest.mark.parametrize("n_videos", [2, 4], ids=["frames shared out", "a video for each core"])
+def test_the_result_is_the_same_for_any_workers_and_order_of_rows(following, tmp_path, monkeypatch, n_videos):
+    gaze = pd.read_csv(following).query("stimulus == 'a.mp4'")
+    gaze = pd.concat([gaze.assign(stimulus=f"{number}.mp4") for number in range(n_videos)])
+    for number in range(n_videos):
+        write_clip(tmp_path / "videos" / f"{number}.mp4", moving_square(N_FRAMES, number)[0])
+    tables = []
+    for workers, rows in ((1, gaze), (2, gaze.sample(frac=1, random_state=0))):
+        cache = tmp_path / f"cache{workers}"  # or the second run would only read the maps of the first
+        monkeypatch.setenv("SURPRISELAB_CACHE", str(cache))
+        tables.append(score_gaze(rows, tmp_path / "videos", workers=workers).table)
+        assert any(cache.rglob("*-0"))
+    pd.testing.assert_frame_equal(*tables)
 
 
 def test_simulated_gaze_is_marked_and_kept_apart(videos, tmp_path):

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from support.scoring import lund_saccades
-from surpriselab.analysis.scoring.analyses import DYNAMIC, STATIC
-from surpriselab.workflows.gaze_score import score_gaze
+from surpriselab.modeling.maps.gaze_models import DYNAMIC, STATIC
+from surpriselab.workflows import score_gaze
 
 
 def test_dynamic_models_beat_static_ones_on_video(shared_data, tmp_path):

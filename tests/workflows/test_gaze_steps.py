@@ -11,6 +11,7 @@ from surpriselab.analysis.gaze.whose import trials_of_file
 from surpriselab.analysis.scoring.mtv_gaze import load_mtv_gaze
 from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study import InputError
+from surpriselab.study.inclusion import Inclusion
 from surpriselab.workflows import convert_gaze, extract_saccades, report_mtv, score_gaze
 
 TRIAL = {"observer": "p01", "stimulus": "film.mp4", "start_ms": 0, "end_ms": 10_000}
@@ -155,10 +156,9 @@ def test_no_eye_is_shown_or_compared_while_it_was_lost(folder):
     samples = planted_gaze(500, seconds=10)[0]
     samples.loc[samples["time_ms"].between(3000, 6000), "x_px"] = np.nan
     saccades_of(folder, samples)
-    options = {"px_per_deg": None, "group": None, "include_pilot": False, "include_simulated": False}
-    stays = load_mtv_gaze(folder / "saccades.csv", folder, **options).data.landings.stays
-    assert not ((stays["end_ms"] > 3000) & (stays["start_ms"] < 6000)).any()
-    assert (stays["end_ms"] - stays["start_ms"]).sum() > 5800
+    fixations = load_mtv_gaze(folder / "saccades.csv", folder, inclusion=Inclusion()).data.landings.fixations
+    assert not ((fixations["end_ms"] > 3000) & (fixations["start_ms"] < 6000)).any()
+    assert (fixations["end_ms"] - fixations["start_ms"]).sum() > 5800
 
 
 def test_groups_conditions_and_observers_have_one_spelling(folder):

@@ -4,12 +4,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.stimuli.video.writing import writing_video
 from surpriselab.study.folder import create_study
 from surpriselab.study.mtv.records import read_shown_clips
-from surpriselab.workflows.gaze_saccades import extract_saccades
-from surpriselab.workflows.mtv_simulate import simulate_mtv_sessions
+from surpriselab.workflows import extract_saccades, simulate_mtv_sessions
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +49,6 @@ def test_a_clip_is_found_by_its_content_and_named_if_it_is_gone_or_changed(study
     result = extract_saccades(study)
     assert result.saccades["since_cut_ms"].isna().all()
     assert result.notes == (
-        "film.mp4 is not found, or has changed, so since_cut_ms is empty. Give its folder with --stimuli.",
+        "film.mp4 is not found, or has changed, so since_cut_ms is empty. Give its folder with `stimuli`.",
     )
     assert extract_saccades(study, stimuli=moved).notes == ()

@@ -15,9 +15,7 @@ from surpriselab.modeling.learned.cues import TERMS
 from surpriselab.modeling.learned.model import load_gaze_model
 from surpriselab.modeling.maps.stimulus_maps import stimulus_maps
 from surpriselab.stimuli.stimulus import open_stimulus
-from surpriselab.workflows.gaze_train import train_gaze_model
-from surpriselab.workflows.maps import write_saliency
-from surpriselab.workflows.mtv_make import make_mtv_clips
+from surpriselab.workflows import make_mtv_clips, train_gaze_model, write_saliency
 
 STARTS_PX = {"a.mp4": (30, 30), "b.mp4": (60, 110), "c.mp4": (100, 70)}  # of a ball that rolls to the right
 ONSETS_MS = np.arange(200, 2400, 100)
@@ -67,7 +65,7 @@ def test_scores_are_held_out(videos, tmp_path):
     """People follow the ball in one video and avoid it in the other, so neither predicts the other."""
     path = table(tmp_path, on_the_ball("a.mp4"), gaze("b.mp4", 170, 20))
     result = train_gaze_model(path, tmp_path / "model.json", stimuli=videos)
-    fitted = score_weights(load_landings(read_gaze_table(path), videos), result.model.weights, 1, None)
+    fitted = score_weights(load_landings(read_gaze_table(path), videos), result.model.weights)
     assert result.scores["bits"][0] < 0 < 2 < fitted["learned"][:, 3].mean()
 
 
@@ -99,9 +97,7 @@ def test_command_and_cached_maps_agree_with_the_maps_that_training_scores(videos
     data = load_landings(read_gaze_table(table(tmp_path, on_the_ball("b.mp4"))), videos)
     onset_ms, x_px, y_px = data.landings.scored[["onset_ms", "x_px", "y_px"]].to_numpy(int).T
     bits = np.log2(maps[(onset_ms - 1) // 40, y_px // 16, x_px // 16] * maps[0].size)
-    np.testing.assert_allclose(
-        score_weights(data, result.model.weights, 1, None)["learned"][:, 3], bits, atol=1e-3
-    )
+    np.testing.assert_allclose(score_weights(data, result.model.weights)["learned"][:, 3], bits, atol=1e-3)
 
 
 def test_a_cue_without_weight_adds_nothing(videos, trained):

@@ -12,9 +12,9 @@ from PIL import Image
 
 from support.tutorial import run_command
 from support.videos import panning, scenery, write_video
+from surpriselab.modeling.recognition import scores
 from surpriselab.stimuli.pictures.reading import list_pictures
 from surpriselab.study import InputError
-from surpriselab.workflows import recognition
 
 LATIN_1_NAME = os.fsdecode(b"caf\xe9") if sys.platform == "linux" else None
 only_on_linux = pytest.mark.skipif(LATIN_1_NAME is None, reason="other systems keep names in Unicode")
@@ -60,10 +60,10 @@ def no_network(monkeypatch):
         def scores(self, features):
             return np.ones((len(features), 2))
 
-    monkeypatch.setattr(recognition, "load_network", lambda model: None)
-    monkeypatch.setattr(recognition, "picture_features", lambda network, pictures: pictures)
-    monkeypatch.setattr(recognition, "shipped_readout", Readout)
-    monkeypatch.setattr(recognition.cache, "store", lambda key, arrays: None)
+    monkeypatch.setattr(scores, "load_network", lambda model: None)
+    monkeypatch.setattr(scores, "picture_features", lambda network, pictures: pictures)
+    monkeypatch.setattr(scores, "shipped_readout", Readout)
+    monkeypatch.setattr(scores.cache, "store", lambda key, arrays: None)
 
 
 def test_rsvp_make_names_what_it_leaves_out(tmp_path):

@@ -16,8 +16,7 @@ from surpriselab.modeling.saliency_model import saliency, saliency_stream
 from surpriselab.modeling.surprise_model import surprise
 from surpriselab.stimuli.stimulus import Stimulus, open_stimulus
 from surpriselab.stimuli.video.reading import open_video
-from surpriselab.workflows.maps import write_saliency, write_surprise
-from surpriselab.workflows.mtv_make import make_mtv_clips
+from surpriselab.workflows import make_mtv_clips, write_saliency, write_surprise
 
 TIMES_MS = np.cumsum([0, *np.random.default_rng(0).integers(10, 60, 29)])
 

@@ -12,7 +12,7 @@ from surpriselab.core.progress import showing_progress
 from surpriselab.stimuli.cuts import cut_times_ms
 from surpriselab.stimuli.mtv.clips import clip_of, read_clips
 from surpriselab.stimuli.video.reading import open_video
-from surpriselab.workflows.mtv_make import make_mtv_clips
+from surpriselab.workflows import make_mtv_clips
 
 SMALL = {"size_px": (64, 48)}
 UNEVEN_MS = np.cumsum([0, *np.random.default_rng(0).integers(15, 70, 119)])

@@ -15,10 +15,9 @@ from support.videos import scenery
 from surpriselab.analysis.reports.gaze.viewer import choose_viewed
 from surpriselab.analysis.scoring.mtv_gaze import load_mtv_gaze
 from surpriselab.core.errors import InputError
+from surpriselab.study.inclusion import Inclusion
+from surpriselab.workflows import extract_saccades, report_mtv, score_gaze
 from surpriselab.workflows.demo import run_mtv_demo
-from surpriselab.workflows.gaze_saccades import extract_saccades
-from surpriselab.workflows.gaze_score import score_gaze
-from surpriselab.workflows.mtv_report import report_mtv
 
 MARKUP = "<img src=x onerror=alert(1)>&'$"
 
@@ -57,8 +56,7 @@ def page(browser):
 
 
 def load(study, stimuli=None, group=None):
-    flags = {"include_pilot": False, "include_simulated": False}
-    return load_mtv_gaze(study, stimuli, px_per_deg=None, group=group, **flags)
+    return load_mtv_gaze(study, stimuli, inclusion=Inclusion(), group=group)
 
 
 def test_the_demo_has_every_analysis_and_is_marked_simulated(demo, numbers):
@@ -148,7 +146,7 @@ def test_a_table_without_its_stimuli_gets_one_line(cli, tmp_path):
     result = cli("mtv", "report", table, "-o", tmp_path / "report.html", check=False)
     assert (
         result.returncode
-        and result.stderr == f"Error: {table}: a table needs its videos. Give their folder with `stimuli`.\n"
+        and result.stderr == f"Error: {table}: a table needs its videos. Give their folder with --stimuli.\n"
     )
     assert list(tmp_path.iterdir()) == [table]
 

@@ -13,12 +13,14 @@ from support.tutorial import run_command, run_tutorial
 from surpriselab.core.errors import InputError
 from surpriselab.modeling.rsvp.predictors.paper import Variant
 from surpriselab.stimuli.demo.photos import write_demo_photos
-from surpriselab.stimuli.rsvp.sets import read_set
-from surpriselab.workflows.rsvp_make import make_rsvp_set
-from surpriselab.workflows.rsvp_reorder import reorder_rsvp_set
-from surpriselab.workflows.rsvp_report import report_rsvp
-from surpriselab.workflows.rsvp_score import score_rsvp_set
-from surpriselab.workflows.rsvp_train import train_rsvp_predictor
+from surpriselab.stimuli.rsvp_sets import read_set
+from surpriselab.workflows import (
+    make_rsvp_set,
+    reorder_rsvp_set,
+    report_rsvp,
+    score_rsvp_set,
+    train_rsvp_predictor,
+)
 
 MARKUP = "</script><img src=x onerror=alert(1)>$\\x$"
 

@@ -1,16 +1,15 @@
 """The words and layout of the gaze report."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 import pandas as pd
 
-from ....study.inclusion import Account
+from ....core.labels import own_names
 from ...scoring.analyses import BIN_MS, FASTEST_MS, Analyses
+from ...scoring.cues import cue_contributions
 from ...scoring.landings import REASONS
 from ...scoring.references import CENTRE, OTHERS
 from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
+from .inputs import GazeReportInputs
 
 _FORMATS = {
     **dict.fromkeys(("doh", "doh_low", "doh_high", "paper_doh", "step", "difference", "low", "high"), ".1f"),
@@ -50,10 +49,9 @@ def data_table(name: str, rows: pd.DataFrame, caption: str) -> DataTable:
     return DataTable(name, rows, caption, _FORMATS, _HEADINGS)
 
 
-def overview(
-    analyses: Analyses, scores: pd.DataFrame, settings: Mapping[str, Any], notes: Sequence[str]
-) -> Section:
+def overview(inputs: GazeReportInputs) -> Section:
     """The headline numbers, the paper's Table 1 and Figure 3, and every other metric."""
+    analyses, scores, settings = inputs.analyses, inputs.scores.table, inputs.scores.settings
     saccades, doh = analyses.saccades, scores.set_index("model")["doh"].dropna()
     facts = {
         "Saccades scored": f"{len(saccades):,}",
@@ -67,7 +65,7 @@ def overview(
     metrics = metrics[sorted(metrics.columns, key=lambda name: list(scores).index(name.removesuffix("_se")))]
     blocks = [
         Facts(facts),
-        *map(Note, notes),
+        *map(Note, inputs.scores.notes),
         "Each saccade is scored where it landed, on the map just before it began. DOH is 0 for chance and "
         f"100 for an ideal map. Read it against the floor ({CENTRE}), a blob that knows nothing of the picture, "
         f"and the ceiling ({OTHERS}), where everyone else was looking. Shuffled AUC gives no credit for the centre.",
@@ -93,8 +91,9 @@ def overview(
     return Section("Overall", blocks)
 
 
-def time_course(analyses: Analyses) -> Section:
+def time_course(inputs: GazeReportInputs) -> Section:
     """The paper's Figure 4a, after cuts and after clips' onsets."""
+    analyses = inputs.analyses
     blocks: list[Block] = [
         "A cut breaks expectations, so the paper found saliency strongest just after one. A clip's onset "
         "does too, but gaze then starts from the centre, which flatters any map that favours the centre."
@@ -114,8 +113,9 @@ def time_course(analyses: Analyses) -> Section:
     return Section("Viewing time", blocks)
 
 
-def agreement(analyses: Analyses) -> Section:
+def agreement(inputs: GazeReportInputs) -> Section:
     """The paper's Figures 4b and 4c, and its Table 2."""
+    analyses = inputs.analyses
     blocks: list[Block] = [
         "Agreement is the area of the smallest rectangle round a landing point and the other observers' "
         "gaze at that instant: the smaller, the closer. The fastest first saccades are those that began "
@@ -135,8 +135,9 @@ def agreement(analyses: Analyses) -> Section:
     return Section("Agreement", blocks)
 
 
-def comparisons(analyses: Analyses) -> Section:
+def comparisons(inputs: GazeReportInputs) -> Section:
     """MTV-style against continuous clips, and one group of observers against another."""
+    analyses = inputs.analyses
     blocks: list[Block] = []
     for column in ("condition", "group"):
         name = f"by_{column}"
@@ -151,25 +152,26 @@ def comparisons(analyses: Analyses) -> Section:
     return Section("Conditions and groups", blocks)
 
 
-def cues(table: pd.DataFrame, credit: str) -> Section:
-    """What each cue adds to the learned model."""
+def cues(inputs: GazeReportInputs) -> Section | None:
+    """What each cue adds to the learned model, if that was scored."""
+    learned = inputs.models.learned
+    if learned is None:
+        return None
+    table = inputs.tables["cues"] = cue_contributions(inputs.gaze.data, learned, seed=inputs.seed)
     blocks = [
         "The paper adds its cues with equal weights; the model 'learned' fits them to gaze. A cue adds what is "
         "lost on these saccades when its weight alone is set to zero, so cues that overlap each add little.",
         Plot("cues", plots.cues_figure(table), "What each cue adds, with one standard error."),
         data_table("cues", table, "NSS, and log likelihood in bits a saccade, added by each cue."),
     ]
-    return Section("Learned cues", [*blocks, credit] if credit else blocks)
+    return Section("Learned cues", [*blocks, learned.credit] if learned.credit else blocks)
 
 
-def quality(
-    analyses: Analyses,
-    left_out: Mapping[str, int],
-    trials: pd.DataFrame | None,
-    account: Account | None,
-    own_columns: pd.DataFrame,
-) -> Section:
+def quality(inputs: GazeReportInputs) -> Section:
     """What was left out, and for a study how well each clip was tracked and shown."""
+    analyses, trials, account = inputs.analyses, inputs.gaze.trials, inputs.gaze.account
+    own_columns = inputs.gaze.data.own_columns
+    own_columns = own_columns.rename(columns=own_names(own_columns.columns, analyses.saccades.columns, "own"))
     reasons = pd.DataFrame({"reason": list(REASONS), "meaning": list(REASONS.values())})
     blocks: list[Block] = []
     if trials is not None:
@@ -184,7 +186,11 @@ def quality(
         rows = account.table().rename(columns={"trials": "clips"})
         blocks.append(data_table("exclusions", rows, "All that is on disk but not analysed, and why."))
     blocks += [
-        data_table("left_out", reasons.assign(rows=reasons["reason"].map(left_out)), "What is not scored."),
+        data_table(
+            "left_out",
+            reasons.assign(rows=reasons["reason"].map(inputs.scores.left_out)),
+            "What is not scored.",
+        ),
         *_tables(
             analyses,
             quality_by_observer="Rows by observer. A low ceiling hints at a poor calibration, or at inattention.",

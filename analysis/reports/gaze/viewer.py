@@ -24,6 +24,8 @@ from ....stimuli.stimulus import Stimulus
 from ....stimuli.video.writing import writing_video
 from ...scoring.gaze_data import GazeData
 from ...scoring.models import GazeModels
+from ..report import Section, Widget
+from .inputs import GazeReportInputs
 
 LONGEST_MS = 30_000
 
@@ -55,12 +57,24 @@ def _stimulus_called(name: str, data: GazeData) -> str:
     return name if name in fitting else fitting[0]
 
 
+def viewer(inputs: GazeReportInputs) -> Section:
+    """Return the section that plays the stimuli."""
+    gaze = inputs.gaze
+    words = (
+        "Rings are the observers' gaze, over a model's map scaled to its own maximum. The page holds small "
+        f"copies of stimuli ({len(inputs.viewed)} of {len(gaze.data.stimuli)}, up to {LONGEST_MS / 1000:g} s of each), "
+        "so share it only where you may share them."
+    )
+    data = viewer_data(inputs.models, inputs.viewed, gaze.cuts_ms) | {"simulated": gaze.data.simulated}
+    return Section("Viewer", [words, Widget("mtv_viewer.html", data)])
+
+
 def viewer_data(
     models: GazeModels, names: Sequence[str], cuts_ms: Mapping[str, np.ndarray]
 ) -> dict[str, Any]:
     """Return what the template mtv_viewer.html needs to play the named stimuli."""
-    stays = models.data.landings.stays
-    stays = stays.assign(observer=pd.factorize(stays["observer"], sort=True)[0])
+    fixations = models.data.landings.fixations
+    fixations = fixations.assign(observer=pd.factorize(fixations["observer"], sort=True)[0])
 
     def clip(name: str) -> dict[str, Any]:
         stimulus = models.data.stimuli[name]
@@ -72,7 +86,7 @@ def viewer_data(
             "cells": [side / CELL_PX for side in stimulus.model_size_px],
             "video": _base64(_small_video(stimulus)),
             "maps": _map_strips(models, name, shown_ms),
-            "gaze": _gaze(stays[stays["stimulus"] == name], stimulus),
+            "gaze": _gaze(fixations[fixations["stimulus"] == name], stimulus),
         }
 
     clips = list(track(parallel_map(clip, names), "Making the viewer", len(names)))
@@ -83,11 +97,11 @@ def _shown_ms(stimulus: Stimulus) -> float:
     return min(stimulus.duration_ms or 0, LONGEST_MS)
 
 
-def _gaze(stays: pd.DataFrame, stimulus: Stimulus) -> list[list[float]]:
+def _gaze(fixations: pd.DataFrame, stimulus: Stimulus) -> list[list[float]]:
     if stimulus.is_still:
-        stays = stays.assign(start_ms=0, end_ms=0)
-    stays = stays[stays["start_ms"] <= LONGEST_MS].round({"start_ms": 0, "end_ms": 0}).round(3)
-    return stays[["observer", "start_ms", "end_ms", "x_share", "y_share"]].to_numpy().tolist()
+        fixations = fixations.assign(start_ms=0, end_ms=0)
+    fixations = fixations[fixations["start_ms"] <= LONGEST_MS].round({"start_ms": 0, "end_ms": 0}).round(3)
+    return fixations[["observer", "start_ms", "end_ms", "x_share", "y_share"]].to_numpy().tolist()
 
 
 def _small_video(stimulus: Stimulus) -> bytes:

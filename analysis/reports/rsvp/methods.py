@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ....core.results import software_versions
-from ....stimuli.rsvp.sets import RsvpSequence
+from ....stimuli.rsvp.sequences import RsvpSequence
+from ..report import Section
+from .parts import Part, ReportInputs
 
 
 def methods_text(
@@ -91,3 +93,17 @@ def _exclusions(trials: pd.DataFrame) -> str:
         return "No trial was left out."
     listed = "; ".join(f"{reason}, {count:,}" for reason, count in reasons.items())
     return f"{reasons.sum():,} trials ({reasons.sum() / len(trials):.1%}) were left out ({listed})."
+
+
+def methods_part(inputs: ReportInputs) -> Part:
+    """Return the methods, which quote the numbers of the other parts."""
+    data = inputs.data
+    text = methods_text(
+        data.trials,
+        list(data.sequences.values()),
+        data.sessions,
+        inputs.numbers,
+        simulated=data.simulated,
+        n_other_trials=data.n_other_trials,
+    )
+    return Section("Methods", [text]), text

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ....core.files import name_of
 from ....modeling.rsvp.predictors.inputs import PROPERTY_PRIORS, RECOGNISABILITY
 from ....modeling.rsvp.predictors.model import HitRateModel
 from ....modeling.rsvp.predictors.predictor import UNTESTED, Predictor
 from ....modeling.rsvp.predictors.training import BAYES_FACTOR, FOLDS, HELD_OUT_RATIO
-from ..report import Block, DataTable, Facts, Note, Plot, Section
+from ....study.inclusion import Account
+from ..report import Block, DataTable, Facts, Note, Plot, Report, Section
 from . import plots
+from .parts import Part, ReportInputs
 
 _WEIGHTS_SHOWN = 10
 
@@ -108,3 +111,23 @@ def _network_blocks(validation: dict[str, Any]) -> list[Block]:
     )
     formats = {"paper_score": ".1%", "paper_score_margin": ".1%", "log_loss": ".3f", "correlation": ".2f"}
     return [DataTable("networks", pd.DataFrame(validation["networks"]), caption, formats)]
+
+
+def training_report(predictor: Predictor, account: Account, notes: list[str]) -> Report:
+    """Return the page that `rsvp train` writes beside a predictor."""
+    section, numbers = predictor_section(predictor)
+    section = Section(section.title, [*map(Note, notes), *section.blocks])
+    return Report(
+        "Predicting hit rates",
+        name_of(predictor.label),
+        [section],
+        numbers | {"account": account.record()},
+        predictor.simulated,
+    )
+
+
+def predictor_part(inputs: ReportInputs) -> Part | None:
+    """Describe the predictor, if the report was given one."""
+    if inputs.predictor is None:
+        return None
+    return predictor_section(inputs.predictor, retested="promises" in inputs.numbers["retest"])

@@ -7,13 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
+from ....core.cache import Arrays, cached
+from ....core.progress import track
+from ....core.workers import parallel_map
 from ....modeling.frame_statistics import STATISTICS
 from ....modeling.rsvp.masking import FEATURES
+from ....modeling.rsvp.statistics import sequence_statistics
 from ....stimuli.pictures.reading import picture_size, read_picture
-from ....stimuli.rsvp.sets import RsvpSequence
-from ..report import Widget
+from ....stimuli.rsvp.sequences import RsvpSequence
+from ....stimuli.rsvp.timing import pictures_ms
+from ...rsvp.agreement import answer_matrix, difficulty_classes
+from ..report import Block, Note, Section, Widget
+from .parts import Part, ReportInputs
 
 LIMIT_SEQUENCES = 4000
 
@@ -62,3 +70,54 @@ def viewer_widget(
         )
     pictures = [base64.b64encode(content).decode() for content in thumbnails.values()]
     return Widget("rsvp_viewer.html", {"frameMs": picture_ms, "sequences": entries, "pictures": pictures})
+
+
+def _outcomes(trials: pd.DataFrame) -> dict[str, str]:
+    wording = {
+        True: "{class}, found by {hits} of {observers}",
+        False: "no target, {hits} of {observers} said yes",
+    }
+    return {
+        row["sequence"]: text.format_map(row)
+        for present, text in wording.items()
+        for row in difficulty_classes(answer_matrix(trials[trials["target_present"] == present])).to_dict(
+            "records"
+        )
+    }
+
+
+def viewer_part(inputs: ReportInputs) -> Part | None:
+    """Return the viewer, if the pictures are at hand."""
+    loaded, trials = inputs.data, inputs.usable_trials
+    if loaded.picture_problem:
+        return None
+    targets_first = sorted(loaded.sequences.values(), key=lambda each: each.target_position is None)
+    sequences = targets_first[:LIMIT_SEQUENCES]
+    pictures = list(dict.fromkeys(path for sequence in sequences for path in sequence.pictures))
+    side_px = thumbnail_side_px(len(pictures))
+
+    def small(path: Path) -> bytes:
+        def compute() -> Arrays:
+            return {"jpeg": np.frombuffer(thumbnail(path, side_px), np.uint8)}
+
+        return cached(compute, [path], "thumbnail", side_px)["jpeg"].tobytes()
+
+    thumbnails = track(parallel_map(small, pictures), "Thumbnails", len(pictures))
+    blocks: list[Block] = [
+        "Each picture beside its combined surprise, on one scale within a sequence. The target is outlined. "
+        "A browser's timing is only approximate.",
+        viewer_widget(
+            sequences,
+            sequence_statistics(sequences),
+            dict(zip(pictures, thumbnails, strict=True)),
+            _outcomes(trials),
+            pictures_ms(loaded.rate_hz),
+        ),
+    ]
+    if len(sequences) < len(loaded.sequences):
+        blocks.append(
+            Note(
+                f"The viewer holds the first {LIMIT_SEQUENCES:,} sequences. Draw any other with `rsvp show`."
+            )
+        )
+    return Section("Viewer", blocks), None

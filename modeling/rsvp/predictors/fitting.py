@@ -16,7 +16,7 @@ SCOPES = ("base rate", "pictures", "pictures and order")
 # The prior chance that an effect lies in a property, in a term as shown, or in one of a term's two halves.
 _PROPERTY, _AS_SHOWN, _PICTURES_ONLY, _ORDER_ONLY = 0.25, 0.55, 0.1, 0.1
 _RECOGNISABILITY_PRIOR = 30
-_INTERCEPT_SD, _CIRCUMSTANCE_SD = 10, 0.7
+_INTERCEPT_SD, _COVARIATE_SD = 10, 0.7
 _NEGLIGIBLE_WEIGHT = 0.004
 
 
@@ -30,7 +30,7 @@ class Examples:
         Numbers the target pictures. All sequences with one target fall on the same side of every split.
     is_shuffle
         Whether the order was drawn at random.
-    circumstances
+    covariates
         [sequence, column]: who saw it and whether they knew its target; 0 for a typical first view.
     """
 
@@ -38,12 +38,12 @@ class Examples:
     counts: Counts
     targets: np.ndarray
     is_shuffle: np.ndarray
-    circumstances: np.ndarray
+    covariates: np.ndarray
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A model, and for every example the log odds from its pictures, its order and its circumstances."""
+    """A model, and for every example the log odds from its pictures, its order and its covariates."""
 
     model: HitRateModel
     parts: np.ndarray
@@ -82,7 +82,7 @@ class _Columns:
         # departure from it, and an effect of the pictures cannot leak into the order's weights.
         self._usual = np.where(examples.is_shuffle, values.mean(axis=1), values[:, 1:].mean(axis=1))
         self._properties = self._property_scaling(inputs.properties).T.astype(np.float32)
-        self._controls = np.vstack([np.ones(len(rows)), examples.circumstances.T])
+        self._controls = np.vstack([np.ones(len(rows)), examples.covariates.T])
         self._starts = len(self._properties) + len(self._terms) * np.arange(4)
 
     def designs(self) -> list[Design]:
@@ -90,7 +90,7 @@ class _Columns:
         candidates = np.vstack([self._properties, self._usual, self._shown, self._shown - self._usual])
         candidates = np.compress(self._rows, candidates, axis=1)
         controls = self._controls[:, self._rows]
-        control_sd = np.array([_INTERCEPT_SD, *[_CIRCUMSTANCE_SD] * (len(controls) - 1)])
+        control_sd = np.array([_INTERCEPT_SD, *[_COVARIATE_SD] * (len(controls) - 1)])
         of_properties = np.array([*PROPERTY_PRIORS.values(), _RECOGNISABILITY_PRIOR][: self._starts[0]])
         groups = dense_groups(self._terms)
 

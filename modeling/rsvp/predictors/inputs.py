@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....stimuli.rsvp.timing import FIXATION_FRAMES_AFTER
 from ...beliefs import BACKGROUND
 from ...features.front_end import LEVEL_PAIRS
 from ...frame_statistics import STATISTICS
 from ...surprise_model import PRESETS
-from ..masking import FRAMES_AFTER, Stream
+from ..masking import Stream
 from .terms import REACH, WINDOW_STATISTICS
 
 SHUFFLES = 4
@@ -66,7 +67,7 @@ def window(
 
     Other lags, and those beyond the fixation screens, repeat the nearest one.
     """
-    first, last = max(focus + first, -1), min(focus + last, len(stream) + FRAMES_AFTER - 1)
+    first, last = max(focus + first, -1), min(focus + last, len(stream) + FIXATION_FRAMES_AFTER - 1)
     frames = np.clip(np.arange(focus - REACH, focus + REACH + 1), first, last) - first
     return stream.statistics(order, first, last)[..., _WINDOW_COLUMNS][frames].astype(np.float32)
 

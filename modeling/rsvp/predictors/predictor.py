@@ -1,14 +1,20 @@
 """A trained predictor of either kind, and its JSON file."""
 
+import hashlib
+import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ....core.errors import InputError
-from ....core.files import PathLike, write_json
-from ....core.results import provenance, read_record
+from ....core.files import PathLike, json_text, name_of, write_json
+from ....core.notebook import Brief, counted, marked, with_notes
+from ....core.results import check_output, provenance, read_record
 from .inputs import PROPERTY_PRIORS
 from .model import HitRateModel
 from .network import Components
@@ -22,9 +28,9 @@ _NUMBERS = ("intercept", "order_limit", "order_error", "spread")
 _FACTS = ("has_skill", "order_matters", "simulated", "recognition_model", "trained_on", "validation")
 
 
-@dataclass(frozen=True)
-class Predictor:
-    """A model with the evidence for it.
+@dataclass(frozen=True, repr=False)
+class Predictor(Brief):
+    """A model of hit rates, with the evidence for it. Get one from `train_rsvp_predictor` or `read_predictor`.
 
     Attributes
     ----------
@@ -42,6 +48,8 @@ class Predictor:
         The names of the sequences whose answers it learned from.
     validation
         Held-out scores, and under `held_out` each prediction beside what was observed.
+    record, path
+        The content of its JSON file, and that file if it has one.
     """
 
     model: HitRateModel | Network
@@ -53,6 +61,31 @@ class Predictor:
     recognition_model: str | None
     trained_on: list[str]
     validation: dict[str, Any]
+    record: Mapping[str, Any] = field(default_factory=dict)
+    path: Path | None = None
+
+    def write(self, path: PathLike) -> "Predictor":
+        """Write the predictor as JSON, and return it with its new `path`."""
+        write_json(check_output(path, PREDICTOR_KIND, record_path=path), self.record)
+        return replace(self, path=Path(path))
+
+    @property
+    def label(self) -> str:
+        """What a message calls this predictor: its path, if it has one."""
+        return str(self.path or "a predictor in memory")
+
+    @cached_property
+    def origin(self) -> dict[str, str]:
+        """What a result records of the predictor that it was made with."""
+        sha256 = hashlib.sha256(json_text(self.record).encode(errors="backslashreplace")).hexdigest()
+        return {"predictor": name_of(self.label), "predictor_sha256": sha256}
+
+    def _summary(self) -> str:
+        trained = f"Trained on {counted(len(self.trained_on), 'sequence')}. {self.verdict}"
+        return marked(trained, simulated=self.simulated)
+
+    def _main_table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.validation.get("scopes") or self.validation.get("networks"))
 
     @property
     def verdict(self) -> str:
@@ -76,8 +109,33 @@ class Predictor:
         return "The predictor beats the base rate on held-out targets, and order improves its predictions."
 
 
-def write_predictor(predictor: Predictor, path: PathLike, settings: Mapping[str, Any]) -> None:
-    """Write a predictor as JSON."""
+@dataclass(frozen=True, repr=False)
+class TrainedPredictor(Brief):
+    """What `train_rsvp_predictor` returns. It goes wherever a predictor does.
+
+    `report_path` is the page that describes the `predictor`, if one was written. `notes` say what was left out.
+    """
+
+    predictor: Predictor
+    report_path: Path | None
+    notes: list[str]
+
+    def write(self, path: PathLike) -> Predictor:
+        """Write the predictor as JSON, and return it with its new `path`."""
+        return self.predictor.write(path)
+
+    def _summary(self) -> str:
+        return with_notes(self.predictor._summary().removesuffix("."), len(self.notes))
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.predictor._main_table()
+
+
+PredictorSource = PathLike | Predictor | TrainedPredictor
+
+
+def as_stored(predictor: Predictor, settings: Mapping[str, Any]) -> Predictor:
+    """Return a newly fitted predictor just as its file would give it back, so that both predict the same."""
     record = provenance(PREDICTOR_KIND, settings) | {"verdict": predictor.verdict}
     record |= {name: getattr(predictor, name) for name in ("picture_size_px", *_FACTS)}
     if isinstance(predictor.model, Network):
@@ -86,12 +144,36 @@ def write_predictor(predictor: Predictor, path: PathLike, settings: Mapping[str,
         record["model"] = _model_record(predictor.model)
     if isinstance(predictor.whole_model, HitRateModel) and not predictor.order_matters:
         record["whole_model"] = _model_record(predictor.whole_model)
-    write_json(path, record)
+    return _from_record(json.loads(json_text(record)), None)
 
 
-def read_predictor(path: PathLike) -> Predictor:
-    """Read what `write_predictor` wrote."""
-    record = read_record(path, PREDICTOR_KIND)
+def read_predictor(path: PredictorSource) -> Predictor:
+    """Read a predictor of hit rates.
+
+    Parameters
+    ----------
+    path
+        A file that `rsvp train` wrote. A predictor, or what `train_rsvp_predictor` returned, needs no reading.
+
+    Returns
+    -------
+    Predictor
+
+    Examples
+    --------
+    >>> from surpriselab import modeling
+    >>> predictor = modeling.read_predictor("predictor.json")
+    >>> predictor.simulated, predictor.picture_size_px
+    (True, (192, 128))
+    """
+    if isinstance(path, TrainedPredictor):
+        return path.predictor
+    if isinstance(path, Predictor):
+        return path
+    return _from_record(read_record(path, PREDICTOR_KIND), Path(path))
+
+
+def _from_record(record: Mapping[str, Any], path: Path | None) -> Predictor:
     try:
         properties = len(PROPERTY_PRIORS) + bool(record["recognition_model"])
         if "network" in record:
@@ -101,7 +183,12 @@ def read_predictor(path: PathLike) -> Predictor:
             whole = _model(record["whole_model"], properties) if "whole_model" in record else model
         width, height = map(int, record["picture_size_px"])
         return Predictor(
-            model, whole, picture_size_px=(width, height), **{name: record[name] for name in _FACTS}
+            model,
+            whole,
+            picture_size_px=(width, height),
+            record=record,
+            path=path,
+            **{name: record[name] for name in _FACTS},
         )
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path}: the predictor is damaged ({error!r:.80}). Train it again.") from error

@@ -52,8 +52,8 @@ def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
     final, parts = _cross_validate(examples, seed)
     likelihoods, spreads = np.array([evidence(each.sum(axis=0), counts) for each in parts]).T
     gains = likelihoods - likelihoods[_BASE]
-    pictures, _, circumstances = parts[_WHOLE]
-    order_gain = likelihoods[_WHOLE] - evidence(pictures + circumstances, counts)[0]
+    pictures, _, covariates = parts[_WHOLE]
+    order_gain = likelihoods[_WHOLE] - evidence(pictures + covariates, counts)[0]
     rates = hit_rate(parts[:, :2].sum(axis=1))
     losses = [log_loss(each, counts.hits, counts.trials) for each in rates]
 

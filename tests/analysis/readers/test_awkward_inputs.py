@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core.errors import InputError
-from surpriselab.workflows.gaze_convert import convert_gaze
-from surpriselab.workflows.gaze_saccades import extract_saccades
+from surpriselab.workflows import convert_gaze, extract_saccades
 
 SCREEN = (1920, 1080)
 LANDINGS = [[480, 270], [1440, 270], [1440, 810], [700, 810], [960, 540]]

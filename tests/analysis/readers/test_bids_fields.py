@@ -3,7 +3,7 @@
 import pytest
 
 from support.lab_tables import SCREEN, assert_same_gaze, looking, write_bids
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core.errors import InputError
 
 GAZE = looking().assign(time_ms=lambda gaze: gaze["time_ms"] + 2_000_000)

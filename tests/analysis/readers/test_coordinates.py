@@ -13,9 +13,9 @@ from support.lab_tables import (
     write_bids,
     write_table,
 )
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core.errors import InputError
-from surpriselab.workflows.gaze_convert import convert_gaze
+from surpriselab.workflows import convert_gaze
 
 GAZE = looking()
 TIME_S = GAZE["time_ms"] / 1000

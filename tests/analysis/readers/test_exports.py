@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -7,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from surpriselab.analysis.readers.conversion import write_recording
 from surpriselab.analysis.readers.cutoff import CUT_NOTE
-from surpriselab.analysis.readers.formats import read_gaze
-from surpriselab.analysis.readers.recording import sample_table
-from surpriselab.analysis.readers.sample_text import sample_text
+from surpriselab.analysis.readers.read import read_gaze
+from surpriselab.analysis.readers.recording import Recording, sample_table
 from surpriselab.core.errors import InputError
 
 SCREEN = (1000, 500)
@@ -83,7 +84,7 @@ def test_every_format_gives_the_same_samples(read, text):
         ("time_ms,x_px,y_px\n0,1,5,2,5\n", "more cells than the header"),
         ("time_ms,x_px,y_px,eye\n0,1,2,third\n", "eye is 'third'; expected left, right"),
         ("time_ms,x_deg,y_deg\n0,1,2\n", "'x_deg' coordinates, which are not screen positions"),
-        ("time,x,y\n0,0.5,0.5\n10,0.6,0.4\n", "--screen 1920x1080"),
+        ("time,x,y\n0,0.5,0.5\n10,0.6,0.4\n", "screen_px=(1920, 1080)"),
         ("TIME,BPOGX,BPOGY\n0,0.5,0.5\n", "Gazepoint gives gaze as fractions"),
         ("gaze_timestamp,norm_pos_x,norm_pos_y\n0,0.5,0.5\n", "scene-camera coordinates"),
         ("recording id,timestamp [ns],gaze x [px],gaze y [px]\na,0,5,5\n", "scene-camera coordinates"),
@@ -210,9 +211,12 @@ def test_bad_bids_is_refused(bids, rows, sidecar, message):
 
 
 @given(st.lists(st.floats(-2e14, 2e14) | st.floats(-2, 2) | st.just(np.nan), min_size=1))
-def test_written_numbers_read_back_within_four_decimals(values):
+def test_written_numbers_read_back_within_four_decimals(tmp_path_factory, values):
     samples = sample_table([(np.arange(len(values)), {"cyclopean": (values, values, 3.0)})])
-    header, *rows = (line.split(",") for line in b"".join(sample_text(samples)).decode().splitlines())
+    path = tmp_path_factory.mktemp("written") / "samples.csv"
+    write_recording(Recording("table", samples), pd.DataFrame(), path, {})
+    assert not re.search("[0-9]e|-0,", path.read_text())  # no exponents, and no minus zero
+    header, *rows = (line.split(",") for line in path.read_text().splitlines())
     written = pd.DataFrame(rows, columns=header)
     np.testing.assert_allclose(
         [float(x or "nan") for x in written["x_px"]], values, rtol=1e-15, atol=5.001e-5

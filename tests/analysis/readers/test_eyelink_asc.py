@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from surpriselab.analysis.readers import asc_lines
 from surpriselab.analysis.readers.cutoff import CUT_NOTE
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core.errors import InputError
 
 HEADER = "** CONVERTED FROM test.edf\n**\n\nMSG\t900 GAZE_COORDS 0.00 0.00 1023.00 767.00\n"

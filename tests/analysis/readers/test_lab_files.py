@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core.errors import InputError
 from surpriselab.study.gaze_traces import eye_traces
 

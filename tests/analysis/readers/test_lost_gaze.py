@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.lab_tables import SCREEN, assert_same_gaze, from_centre, looking, write_bids, write_table
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 
 GAZE = looking()
 TIME_MS, X, Y = (GAZE[name] for name in GAZE)

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 from support.lab_tables import SCREEN, TARGETS, from_centre, looking, write_table
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core.errors import InputError
-from surpriselab.workflows.gaze_convert import convert_gaze
-from surpriselab.workflows.gaze_saccades import extract_saccades
+from surpriselab.workflows import convert_gaze, extract_saccades
 
 PATHS = [TARGETS, TARGETS[::-1]]
 

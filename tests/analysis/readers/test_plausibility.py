@@ -7,7 +7,7 @@ import pytest
 
 from support.lab_tables import SCREEN, assert_same_gaze, looking, write_table
 from surpriselab.analysis.readers import asc_lines, rows
-from surpriselab.analysis.readers.formats import read_gaze
+from surpriselab.analysis.readers.read import read_gaze
 from surpriselab.core import table_cells, table_files
 from surpriselab.core.errors import InputError
 

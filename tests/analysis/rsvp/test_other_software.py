@@ -76,7 +76,7 @@ def test_successive_rows_of_different_people_are_different_trials(tmp_path):
     ("rows", "message"),
     [
         ("a,0,s1,1,y,\na,1,s1,1,n,\na,2,s2,0,n,\na,3,s2,0,y,", "row 3: a second answer to the sequence"),
-        ("a,0,s1,1,0,true\na,1,s2,0,1,true\na,2,s3,1,1,false", "'correct' contradicts.*--yes 0 --no 1"),
+        ("a,0,s1,1,0,true\na,1,s2,0,1,true\na,2,s3,1,1,false", "'correct' contradicts.*yes='0', no='1'"),
     ],
     ids=["a second question", "buttons that count from 0"],
 )

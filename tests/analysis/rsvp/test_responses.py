@@ -104,9 +104,9 @@ def test_simulated_rows_join_people_only_when_asked(load):
     [
         (
             "subject,sequence,response\na,1,yes",
-            "row 2: sequence '1' has no target_present. Give its set with --set",
+            "row 2: sequence '1' has no target_present. Give its set with `sets`",
         ),
-        ("subject,sequence,response,target_present\na,1,left,1", "row 2: response is 'left'.*--yes and --no"),
+        ("subject,sequence,response,target_present\na,1,left,1", "row 2: response is 'left'.*`yes` and `no`"),
         (
             "subject,sequence,response,target_present\na,1,1,1\nb,1,1,0",
             "row 3: .* a target in some rows and none in",
@@ -116,9 +116,9 @@ def test_simulated_rows_join_people_only_when_asked(load):
         ("subject,sequence,response,target_present", "there are no trials below the header"),
         (
             "who,sequence,response,target_present\na,1,1,1",
-            "no column 'subject'. Name yours with --column subject=NAME",
+            "no column 'subject'. Name yours with layout=ResponseFormat..'subject': NAME",
         ),
-        ("subject,item,response\na,1,1", "no column 'sequence'.*--column sequence=NAME"),
+        ("subject,item,response\na,1,1", "no column 'sequence'.*'sequence': NAME"),
         ("subject,sequence,a.keys,b.keys\na,1,y,n", "no column 'response'.*a.keys, b.keys"),
     ],
 )

@@ -15,7 +15,7 @@ from surpriselab.analysis.rsvp.behaviour import signal_detection
 from surpriselab.analysis.rsvp.crossed import crossed_difference, crossed_mean
 from surpriselab.analysis.rsvp.retest import CONFOUNDED, contrast_table, holm, promise_table
 from surpriselab.analysis.rsvp.time_courses import class_comparison, flanker_table
-from surpriselab.workflows.rsvp_plan import plan_retest
+from surpriselab.workflows import plan_retest
 
 
 def test_d_prime_and_criterion_match_a_worked_example_and_stay_finite():

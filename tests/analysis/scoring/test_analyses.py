@@ -43,7 +43,9 @@ def test_spread_is_the_rectangle_round_everyone_as_the_saccade_lands():
 @pytest.mark.parametrize("stimulus", ["a", "still"])
 def test_the_ceiling_never_sees_the_observers_own_gaze(stimulus):
     landings = landings_of(observer=["1", "2"], stimulus=stimulus, onset_ms=[900, 900], end_x_px=[0, 630])
-    maps = OthersGaze(landings.stays, EXTENTS[stimulus], 1).maps(np.array(["1", "2"]), np.array([930, 930]))
+    maps = OthersGaze(landings.fixations, EXTENTS[stimulus], 1).maps(
+        np.array(["1", "2"]), np.array([930, 930])
+    )
     rows, columns = EXTENTS[stimulus].cells(landings.scored["x_share"].to_numpy(), np.full(2, 0.5))
     assert maps[[0, 1], rows, columns].tolist() == [0, 0]
     assert maps[[1, 0], rows, columns].tolist() == [maps.max()] * 2
@@ -51,7 +53,7 @@ def test_the_ceiling_never_sees_the_observers_own_gaze(stimulus):
 
 def test_the_ceiling_on_video_holds_only_gaze_near_the_instant():
     landings = landings_of(observer="2", onset_ms=[100, 2000], end_x_px=[0, 630])
-    (picture,) = OthersGaze(landings.stays, VIDEO, 1).maps(np.array(["1"]), np.array([1900]))
+    (picture,) = OthersGaze(landings.fixations, VIDEO, 1).maps(np.array(["1"]), np.array([1900]))
     assert picture[15, [0, 39]] == pytest.approx([350, 150])
 
 

@@ -82,9 +82,9 @@ def test_saccades_are_scaled_from_the_rectangle_shown_to_the_file():
 def test_gaze_stays_between_saccades_as_far_as_it_was_tracked(tracked_ms, expected):
     from_ms, until_ms = zip(*tracked_ms, strict=True)
     saccades = [(100, 130, 0, 0, 64, 0), (1430, 1460, 128, 0, 320, 0)]
-    stays = landings_of(saccades, SACCADE, tracked_from_ms=from_ms, tracked_until_ms=until_ms).stays
-    assert stays.sort_values("start_ms")[["start_ms", "end_ms"]].to_numpy().tolist() == expected
-    assert stays.sort_values("start_ms")["x_share"].tolist() == [0, 0.1, 0.2, 0.5]
+    fixations = landings_of(saccades, SACCADE, tracked_from_ms=from_ms, tracked_until_ms=until_ms).fixations
+    assert fixations.sort_values("start_ms")[["start_ms", "end_ms"]].to_numpy().tolist() == expected
+    assert fixations.sort_values("start_ms")["x_share"].tolist() == [0, 0.1, 0.2, 0.5]
 
 
 @pytest.mark.parametrize("width", [640, 417, 800, 1920])

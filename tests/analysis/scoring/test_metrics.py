@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,17 +6,12 @@ from scipy.ndimage import maximum_filter
 from scipy.stats import entropy
 from sklearn.metrics import roc_auc_score
 
-from surpriselab.analysis.scoring import metrics
 from surpriselab.analysis.scoring.metrics import ideal_doh, score_maps
 from surpriselab.core.errors import InputError
 
 
 def random_cells(generator, count, shape=(30, 40), margin=0):
     return [generator.integers(margin, side - margin, count) for side in shape]
-
-
-def test_the_docstring_example_runs():
-    assert doctest.testmod(metrics) == (0, 3)
 
 
 def test_the_papers_mask_gives_the_papers_ideal():

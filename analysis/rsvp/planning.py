@@ -1,0 +1,136 @@
+"""How many observers a re-test needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...core.arguments import argument
+from ...core.errors import InputError
+from ...core.notebook import Brief
+from ...core.progress import track
+from ...core.workers import parallel_map
+from ...modeling.rsvp.hit_rates import predicted_hit_rates, predictor_for
+from ...modeling.rsvp.predictors.predictor import PredictorSource
+from ...stimuli.rsvp.sets import RsvpSet
+from .power import count_detections
+from .retest import LIMIT_CONDITIONS
+
+LIMIT_TARGETS = 5000
+_OBSERVERS_PER_CONDITION = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32)
+_BATCH, _BATCHES = 25, 8
+_HOPELESS = 0.3  # a first batch this far below the power wanted is not worth finishing
+
+
+@dataclass(frozen=True, repr=False)
+class RetestPlan(Brief):
+    """What `plan_retest` found.
+
+    Attributes
+    ----------
+    hit_rates, targets
+        The hit rate expected of each condition, and how many targets each observer sees.
+    power
+        A row for each number of `observers` tried, with the share of simulated `studies` that found the effect.
+    observers
+        The first of those numbers that is enough, if any is.
+    """
+
+    hit_rates: Mapping[str, float]
+    targets: int
+    power: pd.DataFrame
+    observers: int | None
+
+    def _summary(self) -> str:
+        rates = " against ".join(f"{rate:.0%}" for rate in self.hit_rates.values())
+        needed = f"run {self.observers} observers" if self.observers else "no group that was tried is enough"
+        return f"for {rates} with {self.targets} targets, {needed}"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.power
+
+
+def expected_hit_rates(
+    sets: Sequence[RsvpSet],
+    predictor: PredictorSource | None,
+    hit_rates: Sequence[float],
+    targets: int | None,
+) -> tuple[dict[str, float], int]:
+    """Return each condition's hit rate and the number of targets, as given or else from the sets."""
+    if bool(sets) == bool(hit_rates) or (hit_rates and targets is None):
+        raise InputError(
+            f"give either the sets of the re-test, or {argument('hit_rates')} for each condition "
+            f"and {argument('targets')}."
+        )
+    if not sets:
+        return {f"condition {number}": rate for number, rate in enumerate(hit_rates, 1)}, targets or 0
+    expected, n_shared = _expected(sets, predictor)
+    return expected, targets or n_shared
+
+
+def retest_plan(hit_rates: Mapping[str, float], targets: int, power: float, seed: int) -> RetestPlan:
+    """Simulate ever larger groups, until one finds the effect with the chance `power`."""
+    if not 2 <= len(hit_rates) <= LIMIT_CONDITIONS or not all(0 < rate < 1 for rate in hit_rates.values()):
+        raise InputError(
+            f"a re-test needs 2 to {LIMIT_CONDITIONS} conditions, with hit rates between 0 and 1."
+        )
+    if not len(hit_rates) * 2 <= targets <= LIMIT_TARGETS or not 0.05 < power < 1:
+        raise InputError(
+            f"plan for {len(hit_rates) * 2} to {LIMIT_TARGETS:,} targets, and a power between 0.05 and 1."
+        )
+    table = _power_curve(list(hit_rates.values()), targets, power, seed)
+    enough = table["observers"][table["power"] >= power]
+    return RetestPlan(hit_rates, targets, table, int(enough.iloc[0]) if len(enough) else None)
+
+
+def _expected(sets: Sequence[RsvpSet], predictor: PredictorSource | None) -> tuple[dict[str, float], int]:
+    """Return each condition's mean predicted hit rate over the targets that all of them have, and their number."""
+    parts = []
+    for one in sets:
+        if predictor is not None:
+            rates = predicted_hit_rates(one.sequences, predictor_for(predictor, one.sequences))["hit_rate"]
+        elif "hit_rate" in one.table:
+            rates = one.table.numbers("hit_rate")
+        else:
+            raise InputError(
+                f"{one.label}: promises no hit rates. Add {argument('predictor')}, or give them with "
+                f"{argument('hit_rates')}."
+            )
+        parts += [
+            (each.source, each.condition, rate) for each, rate in zip(one.sequences, rates, strict=True)
+        ]
+    table = (
+        pd.DataFrame(parts, columns=["source", "condition", "rate"])
+        .pivot_table("rate", "source", "condition")
+        .dropna()
+    )
+    if table.empty:
+        raise InputError("these sets have no target in common. Give a set and its reorderings.")
+    return {str(condition): float(rate) for condition, rate in table.mean().items()}, len(table)
+
+
+def _power_curve(hit_rates: list[float], targets: int, wanted: float, seed: int) -> pd.DataFrame:
+    rows = []
+    for observers in track(
+        [each * len(hit_rates) for each in _OBSERVERS_PER_CONDITION], "Simulating studies"
+    ):
+        batch = partial(count_detections, hit_rates, targets, observers, _BATCH)
+        seeds = [(seed, observers, number) for number in range(_BATCHES)]
+        found = [batch(seeds[0])]
+        if found[0] / _BATCH > wanted - _HOPELESS:
+            found += parallel_map(batch, seeds[1:])
+        studies = _BATCH * len(found)
+        power = sum(found) / studies
+        rows.append(
+            {
+                "observers": observers,
+                "studies": studies,
+                "power": power,
+                "power_se": np.sqrt(power * (1 - power) / studies),
+            }
+        )
+        if power >= wanted:
+            break
+    return pd.DataFrame(rows)

@@ -1,0 +1,93 @@
+"""A study's RSVP trials: all that it holds, or those that a user kept in a data frame."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import cast
+
+import pandas as pd
+
+from ...core.errors import InputError
+from ...core.tables import DATA_FRAME, read_table
+from ...study.inclusion import Account, LeftOut
+from ...study.record_formats import Entry
+from ...study.rsvp.records import TRIAL_TYPES, joined_trials, own_column_names, survey_rsvp
+from ...study.sessions import Session
+from ...study.study_frames import NOT_IN_THE_FRAME, recorded_rows
+from ...study.survey import Survey
+
+_TRIAL_KEYS = ("subject", "session", "pilot", "simulated", "trial", "sequence")
+
+
+@dataclass(frozen=True)
+class StudyTrials:
+    """Trials in the form of `read_rsvp_trials`, with the session and record of each in `entries`.
+
+    Attributes
+    ----------
+    own_columns
+        Which columns of `trials` came from the sets.
+    edited_columns
+        Which of its columns are the user's own, and come from a data frame. They overrule the sets'.
+    """
+
+    source: Path
+    survey: Survey
+    trials: pd.DataFrame
+    entries: list[tuple[Session, Entry]]
+    left_out: list[LeftOut]
+    own_columns: list[str]
+    edited_columns: list[str] = field(default_factory=list)
+
+    def as_in(self, frame: pd.DataFrame) -> "StudyTrials | None":
+        """Return the trials that a data frame holds, with its values. None if its rows are not these trials."""
+        rows = recorded_rows(frame, self.trials, _TRIAL_KEYS)
+        if rows is None:
+            return None
+        frame = frame.rename(columns=str).set_axis(pd.Index(rows)).sort_index()
+        trials = self.trials.loc[frame.index]
+        trials = trials.assign(**_edited(frame, trials))
+        if (trials["target_present"] != self.trials["target_present"][frame.index]).any():
+            raise InputError(
+                f"{DATA_FRAME}: target_present is not what the study showed. Leave it as it was read."
+            )
+        entries = []
+        for row, labels in zip(
+            frame.index, trials[["condition", "source_sequence"]].to_dict("records"), strict=True
+        ):
+            session, entry = self.entries[row]
+            entries.append((session, entry | cast(Entry, labels)))
+        dropped = self.trials["subject"].drop(frame.index)
+        account = Account.of("trial", dropped, pd.Series(NOT_IN_THE_FRAME, dropped.index), self.left_out)
+        return replace(
+            self,
+            source=DATA_FRAME,
+            trials=trials,
+            entries=entries,
+            left_out=list(account.left_out),
+            edited_columns=[name for name in frame.columns if name not in TRIAL_TYPES],
+        )
+
+
+def read_study_trials(study: Path) -> StudyTrials:
+    """Read all the RSVP trials of a study."""
+    survey = survey_rsvp(study)
+    shown = [(session, history.trials) for session, history in survey.sessions if history.trials]
+    entries = [(session, trial) for session, its_trials in shown for trial in its_trials]
+    own_columns = list({name: None for session, _ in shown for name in own_column_names(session).values()})
+    return StudyTrials(study, survey, joined_trials(shown), entries, survey.left_out, own_columns)
+
+
+def _edited(frame: pd.DataFrame, recorded: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return the columns that were added or changed. Ours are read as a table's are, which refuses a bad value."""
+    columns = {name: frame[name] for name in frame.columns if name not in TRIAL_TYPES}
+    changed = [name for name in TRIAL_TYPES if name in frame and not frame[name].equals(recorded[name])]
+    table = read_table(frame[list(dict.fromkeys(["trial", *changed]))])
+    for name in changed:
+        kind = TRIAL_TYPES[name]
+        if kind in ("bool", "boolean"):
+            columns[name] = table.booleans(name, required=kind == "bool").astype(kind)
+        elif kind == "str":
+            columns[name] = table.text(name, required=name != "timing").astype("str")
+        else:
+            columns[name] = table.numbers(name, required=name in ("exposure", "rate_hz"))
+    return columns

@@ -1,0 +1,137 @@
+"""Training a predictor on observers' answers."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from ...core.arguments import argument
+from ...core.errors import InputError
+from ...core.files import name_of
+from ...core.snapshot import current_checksum
+from ...core.tables import plain
+from ...modeling.rsvp.hit_rates import sequence_inputs
+from ...modeling.rsvp.predictors.binomial import Counts
+from ...modeling.rsvp.predictors.fitting import Examples
+from ...modeling.rsvp.predictors.inputs import Inputs
+from ...modeling.rsvp.predictors.paper import Variant, train_networks
+from ...modeling.rsvp.predictors.predictor import Predictor
+from ...modeling.rsvp.predictors.training import Training, train_model
+from ...modeling.rsvp.statistics import sequence_statistics
+from ...stimuli.pictures.reading import picture_size
+from ...stimuli.rsvp.sequences import RsvpSequence
+from ...study.inclusion import Account
+from ...study.locations import remember
+from .behaviour import usable
+from .data import RsvpData
+
+LEAST_TARGETS = 10
+
+
+@threadpool_limits.wrap(1)  # the folds and runs fill the cores, and sums keep one order
+def train_predictor(
+    loaded: RsvpData, network: Variant | None, runs: int, recognition_model: str | None, seed: int
+) -> Predictor:
+    """Fit the default predictor or, given a `network`, the paper's networks, and test it on held-out targets."""
+    if network and recognition_model:
+        raise InputError(
+            f"recognisability is an input of the default predictor only. Leave out {argument('network')}."
+        )
+    answers = _answers(loaded)
+    if network:
+        positions = [each.focus_index + 1 for each in answers.sequences]
+        statistics = sequence_statistics(answers.sequences)
+        found = train_networks(statistics, positions, answers.counts, network, runs=runs, seed=seed)
+    else:
+        found = train_model(
+            _examples(answers, sequence_inputs(answers.sequences, recognition_model)), seed=seed
+        )
+    return _predictor(found, answers, loaded.simulated, recognition_model)
+
+
+def training_account(loaded: RsvpData) -> Account:
+    """Say which trials train a predictor, and why the others do not."""
+    return loaded.account(_reasons_not_to_train(loaded))
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """Sequences with a target, their hits counted by target, and their trials, each with its sequence's `row`."""
+
+    sequences: list[RsvpSequence]
+    counts: Counts
+    trials: pd.DataFrame
+
+
+def _reasons_not_to_train(loaded: RsvpData) -> pd.Series:
+    trials = loaded.trials
+    reasons = pd.Series("the pictures of their sequences are not here", trials.index)
+    reasons = reasons.mask(trials["sequence"].isin(list(loaded.sequences)), "")
+    return reasons.mask(~trials["target_present"], "no target, and the predictor learns only hit rates")
+
+
+def _answers(loaded: RsvpData) -> _Answers:
+    if loaded.picture_problem:
+        raise InputError(f"{loaded.source}: training needs the pictures. {loaded.picture_problem}")
+    trials = usable(loaded.trials[_reasons_not_to_train(loaded) == ""])
+    rows, names = pd.factorize(trials["sequence"], sort=True)
+    sequences = [loaded.sequences[name] for name in names]
+    keys = [current_checksum(each.pictures[each.focus_index]) for each in sequences]
+    distinct, targets = np.unique(keys, return_inverse=True)
+    if len(distinct) < LEAST_TARGETS:
+        raise InputError(
+            f"{loaded.source}: only {len(distinct)} targets have usable answers. Training needs at least "
+            f"{LEAST_TARGETS}, "
+            "and a few hundred to learn much."
+        )
+    counts = Counts(np.bincount(rows, trials["response"]), np.bincount(rows), targets)
+    return _Answers(sequences, counts, trials.assign(row=rows))
+
+
+def _examples(answers: _Answers, inputs: Inputs) -> Examples:
+    return Examples(
+        inputs=inputs,
+        counts=replace(answers.counts, family=np.unique(inputs.families, return_inverse=True)[1]),
+        targets=answers.counts.family,
+        is_shuffle=answers.trials.groupby("row")["condition"].first().eq("original").to_numpy(),
+        covariates=_covariates(answers.trials),
+    )
+
+
+def _predictor(
+    found: Training[Any], answers: _Answers, simulated: bool, recognition_model: str | None
+) -> Predictor:
+    names, counts = [each.name for each in answers.sequences], answers.counts
+    rates = {"observed": counts.hits / counts.trials, "predicted": found.held_out}
+    held_out = pd.DataFrame({"sequence": names, "trials": counts.trials, **rates}).dropna()
+    return Predictor(
+        model=found.model,
+        whole_model=found.whole_model,
+        has_skill=found.has_skill,
+        order_matters=found.order_matters,
+        simulated=simulated,
+        picture_size_px=picture_size(answers.sequences[0].pictures[0]),
+        recognition_model=recognition_model and _recorded_network(recognition_model),
+        trained_on=names,
+        validation=plain(found.validation | {"held_out": held_out}),
+    )
+
+
+def _recorded_network(model: str) -> str:
+    """Return a network's name on Hugging Face, or that of its folder, which this computer remembers."""
+    if not Path(model).exists():
+        return model
+    remember(Path(model).resolve())
+    return name_of(model)
+
+
+def _covariates(trials: pd.DataFrame) -> np.ndarray:
+    """Return each sequence's share of repeated views, and each observer's share of its trials beyond the usual."""
+    observers = pd.crosstab(trials["row"], trials["subject"], normalize="index")
+    columns = np.column_stack(
+        [(trials["exposure"] > 0).groupby(trials["row"]).mean(), observers - observers.mean()]
+    )
+    return columns[:, np.abs(columns).max(axis=0) > 1e-9]

@@ -1,0 +1,1 @@
+from .reading import read_picture as read_picture
