@@ -93,7 +93,10 @@ def _write_samples(samples: pd.DataFrame, marks: Mapping[str, bool], path: Path)
 
     def column(name: str, values: pd.Series) -> pl.Series:
         if name in _NUMBERS:
-            return pl.Series(name, values.to_numpy().round(_DECIMALS) + 0.0, nan_to_null=True)  # -0 becomes 0
+            numbers = pl.Series(name, values.to_numpy(), nan_to_null=True).round(
+                _DECIMALS, "half_away_from_zero"
+            )
+            return numbers.replace(-0.0, 0.0)
         codes, labels = pd.factorize(values, use_na_sentinel=False)
         return pl.Series(name, [str(guarded(label)) for label in labels], pl.String).gather(codes)
 

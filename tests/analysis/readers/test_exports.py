@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from surpriselab.analysis.readers.conversion import write_recording
@@ -211,6 +211,7 @@ def test_bad_bids_is_refused(bids, rows, sidecar, message):
 
 
 @given(st.lists(st.floats(-2e14, 2e14) | st.floats(-2, 2) | st.just(np.nan), min_size=1))
+@example([-0.00001, 4.22145, 1.7e12 + 0.25])
 def test_written_numbers_read_back_within_four_decimals(tmp_path_factory, values):
     samples = sample_table([(np.arange(len(values)), {"cyclopean": (values, values, 3.0)})])
     path = tmp_path_factory.mktemp("written") / "samples.csv"
