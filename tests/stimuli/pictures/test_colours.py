@@ -1,5 +1,6 @@
 """Pictures come out in the colours that their profiles and tags stand for, at any depth."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
@@ -181,13 +182,19 @@ def test_a_10_bit_heic_follows_its_tags(tmp_path, signal, primaries, transfer, e
 @pytest.mark.parametrize(("signal", "primaries", "transfer", "expected"), TAGGED)
 def test_a_10_bit_avif_follows_its_tags(tmp_path, monkeypatch, signal, primaries, transfer, expected):
     monkeypatch.setenv("SVT_LOG", "0")
-    with av.open(str(tmp_path / "a.avif"), "w") as file:
-        stream = file.add_stream("libsvtav1", 1, {"qp": "1", "preset": "12"}, width=96, height=64)
-        codec = stream.codec_context
-        codec.pix_fmt, codec.colorspace, codec.color_range = "yuv420p10le", 6, 1
-        codec.color_primaries, codec.color_trc = primaries, transfer
-        frame = av.VideoFrame.from_ndarray(plain(np.multiply(signal, 65280), np.uint16), "rgb48le")
-        file.mux([*stream.encode(frame), *stream.encode()])
+
+    def encode():
+        with av.open(str(tmp_path / "a.avif"), "w") as file:
+            stream = file.add_stream("libsvtav1", 1, {"qp": "1", "preset": "12"}, width=96, height=64)
+            codec = stream.codec_context
+            codec.pix_fmt, codec.colorspace, codec.color_range = "yuv420p10le", 6, 1
+            codec.color_primaries, codec.color_trc = primaries, transfer
+            frame = av.VideoFrame.from_ndarray(plain(np.multiply(signal, 65280), np.uint16), "rgb48le")
+            file.mux([*stream.encode(frame), *stream.encode()])
+
+    # Run as root, this encoder makes its thread real-time for good, and later tests' processes would inherit that.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(encode).result()
     assert_shows(tmp_path / "a.avif", expected, atol=3)  # Pillow rounds to 8 bits before the conversion
 
 
