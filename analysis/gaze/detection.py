@@ -15,9 +15,10 @@ from .velocity import Motion, eye_motion
 Scale = float | tuple[float, float]
 
 _FEWEST_SAMPLES = 5
-_PIECE, _OVERLAP = 100_000, 5000  # samples: this bounds memory, and lets the smoothing follow the noise
+# In samples. Working in overlapping pieces bounds memory, and lets the smoothing adapt to each piece's noise.
+_PIECE, _OVERLAP = 100_000, 5000
 _RESTING_MS = 40.0  # how long before and after a movement we look for where the eye rested
-_NEIGHBOURS = 4  # a wobble has no more swings than this
+_MOST_WOBBLE_SWINGS = 4  # how many movements on either side of a saccade may be its wobble
 
 
 class SaccadeSettings(NamedTuple):
@@ -28,22 +29,25 @@ class SaccadeSettings(NamedTuple):
     Attributes
     ----------
     smoothing_ms, quiet_deg_per_s
-        How far the smoothing reaches each way. It widens until the noise is no more than the quiet speed.
+        The half-width of the smoothing window. It is widened until the noise is at most `quiet_deg_per_s`.
     peak_deg_per_s, peak_noises
-        A saccade passes both this speed and this many times the noise, added in quadrature.
+        A saccade's peak speed must exceed `hypot(peak_deg_per_s, peak_noises * noise)`.
     onset_deg_per_s, onset_noises, offset_deg_per_s, offset_noises, edge_share
-        It lasts while the speed in its direction is above the sum of a speed, some noises and a share of the
-        peak.
+        A saccade begins where the speed in its direction rises above
+        `onset_deg_per_s + onset_noises * noise + edge_share * peak`. Its end is found likewise, with the
+        offset values.
     dip_share
         It also ends at a minimum of speed below this share of the peak.
     margin_ms
         Added at both ends, since the eye moves a little before any threshold can tell.
     min_amplitude_deg, shift_ms
-        It is at least this long, and moves the resting place by more than the noise covers in this time.
+        A saccade has at least this amplitude. The eye's resting positions before and after it must also be
+        further apart than the noise, as a speed, would carry the eye in `shift_ms`.
     wobble_ms
-        A smaller movement so soon after a saccade is the eye's wobble.
+        A smaller movement this soon after a saccade is a post-saccadic oscillation (wobble), and is dropped.
     calm_ms, calm_share
-        A movement belongs to a blink unless this long, below this share of the peak's threshold, parts them.
+        A movement next to a blink counts as part of the blink, unless the eye is calm for `calm_ms` between
+        them. Calm means slower than `calm_share` of the threshold for the peak speed.
     """
 
     smoothing_ms: float = 6.0
@@ -165,7 +169,10 @@ def _movements(
     seeds: np.ndarray,
     settings: SaccadeSettings,
 ) -> np.ndarray:
-    """Grow a movement from each seed for as long as the eye keeps its direction: [first, last, seed]."""
+    """Grow a movement from each seed, a fast step, for as long as the eye keeps its direction.
+
+    Returns a row for each movement: its first sample, its last sample and its seed.
+    """
     taken = broken.copy()
     spans = np.empty((len(seeds), 3), np.int64)
     count = 0
@@ -201,13 +208,16 @@ def _around(motion: Motion, first: np.ndarray, last: np.ndarray, count: int) -> 
 
 
 def _shift_deg(motion: Motion, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """Return how far the resting place moved: after a burst of noise, the eye is where it was."""
+    """Return the distance between the eye's resting positions before and after each movement.
+
+    This tells a saccade from a burst of noise, after which the eye is still where it was.
+    """
     before, after = _around(motion, first, last, int(np.clip(_RESTING_MS / motion.period_ms, 7, 200)))
     return np.hypot(*after - before)
 
 
 def _end_points(motion: Motion, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return where saccades began and landed, over as many samples as the noise made us smooth."""
+    """Return where saccades began and landed. The noisier the gaze, the more samples each median covers."""
     return _around(motion, first, last, int(np.clip(motion.reach_ms / motion.period_ms, 1, 200)))
 
 
@@ -226,9 +236,9 @@ def _joins_break(
 def _is_wobble(
     onset_ms: np.ndarray, offset_ms: np.ndarray, amplitude_deg: np.ndarray, wobble_ms: float
 ) -> np.ndarray:
-    """Tell which movements lie in the wake of a larger one, or directly before it."""
+    """Tell which movements are wobble: those that come soon after a larger one, or directly before it."""
     wobble = np.zeros(len(onset_ms), bool)
-    for lag in range(1, _NEIGHBOURS + 1):
+    for lag in range(1, _MOST_WOBBLE_SWINGS + 1):
         apart_ms = onset_ms[lag:] - offset_ms[:-lag]
         smaller = amplitude_deg[lag:] < amplitude_deg[:-lag]
         wobble[lag:] |= smaller & (apart_ms < wobble_ms)
@@ -239,7 +249,11 @@ def _is_wobble(
 def _edge_times(
     motion: Motion, first: np.ndarray, last: np.ndarray, margin_ms: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Date the ends between samples: the slower an outer step is than the next, the less of it moved."""
+    """Estimate onsets and offsets more finely than the sampling period.
+
+    The eye moved during only part of a saccade's first and last step. The slower that step is than its
+    neighbour inside the saccade, the smaller the part.
+    """
     time_ms, speed = motion.time_ms, motion.speed
     margin_ms += min(motion.period_ms, 8) / 4  # sparse samples hide more of the slow start
 

@@ -1,4 +1,4 @@
-"""Saccades from each kind of source: a gaze file, a file with a trials table, or a study."""
+"""Saccades from a gaze file, placed on the stimuli if a trials table says what was shown when."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -64,8 +64,8 @@ def file_saccades(
     recording, px_per_deg = _recording(source, options), options.px_per_deg
     path = recording.path
     found = Found(notes=[*notes, *recording.notes], simulated=recording.simulated)
-    people = _people(path, recording, observer)
-    describe = None if stimuli is None else _describer(Path(stimuli), found.notes)
+    people = _recordings_by_observer(path, recording, observer)
+    describe = None if stimuli is None else _stimulus_lookup(Path(stimuli), found.notes)
     for name, person in people.items():
         scale = _scale(path, person, px_per_deg, found.notes)
         traces = chosen_traces(person.samples, eye)
@@ -87,12 +87,12 @@ def file_saccades(
             own = trials_of_file(trials, _file_names(path), str(trials_path), found.notes)
             _add_trials(found, name_of(path), own, traces, saccades, scale, describe)
     if trials is not None:
-        _check_trials_met_gaze(path, trials_path, trials, recording, found)
+        _check_trials_match_gaze(path, trials_path, trials, recording, found)
     return found
 
 
 def sample_source_name(source: SampleSource) -> str:
-    """Return what a result records of the gaze that it was made from."""
+    """Return the name under which a result's record lists the gaze that it was made from."""
     source = source.recording if isinstance(source, Conversion) else source
     return source_name(source.path if isinstance(source, Recording) else source)
 
@@ -134,7 +134,7 @@ def _of_observer(table: pd.DataFrame, observer: str | None, source: PathLike) ->
     return rows
 
 
-def _people(path: Path, recording: Recording, observer: str | None) -> dict[str, Recording]:
+def _recordings_by_observer(path: Path, recording: Recording, observer: str | None) -> dict[str, Recording]:
     if "observer" not in recording.samples:
         return {observer or "": recording}
     people = {
@@ -164,6 +164,7 @@ def _add_trials(
     scale: Scale,
     describe: Callable[[str], _Shown] | None,
 ) -> None:
+    """Add to `found` the saccades of each trial, in the time and pixels of its stimulus."""
     saccades, placed = with_tracked_spans(saccades, traces), Counter()
     if trials.duplicated(["observer", "stimulus", "trial"]).any() and "viewing" not in trials:
         trials = trials.assign(viewing=np.arange(len(trials)) + 1)  # so that scoring keeps the showings apart
@@ -201,7 +202,7 @@ def _add_trials(
         found.notes.append(f"Left out {n_outside:,} saccade(s) of {whose}: {reason}.")
 
 
-def _describer(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
+def _stimulus_lookup(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
     """Return a function that looks a stimulus up in a folder, once for each name."""
     from ...stimuli.cuts import cut_times_ms
     from ...stimuli.file_names import file_finder
@@ -227,9 +228,10 @@ def _describer(folder: Path, notes: list[str]) -> Callable[[str], _Shown]:
     return describe
 
 
-def _check_trials_met_gaze(
+def _check_trials_match_gaze(
     path: Path, trials_path: PathLike | None, trials: pd.DataFrame, recording: Recording, found: Found
 ) -> None:
+    """Refuse a trials table whose observers or clock are not the recording's, and note trials without gaze."""
     time_ms = recording.samples["time_ms"] if len(recording.samples) else recording.events["onset_ms"]
     empty = [
         f"{row['observer']} trial {row['trial']}" for row in found.quality.rows if row["lost_share"] == 1

@@ -35,7 +35,7 @@ class Found:
 
 @dataclass(frozen=True, repr=False)
 class Saccades(Brief):
-    """The saccades table, and what to know before trusting it. It goes wherever a table of saccades does.
+    """The saccades table, and what to know before trusting it. Pass it wherever a saccades table is wanted.
 
     `quality` has a row for each trial, or each recording: `duration_ms`, `rate_hz`, `lost_share`,
     `noise_deg` (the median step between samples) and `saccades`.
@@ -56,9 +56,8 @@ class Saccades(Brief):
 
     def rounded(self) -> pd.DataFrame:
         """Return the table as its file holds it. Onsets are rounded down, so that none moves into the next frame."""
-        return self.saccades.assign(onset_ms=np.floor(self.saccades["onset_ms"] * 1000 + 1e-6) / 1000).round(
-            3
-        )
+        onset_ms = np.floor(self.saccades["onset_ms"] * 1000 + 1e-6) / 1000
+        return self.saccades.assign(onset_ms=onset_ms).round(3)
 
 
 def summarised(found: Found) -> Saccades:

@@ -26,7 +26,10 @@ class Excerpt:
 
 @dataclass
 class Quality:
-    """Gathers a row and a course of data loss for each trial, and the best and the worst few seconds."""
+    """Collects the quality of each trial: a row of measures, and its data loss over time.
+
+    It also keeps the few seconds with the least and with the most data loss, for the quality figure.
+    """
 
     rows: list[dict[str, Any]] = field(default_factory=list)
     loss_courses: list[np.ndarray] = field(default_factory=list)
@@ -48,7 +51,10 @@ class Quality:
         span_ms: tuple[float, float] | None = None,
         rate_hz: float | None = None,
     ) -> None:
-        """Describe the best tracked eye. `span_ms` and `rate_hz` are those of `better_eye`."""
+        """Add a trial, or a whole recording, as seen in its best tracked eye.
+
+        `names` are the columns that identify it. `span_ms` and `rate_hz` are passed to `better_eye`.
+        """
         period_ms = traces[0].period_ms if traces else np.nan
         trace, lost = better_eye(traces, span_ms, rate_hz)
         start_ms, end_ms = span_ms or (trace.time_ms[0], trace.time_ms[-1] + np.nan_to_num(period_ms, nan=1))
@@ -75,11 +81,14 @@ class Quality:
             if better or worse:
                 part = trace.between(start_ms, start_ms + EXCERPT_MS)
                 excerpt = Excerpt(label, part, saccades, px_per_deg, lost)
-                self.best, self.worst = excerpt if better else self.best, excerpt if worse else self.worst
+                if better:
+                    self.best = excerpt
+                if worse:
+                    self.worst = excerpt
 
 
 def _noise_deg(trace: Trace, px_per_deg: tuple[float, float]) -> float:
-    """Return the median distance between successive samples, which saccades hardly move."""
+    """Return the median distance between successive samples. Saccades are too rare to affect a median."""
     stride = 1 + len(trace.time_ms) // 100_000
     steps = np.hypot(
         *(
@@ -92,7 +101,7 @@ def _noise_deg(trace: Trace, px_per_deg: tuple[float, float]) -> float:
 
 
 def _loss_course(trace: Trace, start_ms: float, end_ms: float, *, pauses_are_lost: bool) -> np.ndarray:
-    """Return the share of lost samples in each of equal parts of the time."""
+    """Split the time into `_LOSS_BINS` equal bins, and return the share of lost samples in each."""
     edges_ms = np.linspace(start_ms, end_ms, _LOSS_BINS + 1)
     counts, valid = (
         np.diff(np.searchsorted(times, edges_ms)) for times in (trace.time_ms, trace.time_ms[trace.valid])

@@ -63,7 +63,10 @@ def chosen_traces(samples: pd.DataFrame, eye: str) -> list[Trace]:
 def trace_saccades(
     traces: Sequence[Trace], px_per_deg: Scale, *, once: bool = True, settings: SaccadeSettings | None = None
 ) -> pd.DataFrame:
-    """Detect saccades in each trace. With `once`, later traces only stand in where the first was lost."""
+    """Detect saccades in each eye's trace.
+
+    With `once`, a saccade is listed only once: later traces are used only where the first eye was lost.
+    """
     found = []
     for trace in traces:
         if once and found and traces[0].valid.all() and np.array_equal(trace.time_ms, traces[0].time_ms):
@@ -90,7 +93,10 @@ def _is_lost(trace: Trace, saccades: pd.DataFrame) -> np.ndarray:
 
 
 def with_tracked_spans(saccades: pd.DataFrame, traces: Sequence[Trace]) -> pd.DataFrame:
-    """Add `TRACKED_COLUMNS`: when the unbroken stretch of gaze, from either eye, round each saccade begins and ends."""
+    """Add `TRACKED_COLUMNS`: the start and end of the unbroken stretch of gaze that holds each saccade.
+
+    A stretch is unbroken for as long as either eye is tracked.
+    """
     if not traces:
         return saccades
     # Each eye's times are in order already, and a stable sort merges such runs quickly.

@@ -70,7 +70,7 @@ def study_saccades(
     for row in track(wanted.index, "Finding saccades"):
         observer, stimulus = wanted["observer"][row], wanted["stimulus"][row]
         if needs_videos and stimulus not in found.videos:
-            reasons[row] = f"the video was shown, but is not found, or has changed. {_cure()}"
+            reasons[row] = f"the video was shown, but is not found, or has changed. {_missing_video_advice()}"
             continue
         try:
             clip = reader.read(*shown[row])
@@ -96,7 +96,7 @@ def _is_in(clips: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
     return pd.MultiIndex.from_frame(clips[CLIP_KEYS]).isin(pd.MultiIndex.from_frame(frame[CLIP_KEYS]))
 
 
-def _cure() -> str:
+def _missing_video_advice() -> str:
     return f"Give its folder with {argument('stimuli')}"
 
 
@@ -114,7 +114,7 @@ def _clip_notes(wanted: pd.DataFrame, analysed: pd.DataFrame, with_video: set[st
             "analysed as far as it goes, and marked in the column cut_short."
         )
     for stimulus in sorted(set(analysed["stimulus"]) - with_video):
-        yield f"{stimulus} is not found, or has changed, so since_cut_ms is empty. {_cure()}."
+        yield f"{stimulus} is not found, or has changed, so since_cut_ms is empty. {_missing_video_advice()}."
 
 
 def _add_clip(

@@ -13,7 +13,7 @@ LONGEST_GAP_MS = 100  # a longer gap in gaze holds a blink or lost tracking, not
 SAME_SACCADE_MS = 50.0  # the two eyes' saccades are one if they come this close
 
 _MOST_TRIALS = 200_000
-_SMALLEST_SIDE_PX = 4  # less is a fraction of the screen, or "1.920" with a point between thousands
+_SMALLEST_SIDE_PX = 4  # a smaller size must be a fraction of the screen, or 1920 written as "1.920"
 
 
 def read_trials(source: TableSource, notes: list[str] | None = None) -> pd.DataFrame:
@@ -87,9 +87,10 @@ def on_stimulus(
 
 
 def last_cut_ms(onset_ms: np.ndarray, cuts_ms: np.ndarray) -> np.ndarray:
-    """Return the last cut before each saccade began, or NaN before the first. A video's start is not a cut.
+    """Return the time of the last cut before each saccade began, or NaN before the first cut.
 
-    A saccade that begins just as a cut appears has not seen it.
+    A video's start is not a cut. A saccade that begins at the very instant of a cut cannot be a response to
+    it, so it belongs to the cut before.
     """
     cuts_ms = np.sort(cuts_ms)
     return np.append(np.nan, cuts_ms)[np.searchsorted(cuts_ms, onset_ms)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.kernels import compiled
 
-_FASTEST_DEG_PER_S = 1500.0  # no eye is this fast, so such a step is the tracker's
+_FASTEST_DEG_PER_S = 1500.0  # no eye is this fast, so a faster step is a tracking artefact
 _PURSUIT_WINDOW_MS = 240.0
 _NOISE_WINDOW_MS = 1200.0
 _WIDEST_REACH_MS = 28.0
@@ -19,7 +19,7 @@ class Motion(NamedTuple):
 
     time_ms: np.ndarray
     position_deg: np.ndarray  # [2, sample]
-    velocity: np.ndarray  # [2, step], degrees a second, less the pursuit
+    velocity: np.ndarray  # [2, step], degrees a second, with smooth pursuit subtracted
     speed: np.ndarray
     noise: np.ndarray  # the median speed around each step
     broken: np.ndarray  # steps across a blink, a pause or an impossible jump
@@ -30,7 +30,10 @@ class Motion(NamedTuple):
 def eye_motion(
     time_ms: np.ndarray, position_deg: np.ndarray, period_ms: float, reach_ms: float, quiet_deg_per_s: float
 ) -> Motion:
-    """Differentiate valid samples, smoothing over `reach_ms`, or more until the noise is quiet."""
+    """Return the velocity and noise of valid samples.
+
+    The smoothing starts at `reach_ms` each way, and is widened until the noise is at most `quiet_deg_per_s`.
+    """
     step_ms = np.diff(time_ms)
     gap = step_ms > period_ms + max(_LONGEST_BRIDGE_MS, 1.5 * period_ms)
     position_deg = _without_spikes(position_deg, gap)
@@ -53,7 +56,7 @@ def _length(vectors: np.ndarray) -> np.ndarray:
 
 
 def _without_spikes(position: np.ndarray, gap: np.ndarray) -> np.ndarray:
-    """Take the median of three samples, which leaves any steady movement as it is."""
+    """Remove one-sample spikes with a three-sample median, which leaves any steady movement as it is."""
     before, after = position[:, :-2], position[:, 2:]
     median = np.clip(position[:, 1:-1], np.minimum(before, after), np.maximum(before, after))
     cleaned = position.copy()

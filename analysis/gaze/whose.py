@@ -1,4 +1,4 @@
-"""Whose a gaze file is, among the observers of a trials table."""
+"""Deciding which observer of a trials table a gaze file belongs to."""
 
 import re
 from collections.abc import Sequence
@@ -44,7 +44,10 @@ def trials_of_file(
 
 
 def _named_in(file_name: str, observers: Sequence[str]) -> list[str]:
-    """Return the observers that a name spells out, as `P01_run2` does p01, or else whose number it has."""
+    """Return the observers whose name is in a file's name, as p01 is in `P01_run2`.
+
+    If there is none, return those whose ID has the same number as the file's name.
+    """
     name, number = label_key(file_name), _id_number(file_name, observers)
     if exact := [observer for observer in observers if label_key(observer) == name]:
         return exact
@@ -56,11 +59,17 @@ def _named_in(file_name: str, observers: Sequence[str]) -> list[str]:
     ]
     numbered = [one for one in observers if number is not None and _id_number(one, observers) == number]
     # p1 and c1 are two people, but p1 and subject_01 are one.
-    return spelled or [one for one in numbered if _kind(one, observers) in ("", _kind(file_name, observers))]
+    return spelled or [
+        one for one in numbered if _group_prefix(one, observers) in ("", _group_prefix(file_name, observers))
+    ]
 
 
 def _id(name: str, observers: Sequence[str]) -> re.Match[str] | None:
-    """Find an ID in a name: a number at its start, or after a usual word or the letters of the observers' names."""
+    """Find an ID in a name. The match's groups are its prefix and its number.
+
+    An ID is a number after a usual word such as "subject", or after the letters with which the observers' own
+    names begin. Failing that, it is a number at the start of the name.
+    """
     own_words = {match[1] for one in observers if (match := re.match(r"([^\W\d_]+)[\W_]?\d", label_key(one)))}
     words = "|".join(sorted({*_ID_WORDS, *map(re.escape, own_words)}, key=len, reverse=True))
     after_word = re.search(rf"(?:^|{_SEPARATOR})({words}){_SEPARATOR}?(\d+)", label_key(name))
@@ -72,7 +81,7 @@ def _id_number(name: str, observers: Sequence[str]) -> int | None:
     return match and int(match[2])
 
 
-def _kind(name: str, observers: Sequence[str]) -> str:
-    """Return the letters of an ID, if they say more than "participant"."""
+def _group_prefix(name: str, observers: Sequence[str]) -> str:
+    """Return the letters of an ID, such as the c of c1, unless they only mean "participant"."""
     match = _id(name, observers)
     return match[1] if match and match[1] not in _ID_WORDS else ""

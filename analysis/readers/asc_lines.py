@@ -27,9 +27,10 @@ _TAB, _NEWLINE, _RETURN, _SPACE, _COMMA, _MINUS, _POINT, _ZERO, _NINE = b"\t\n\r
 
 @dataclass
 class AscLines:
-    """`values` is [field, sample], NaN for a dot, and `widths` tells how many fields each sample had.
+    """An ASC file, split into its samples and its other lines.
 
-    Each line of `text` has a row in `places`: its line number, and how many samples came before it.
+    `values` is [field, sample], with NaN where the file has a dot. `widths` tells how many fields each sample
+    had. Each line of `text` has a row in `places`: its line number, and how many samples came before it.
     """
 
     values: np.ndarray
@@ -104,7 +105,7 @@ def _is_unfinished(last: bytes, earlier: list[bytes]) -> bool:
     samples = [line for line in earlier if line[:1].isdigit()]
     if last[:1].isdigit():
         return not samples or is_cut(last, samples[-3:])
-    # Text shows no sign of being whole, so it is trusted only once the recording has ended.
+    # We cannot see whether a line of text is complete, so it is trusted only outside a recording block.
     recording = [line for line in earlier if line[:1].isdigit() or line.startswith(b"END")]
     return not last.startswith(b"END") and bool(recording) and not recording[-1].startswith(b"END")
 
@@ -133,7 +134,10 @@ def _pieces(path: Path, gzipped: bool, notes: list[str]) -> Iterator[bytes]:
 def _scan(
     data: np.ndarray, numbers: np.ndarray, widths: np.ndarray, others: np.ndarray
 ) -> tuple[int, int, int]:
-    """Parse the lines that open with enough numbers; for the others, note start, stop, line and sample.
+    """Parse the sample lines of `data` into `numbers` and `widths`, and list the other lines in `others`.
+
+    A sample line begins with at least `_FEWEST_FIELDS` numbers. A row of `others` holds a line's first byte,
+    its end, its line number, and how many samples came before it.
 
     `data` ends with a newline, which stops every inner loop. Returns the counts of lines, samples and others.
     """

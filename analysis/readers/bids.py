@@ -114,7 +114,7 @@ def _time_ms(rows: Rows, facts: dict[str, Any], ms_per_stamp: float | None) -> n
 
 
 def _units(path: Path, facts: dict[str, Any]) -> str | None:
-    """The drafts gave both axes' units in `SampleCoordinateUnits`."""
+    """Return the units of x and y, if stated. Drafts of the standard gave both in `SampleCoordinateUnits`."""
     found = set()
     for column in ("x_coordinate", "y_coordinate"):
         name = stated_units(facts, column) or letters(facts.get("SampleCoordinateUnits", ""))
@@ -128,7 +128,7 @@ def _units(path: Path, facts: dict[str, Any]) -> str | None:
 
 
 def _origin(display: dict[str, Any], facts: dict[str, Any]) -> Origin | None:
-    """The drafts gave the origin in `EnvironmentCoordinates`, as free text."""
+    """Return the origin, if stated. Drafts of the standard gave it as free text in `EnvironmentCoordinates`."""
     stated = display.get("ScreenOrigin")
     if stated in (None, "n/a"):
         return origin_named(str(facts.get("EnvironmentCoordinates", "")))

@@ -12,7 +12,7 @@ from .rows import Rows
 from .time_units import usual_step
 
 _NO_TEXT = ("", "n/a")
-_OVERLAP_MS = 100  # events of one kind follow one another, but for rounding
+_OVERLAP_MS = 100  # events of one kind should not overlap, but this much is put down to rounding
 
 
 def onset_source(described: dict[str, Any]) -> str | None:
@@ -79,8 +79,9 @@ def _interpolated(onsets: np.ndarray, index: np.ndarray, time_ms: np.ndarray) ->
 
 
 def _ms_per_duration(events: pd.DataFrame, described: dict[str, Any], end_ms: float) -> float:
-    """BIDS asks for seconds, but eye2bids writes milliseconds, as did the examples in the standard's drafts.
+    """Return the milliseconds in one unit of the events' `duration`.
 
+    BIDS asks for seconds, but eye2bids writes milliseconds, as did the examples in the standard's drafts.
     Milliseconds read as seconds would run into the next event of the kind, or past the end of the recording.
     """
     stated = stated_ms_per_unit(described, "duration") or 1000.0

@@ -17,7 +17,7 @@ _FOLDERS_TO_ROOT = 4  # the data type, session, subject and data set
 
 
 def inherited(path: Path, suffix: str) -> dict[str, Any]:
-    """Merge the sidecars that apply to a file; the nearer and more particular ones win."""
+    """Merge the sidecars that apply to a file. Those in nearer folders, and with more specific names, win."""
     entities = set(path.name.split("_")[:-1])
     facts: dict[str, Any] = {}
     for folder in path.absolute().parents[:_FOLDERS_TO_ROOT]:
@@ -36,7 +36,7 @@ def stated_units(facts: dict[str, Any], column: str) -> str:
 
 
 def stated_ms_per_unit(facts: dict[str, Any], column: str) -> float | None:
-    """Return the milliseconds in a column's `Units`, if they are a time's."""
+    """Return the milliseconds in a column's `Units`, or None if they are not a unit of time."""
     return MS_PER_UNIT.get(unit_named(stated_units(facts, column)) or "")
 
 
@@ -57,7 +57,7 @@ def bids_header(path: Path, columns: list[str]) -> Header:
 
 
 def bids_rows(header: Header, numbers: Collection[str], text: Collection[str | None]) -> Rows:
-    """Load those of some columns that the file has."""
+    """Load the columns named in `numbers` and `text`, skipping any that the file does not have."""
     present = [
         [key for key in keys if key and column_key(key) in header.headings] for keys in (numbers, text)
     ]

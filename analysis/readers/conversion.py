@@ -88,7 +88,7 @@ def write_recording(
 
 
 def _write_samples(samples: pd.DataFrame, marks: Mapping[str, bool], path: Path) -> None:
-    """Polars writes these millions of rows some twenty times as fast as pandas."""
+    """Write the samples as CSV with Polars, which is some twenty times as fast as pandas on millions of rows."""
     import polars as pl  # slow to load, and only this needs it
 
     def column(name: str, values: pd.Series) -> pl.Series:

@@ -55,7 +55,7 @@ def check_px_per_deg(px_per_deg: float | None) -> None:
 
 
 def holds_degrees(reading: Reading) -> bool:
-    """Tell whether degrees stand in for pixels, so that there is no screen to compare them with."""
+    """Tell whether the "pixels" are really degrees (1 px a degree), so that no screen size applies to them."""
     return reading.recording.px_per_deg == (1, 1) and reading.units == "pix" and reading.origin == TOP_LEFT
 
 
@@ -157,7 +157,7 @@ def _need_screen(path: Path, recording: Recording, how: str) -> Size:
 
 
 def _is_inside(position_px: np.ndarray, screen_px: Size | None) -> bool:
-    """The screen's edge does not count, since (0, 0) in a corner is a stand-in."""
+    """Tell whether a position is strictly inside the screen. (0, 0) in a corner is a stand-in, not gaze."""
     return bool(((position_px > 0) & (position_px < (screen_px or np.inf))).all())
 
 

@@ -20,7 +20,7 @@ def is_cut(last: bytes, earlier: Sequence[bytes], separator: bytes | None = None
     endings = {_ending(row[-1]) for row in rows}
     if not cells[-1].strip():
         return all(row[-1].strip() for row in rows)
-    # Programs that write as many digits as a number needs leave only a lack of decimals as a sign.
+    # If the earlier rows end in varying numbers of decimals, only a number with none at all shows a cut.
     return _ending(cells[-1]) < (min(endings) if len(endings) == 1 else min(*endings, 2))
 
 

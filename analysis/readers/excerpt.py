@@ -11,14 +11,18 @@ _FEWEST_FOR_NOISE = 10
 
 
 class Excerpt(NamedTuple):
-    """Valid positions as [sample, axis], and the two short steps that the eye took from each; NaN if unknown."""
+    """Valid positions as [sample, axis], and how the eye moved on from each.
+
+    `steps` is the movement over the next two rows of the table, and `next_steps` that over the two after
+    those. Both are NaN where unknown.
+    """
 
     positions: np.ndarray
     steps: np.ndarray
     next_steps: np.ndarray
 
     def extent(self) -> float:
-        """Return how far from 0 the gaze reaches, without its wildest tenth."""
+        """Return how far from 0 the gaze reaches: the 90th percentile, so that outliers do not count."""
         return float(np.quantile(np.abs(self.positions), 0.9)) if len(self.positions) else 0.0
 
     def known_steps(self) -> np.ndarray:

@@ -30,7 +30,7 @@ def eyelink_reading(
     notes: Sequence[str],
 ) -> Reading:
     """Assemble a recording. `resolutions` holds the tracker's estimates of pixels per degree, [n, 2]."""
-    dated = [_dated(*message) for message in messages]
+    dated = [_without_delay(*message) for message in messages]
     table = message_table([time_ms for time_ms, _ in dated], [text for _, text in dated])
     known = resolutions[((resolutions > 0) & (resolutions < 1000)).all(axis=1)]
     px_per_deg = tuple(np.median(known, axis=0).round(2).tolist()) if len(known) else None
@@ -44,16 +44,20 @@ def eyelink_reading(
     return tracker_reading(recording, origin=origin)
 
 
-def _dated(time_ms: float, text: str) -> tuple[float, str]:
-    """Take a message's leading integer off its time, as Data Viewer does: it is how late it was sent."""
+def _without_delay(time_ms: float, text: str) -> tuple[float, str]:
+    """Correct a message's time for its delay, as Data Viewer does.
+
+    An integer at the start of a message says how many milliseconds late it was sent.
+    """
     delay = _DELAY.match(text)
     return (time_ms - int(delay[1]), text[delay.end() :]) if delay else (time_ms, text)
 
 
 def _screen(messages: pd.Series) -> tuple[Size | None, Origin]:
-    """GAZE_COORDS is the tracker's own frame; DISPLAY_COORDS is a courtesy of the experiment's.
+    """Return the screen's size and origin from the GAZE_COORDS message, or else from DISPLAY_COORDS.
 
-    Each gives the left, top, right and bottom edge. Some PsychoPy experiments put 0 at the centre.
+    GAZE_COORDS comes first because the tracker itself uses it; DISPLAY_COORDS is only what the experiment
+    reports. Each gives the left, top, right and bottom edge. Some PsychoPy experiments put 0 at the centre.
     """
     for name in ("GAZE", "DISPLAY"):
         if found := re.search(_COORDS.format(name), "\n".join(messages)):
@@ -64,6 +68,7 @@ def _screen(messages: pd.Series) -> tuple[Size | None, Origin]:
                 continue
             if 0 <= left < right and 0 <= top < bottom:
                 return (width, height), TOP_LEFT
-            x_sign, y_sign = 1 if left < right else -1, 1 if top < bottom else -1
+            x_sign = 1 if left < right else -1
+            y_sign = 1 if top < bottom else -1
             return (width, height), Origin(-x_sign * left / width, -y_sign * top / height, x_sign, y_sign)
     return None, TOP_LEFT

@@ -20,7 +20,7 @@ _EVENTS = {
     ),
     "EBLINK": ("blink", ()),
 }
-_LARGEST = 1e15  # more is garbage
+_LARGEST_NUMBER = 1e15  # a larger one means that the line is damaged
 _EYE_LETTERS = {"L": "left", "R": "right"}
 
 
@@ -53,7 +53,7 @@ def read_asc(path: Path, gzipped: bool) -> Reading:
     text.events.clear()  # make room for the samples
     lines.text.clear()
     samples = sample_table(parts)
-    del lines, parts  # as large again as the samples
+    del lines, parts  # they take as much memory as the samples
     return eyelink_reading("EyeLink ASC", samples, text.messages, events, resolutions, notes)
 
 
@@ -108,7 +108,8 @@ class _Text:
         elif words[0] in ("HREF", "PUPIL"):
             self.off_screen[keyword] = words[0]
         elif keyword == "START":
-            self.unended += block is not None
+            if block is not None:
+                self.unended += 1
             self._open(_Block(sample, start_ms=_time(words[0]), eyes=eyes or ("unknown",)))
         elif keyword == "SAMPLES" and eyes:
             if block and block.first == sample:
@@ -124,7 +125,10 @@ class _Text:
     def notes(self, stray_samples: int) -> list[str]:
         """Say what was odd about the file."""
         notes = []
-        if unended := self.unended + (bool(self.blocks) and self.blocks[-1].stop is None):
+        unended = self.unended
+        if self.blocks and self.blocks[-1].stop is None:
+            unended += 1
+        if unended:
             notes.append(
                 f"{unended} recording block(s) have no END, as if cut short. Their samples were read."
             )
@@ -138,7 +142,7 @@ class _Text:
 
 def _number(word: str) -> float:
     value = math.nan if word == "." else float(word.replace(",", "."))
-    if abs(value) > _LARGEST:
+    if abs(value) > _LARGEST_NUMBER:
         raise ValueError(word)
     return value
 

@@ -41,8 +41,9 @@ def lost_by_validity(
 ) -> dict[str, np.ndarray]:
     """Return the lost rows for each of a table's validity columns.
 
-    A 0 is best among Tobii's codes, but lost where 1 means valid. Unless `tobii_codes` says so, the columns
-    together tell which is meant: Tobii's code 1 for one eye always comes with a 3 for the other.
+    In Tobii's codes 0 is the best value, but in a yes/no flag 0 means lost. Unless `tobii_codes` settles it,
+    the values in all the columns tell which is meant: Tobii's code 1 for one eye always comes with a 3 for
+    the other, so 1s without any 2, 3 or 4 are yes/no flags.
     """
     present = list(dict.fromkeys(filter(None, keys)))
     has_bad_codes = any(flag_is(rows, key, _TOBII_BAD_CODES).any() for key in present)
@@ -87,7 +88,10 @@ def apply_flags(rows: Rows, eyes: Mapping[str, EyeColumns]) -> None:
 
 
 def _is_condition(rows: Rows, key: str, trial: str | None) -> bool:
-    """A cueing experiment's `validity` describes whole trials, and says nothing of the tracking."""
+    """Tell whether a `validity` column is an experimental condition, as in a cueing task, and not about tracking.
+
+    A condition never changes within a trial.
+    """
     if trial is None or not re.fullmatch("(is)?valid(ity)?", letters(key)):
         return False
     flags, trials = rows.text[key].codes, rows.text[trial].codes

@@ -39,7 +39,7 @@ def _is_ilab(file: GazeFile) -> bool:
     return file.name.endswith("eyes") or bool(re.search(rb"(?m)^period\s*=", file.head))
 
 
-# The first that matches is used. Tables come last, since a file that is none is refused on reaching them.
+# The first that matches is used. Tables come last, since testing for one refuses any file that is not a table.
 FORMATS = [
     GazeFormat(_is_edf, lambda file: read_edf(file.path)),
     GazeFormat(_is_asc, _read_asc),
@@ -53,7 +53,7 @@ FORMATS = [
 
 
 def read_by_format(path: Path) -> Reading:
-    """Tell a file's format from its content, and read it. A table that is no maker's is read as a plain one."""
+    """Tell a file's format from its content, and read it. A table in no tracker's format is read as a plain one."""
     file = GazeFile(path, [plain.SIGNATURE, *(each.columns for each in FORMATS if each.columns)])
     for each in FORMATS:
         if each.matches(file):

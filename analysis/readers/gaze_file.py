@@ -18,7 +18,7 @@ _HEAD_BYTES = 4096
 
 
 class GazeFile:
-    """A file, with what tells its format.
+    """A file, with the clues from which its format is recognised.
 
     Attributes
     ----------
@@ -37,7 +37,7 @@ class GazeFile:
 
     @cached_property
     def header(self) -> Header:
-        """Its header, if it is a table: the first row with two columns that some format knows. Else an error."""
+        """The table's header: the first row with two columns that some format knows. Without one, it is an error."""
 
         def is_header(keys: Sequence[str]) -> bool:
             return sum(bool(self._telling_column.fullmatch(letters(key))) for key in keys) >= 2
@@ -50,7 +50,11 @@ class GazeFile:
 
 
 class GazeFormat(NamedTuple):
-    """How to tell a format, and how to read it. `columns` is a pattern for a table's column names, as `letters`."""
+    """How to recognise a format, and how to read it.
+
+    For a table, `columns` is a pattern that matches its typical column names, after `letters` has simplified
+    them.
+    """
 
     matches: Callable[[GazeFile], bool]
     read: Callable[[GazeFile], Reading]
@@ -60,7 +64,10 @@ class GazeFormat(NamedTuple):
 def table_format(
     columns: str, matches: Callable[[Header], bool], read: Callable[[Header], Reading]
 ) -> GazeFormat:
-    """Describe a maker's table, which is known by its own names for gaze. A table with `x_px` is nobody's."""
+    """Describe the table that one tracker's software exports, which is recognised by its column names.
+
+    A table with a column `x_px` never matches: it is read as a plain table.
+    """
     return GazeFormat(
         lambda file: not column_like(file.header, "xpx") and matches(file.header),
         lambda file: read(file.header),

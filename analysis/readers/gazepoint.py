@@ -114,7 +114,10 @@ def _messages(rows: Rows, time: str, labels: list[str]) -> pd.DataFrame:
 
 
 def _rows_are_fixations(rows: Rows) -> bool:
-    """The two exports have the same columns. But in all_gaze, successive rows share a fixation."""
+    """Tell the fixations export from all_gaze.
+
+    The two have the same columns, but in all_gaze successive rows belong to the same fixation.
+    """
     key = next((key for key in ("fpogid", "fpogs") if key in rows.numbers), None)
     if key is None or "fpogd" not in rows.numbers or not len(rows):
         return False

@@ -25,15 +25,16 @@ def observer_columns(header: Header) -> list[str | None]:
 def keep_apart(rows: Rows, time_key: str, *, name_one_person: bool = False) -> None:
     """Fill in `rows.observers`, and put each one's rows together. `observer_columns` must have been loaded.
 
-    An observer is a person, or one of a person's recordings if they have several. Runs, and a named person's
-    sessions, stay together if they follow one another on one clock, so that a trials table can name the person.
+    A person with several recordings gets a name for each, such as `p01_2`, since each has its own clock.
+    Runs, and a named person's sessions, are not split if they follow one another on one clock, so that a
+    trials table can name the person.
     """
     person, recording, session, run = (_if_filled(rows, key) for key in observer_columns(rows.header))
     keys = [person] if person else []
     for key in filter(None, [recording, session, run]):
         spans = _time_spans(rows, [*keys, key], time_key)
         is_own_recording = key == recording or (key == session and not person)
-        if _divides(spans) and (is_own_recording or _overlap(spans)):
+        if _splits_a_group(spans) and (is_own_recording or _overlap(spans)):
             keys.append(key)
     if not keys or not len(rows):
         return
@@ -58,7 +59,7 @@ def set_observers(rows: Rows, observers: Any) -> None:
 
 
 def _if_filled(rows: Rows, key: str | None) -> str | None:
-    """Programs write such columns even when nobody filled them in."""
+    """Return `key`, or None if its column is empty: programs write such columns even when nobody filled them in."""
     return key if key and not rows.says(key, [""]).all() else None
 
 
@@ -75,7 +76,7 @@ def _time_spans(rows: Rows, keys: Sequence[str], time_key: str) -> pd.DataFrame:
     return spans.assign(group=group_of_part).sort_values(["group", "min"])
 
 
-def _divides(spans: pd.DataFrame) -> bool:
+def _splits_a_group(spans: pd.DataFrame) -> bool:
     return bool(spans["group"].duplicated().any())
 
 

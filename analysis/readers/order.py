@@ -34,11 +34,13 @@ def in_time_order(path: Path, samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check_one_clock(path: Path, time_ms: np.ndarray) -> None:
+    """Refuse one eye's time stamps if they run back over earlier samples, or if many of them are repeated."""
     if (time_ms[1:] > time_ms[:-1]).all():
         return
     steps = _steps(time_ms)
     sorted_steps = _steps(np.sort(time_ms))
     period_ms = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
+    # Sorting puts a late sample into its own gap, but puts a second recording's samples between the first's.
     clashes = (sorted_steps < 0.55 * period_ms).sum() - (np.abs(steps) < 0.55 * period_ms).sum()
     if clashes > _TOLERATED_CLASHES and (steps < 0).mean() < 0.1:
         at = int(np.argmin(steps))

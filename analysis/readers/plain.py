@@ -50,7 +50,12 @@ def read_plain(header: Header) -> Reading:
     time = column_like(header, "timems", _USUAL_TIME, TIME, "thisrowt")
     eyes, units = _eye_columns(header)
     if not time or not eyes:
-        absent = "time_ms" if not time else "y_px" if column_like(header, "xpx") else "x_px"
+        if not time:
+            absent = "time_ms"
+        elif column_like(header, "xpx"):
+            absent = "y_px"
+        else:
+            absent = "x_px"
         raise InputError(f"{header.path}: no column '{absent}'. It has: {listed_columns(header.names)}.")
     is_iohub, is_builder = psychopy.is_iohub(header), psychopy.is_builder(header)
     own_flags = [column_like(header, name) for name in ("eye", "simulated")]
@@ -78,7 +83,12 @@ def read_plain(header: Header) -> Reading:
     if "eye" in rows.text and len(eyes) == 1:
         samples["eye"] = _eyes_by_row(rows, EYE_NAMES | psychopy.EYE_CODES)
     simulated = "simulated" in rows.text and bool(is_raised(rows, "simulated").any())
-    name = "PsychoPy ioHub" if is_iohub else "PsychoPy Builder" if is_builder else "table"
+    if is_iohub:
+        name = "PsychoPy ioHub"
+    elif is_builder:
+        name = "PsychoPy Builder"
+    else:
+        name = "table"
     unread = [
         heading
         for key, heading in header.headings.items()
@@ -89,7 +99,7 @@ def read_plain(header: Header) -> Reading:
             f"Not read: the columns {listed_columns(unread)}. Put what describes a trial in a trials table.",
         )
     stated_units = psychopy.stated_units(rows)
-    # The name x_px promises our own origin, whichever program wrote the table.
+    # A column named x_px counts from the top left, as ours do, whichever program wrote the table.
     is_centred = (is_iohub or is_builder or stated_units) and not column_like(header, "xpx")
     return Reading(
         Recording(name, samples, notes=rows.notes, simulated=simulated),
@@ -116,7 +126,7 @@ def _eye_columns(header: Header) -> tuple[dict[str, EyeColumns], str | None]:
 
 
 def _are_fixations(rows: Rows, time: str) -> bool:
-    """Fixations have a duration, and come slowly and unevenly."""
+    """Tell whether the rows are fixations: they have a duration, and come at long and uneven intervals."""
     if not column_like(rows.header, "(fix|fixation)?dur(ation)?(ms|s)?") or len(rows) < 3:
         return False
     short_ms, long_ms = np.quantile(np.diff(rows.numbers[time][:1000]), [0.25, 0.75])

@@ -33,7 +33,7 @@ def check_plausible(path: Path, reading: Reading, options: GazeOptions) -> Recor
     if parts:
         _check_rate(path, reading, max(parts, key=lambda part: len(part.samples)), excerpt)
     for part in parts:
-        _check_marks(path, part, reading.separate_marks)
+        _check_event_times(path, part, reading.separate_marks)
     if len(excerpt.positions) < _FEWEST_FOR_POSITIONS or holds_degrees(reading):
         return recording
     off_share = 1 - _share_on_screen(excerpt.positions, recording.screen_px) if recording.screen_px else 0
@@ -54,7 +54,8 @@ def _check_rate(path: Path, reading: Reading, longest: Recording, excerpt: Excer
     time_ms = first["time_ms"][first["eye"] == first["eye"].mode()[0]].to_numpy()
     if len(time_ms) < _FEWEST_FOR_RATE:
         return
-    # Steps over several samples even out stamps that were rounded, or that came in bursts. But pauses spoil them.
+    # Averaging over several samples evens out stamps that were rounded or came in bursts. Pauses lengthen
+    # that average, so the test for too slow a rate also looks at the usual single step.
     span = min(10, len(time_ms) - 1)
     even_step_ms = np.median(time_ms[span:] - time_ms[:-span]) / span
     step_ms = min(even_step_ms, usual_step(time_ms))
@@ -68,14 +69,14 @@ def _check_rate(path: Path, reading: Reading, longest: Recording, excerpt: Excer
             f"{path}: has over {_FASTEST_HZ:,} samples a second, which is too many for an eye tracker. "
             "Check the unit of its time stamps: seconds belong in a column named time_s."
         )
-    # Fixations a third of a second apart look like samples a third of a millisecond apart, but for their jumps.
+    # If the unit was guessed, fixations 0.3 s apart pass for samples 0.3 ms apart. Their large jumps give them away.
     if reading.guessed_time_unit and even_step_ms < 0.9 and len(steps := excerpt.known_steps()):
         spread = np.hypot(*excerpt.positions.std(axis=0))
         if spread > 30 and np.median(np.hypot(*steps.T)) > 0.3 * spread:
             refuse_fixations(path)
 
 
-def _check_marks(path: Path, part: Recording, from_another_file: bool) -> None:
+def _check_event_times(path: Path, part: Recording, from_another_file: bool) -> None:
     """Refuse events, or else messages, that are on another clock than the samples.
 
     Messages from the calibration come before the samples, and an export may cover only part of a recording.
@@ -113,7 +114,7 @@ def _check_origin(path: Path, reading: Reading, positions_px: np.ndarray) -> Non
     elif reading.origin == TOP_LEFT:
         is_negative = positions_px < 0
         all_around = is_negative.mean(axis=0).min() > 0.25
-        # A fraction of -1 to 1 would be PsychoPy's norm.
+        # Counted from the centre, such fractions would be PsychoPy's norm units, in which the screen is 2 wide.
         from_centre = positions_px / (2 if reading.units == "fraction" else 1) + centre_px
         fits_centre = _share_on_screen(from_centre, screen_px) > 0.9
         if reading.from_tracker:
@@ -130,7 +131,7 @@ def _check_origin(path: Path, reading: Reading, positions_px: np.ndarray) -> Non
 
 
 def _check_units(path: Path, reading: Reading, excerpt: Excerpt) -> None:
-    """Refuse "pixels" that never leave the origin, as fractions of the screen would not."""
+    """Refuse "pixels" that all lie very near the origin: they must be in larger units, such as fractions."""
     origin, screen_px = reading.origin or TOP_LEFT, reading.recording.screen_px or (0, 0)
     from_origin = excerpt.positions - np.multiply(screen_px, [origin.x_share, origin.y_share])
     moves = len(np.unique(from_origin[:, 0])) > 10

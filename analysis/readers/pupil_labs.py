@@ -72,7 +72,7 @@ def read_pupil_labs(header: Header) -> Reading:
 
 
 def _join_sections(rows: Rows, time: str) -> None:
-    """Sections of one recording may overlap, and then each of them lists the samples that they share."""
+    """Keep one copy of each sample. Where sections of a recording overlap, each of them lists the samples."""
     observers = np.zeros(len(rows)) if rows.observers is None else rows.observers.codes
     rows.keep(np.lexsort((rows.numbers[time], observers)))
     rows.keep(row_runs(rows, rows.numbers[time])[0])

@@ -31,9 +31,18 @@ def origin_named(name: str) -> Origin | None:
         return None
     if {"top", "bottom"} <= words or {"left", "right"} <= words:
         return None
+    x_share = y_share = 0.5
+    if "left" in words:
+        x_share = 0
+    elif "right" in words:
+        x_share = 1
+    if "top" in words:
+        y_share = 0
+    elif "bottom" in words:
+        y_share = 1
     return Origin(
-        x_share=0 if "left" in words else 1 if "right" in words else 0.5,
-        y_share=0 if "top" in words else 1 if "bottom" in words else 0.5,
+        x_share=x_share,
+        y_share=y_share,
         x_sign=-1 if "right" in words else 1,
         y_sign=1 if words & {"top", "down"} else -1,
     )
@@ -55,7 +64,7 @@ class Reading:
     screen_m
         The screen's width and height in metres.
     guessed_time_unit
-        The unit of the time stamps, if only their steps told it.
+        The unit of the time stamps, if it had to be guessed from the steps between them.
     separate_marks
         The messages and events came from another file, which may count time in another way.
     converted

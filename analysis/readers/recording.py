@@ -149,7 +149,10 @@ def sample_table(blocks: Iterable[tuple[ArrayLike, Mapping[str, Gaze]]]) -> pd.D
 def eye_samples(
     time_ms: np.ndarray, x_px: np.ndarray, y_px: np.ndarray, pupil: np.ndarray, eye_codes: np.ndarray
 ) -> pd.DataFrame:
-    """Make the samples table, taking over the arrays. Half a position is no position."""
+    """Make the samples table from these arrays, which are changed in place and not copied.
+
+    A sample that lacks either x or y is lost.
+    """
     lost = ~(np.isfinite(x_px) & np.isfinite(y_px))
     x_px[lost] = y_px[lost] = np.nan
     pupil[~(np.isfinite(pupil) & (pupil > 0))] = np.nan

@@ -44,7 +44,7 @@ class Rows:
         self.observers = self.observers_at(chosen)
 
     def observers_at(self, chosen: np.ndarray) -> Any:
-        """Return whose some rows are, or None for a table of one recording."""
+        """Return the observers of the chosen rows, or None for a table of one recording."""
         return None if self.observers is None else self.observers[chosen]
 
     def says(self, key: str, words: Collection[str]) -> np.ndarray:
@@ -122,9 +122,8 @@ def _pieces(
     keys = [column_key(name) for name in header.names]
     numeric = [keys.index(key) for key in numbers]
     marks = _marks(header, numeric, groups_thousands)
-    types = {keys.index(key): kind for key, kind in text.items() if key in keys} | dict.fromkeys(
-        numeric, float
-    )
+    types = {keys.index(key): kind for key, kind in text.items() if key in keys}
+    types |= dict.fromkeys(numeric, float)
     pieces = cell_pieces(header, types, LIMIT_MB, decimal=marks.decimal[0], last_line_is_cut=is_cut)
     with ThreadPoolExecutor(1) as parser:  # it parses the next piece while this one is checked and stored
         coming = parser.submit(next, pieces, None)
@@ -135,6 +134,7 @@ def _pieces(
 
 
 def _marks(header: Header, numeric: list[int], groups_thousands: bool) -> Marks:
+    """Tell from the first rows how the table writes decimals and thousands."""
     first_rows = pd.concat(
         cell_pieces(header, dict.fromkeys(numeric, object), LIMIT_MB, most_lines=1 + ROWS_FOR_MARKS)
     )

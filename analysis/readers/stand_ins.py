@@ -1,4 +1,4 @@
-"""Positions such as (-1, -1), which programs write where gaze was lost."""
+"""Stand-ins: positions such as (-1, -1), which programs write where gaze was lost."""
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,11 @@ _CODES_ON_EITHER_AXIS = (-9999, 9999, -99999, 99999, -32768, -32767, 32767, 6553
 _BEYOND_ANY_GAZE = 1e6
 _TIMES_AS_COMMON = 5
 _MOST_OWN_CODES = 3
-_FEWEST_HELD = 15
+_FEWEST_HELD_SAMPLES = 15
 
 
 def usual_stand_ins(screen_px: Size | None) -> list[Position]:
-    """Return the positions that are known to be used. Tobii's is minus the screen's size."""
+    """Return the stand-ins that programs are known to write. Tobii's is minus the screen's size."""
     positions: list[Position] = [(code, code) for code in _USUAL_CODES]
     return [*positions, (-screen_px[0], -screen_px[1])] if screen_px else positions
 
@@ -41,12 +41,13 @@ def frozen_positions(samples: pd.DataFrame) -> list[Position]:
     excerpt = excerpt_of(samples)
     if not (excerpt.positions % 1 == 0).all(axis=1).any():
         return []
-    values, counts = np.unique(excerpt.positions @ [1, 1j], return_counts=True)
+    values, counts = np.unique(excerpt.positions @ [1, 1j], return_counts=True)  # each (x, y) as x + yj
     commonest = np.argsort(-counts)[: _MOST_OWN_CODES + 1]
     standing_out = np.flatnonzero(counts[commonest[:-1]] > _TIMES_AS_COMMON * counts[commonest[1:]])
     candidates = [(value.real, value.imag) for value in values[commonest]]
     frozen = candidates[: standing_out.max(initial=-1) + 1]
-    # Among whole pixels, real positions recur often too. But a code tends to be one number twice, and is held.
+    # If gaze is rounded to whole pixels, real positions recur often too. A code can still be told from them:
+    # it usually has x equal to y, and stays unchanged from one sample to the next.
     frozen += [(x, y) for x, y in candidates[len(frozen) :] if x == y and _is_held(excerpt, x)]
     frozen = [(x, y) for x, y in frozen if x % 1 == y % 1 == 0]
     return frozen if frozen and excerpt_of(samples, without=frozen).is_noisy() else []
@@ -69,7 +70,7 @@ def empty_positions(samples: pd.DataFrame, positions: list[Position]) -> dict[Po
 
 def _is_held(excerpt: Excerpt, code: float) -> bool:
     steps = excerpt.steps[(excerpt.positions == code).all(axis=1)]
-    return len(steps) >= _FEWEST_HELD and bool((steps == 0).all(axis=1).mean() > 0.85)
+    return len(steps) >= _FEWEST_HELD_SAMPLES and bool((steps == 0).all(axis=1).mean() > 0.85)
 
 
 def _empty(samples: pd.DataFrame, rows: np.ndarray) -> int:

@@ -20,7 +20,9 @@ def unit_named(name: str) -> str | None:
     """Return the key in `MS_PER_UNIT` for a unit's letters, such as `msec` or `microseconds`."""
     if not re.fullmatch(UNIT_PATTERN, name):
         return None
-    return "us" if name.startswith("micro") else "s" if name[0] == "s" else f"{name[0]}s"
+    if name.startswith("micro"):
+        return "us"
+    return "s" if name[0] == "s" else f"{name[0]}s"
 
 
 def usual_step(stamps: np.ndarray) -> float:
@@ -31,9 +33,11 @@ def usual_step(stamps: np.ndarray) -> float:
 
 
 def to_milliseconds(rows: Rows, key: str, usual_unit: str | None = None) -> str | None:
-    """Convert a column of stamps in place, from the unit that ends its name, or else from the format's.
+    """Convert a column of time stamps to milliseconds, in place.
 
-    Failing both, the unit is the one that gives an eye tracker's rate, and only then is it returned.
+    The unit is the one that ends the column's name, or else the format's `usual_unit`. Failing both, it is
+    guessed as the one that gives an eye tracker's sampling rate. Returns the unit if it was guessed, else
+    None.
     """
     ending = re.fullmatch(f".*?(?:timestamp|time|t)({UNIT_PATTERN})", letters(key))
     is_plural = re.search("(timestamp|time|t)s$", key)

@@ -66,7 +66,7 @@ def read_tobii_log(header: Header) -> Reading:
 
 
 def _with_messages_apart(piece: Table, time: str, eyes: dict[str, EyeColumns], is_pygaze: bool) -> Table:
-    """Drop the lines of reports, and leave each message in the column `event` alone."""
+    """Drop the lines of text reports, and put each message in the column `event`, with no gaze beside it."""
     cells, eye = piece.cells, next(iter(eyes.values()))
     if cells[time].dtype != float:
         cells = cells[~(cells[time].str.match(r"[^\d+-]") & _is_empty(cells[eye.y]))]
@@ -85,14 +85,14 @@ def _is_empty(column: pd.Series) -> pd.Series:
 
 
 def _is_sample(rows: Rows, eyes: dict[str, EyeColumns], is_pygaze: bool) -> np.ndarray:
-    """A row with a message is a sample too only if it has gaze or a validity, which PyGaze's never do."""
+    """Tell which rows are samples. One with a message counts only if it has gaze or a validity, and not in PyGaze."""
     eye = next(iter(eyes.values()))
     has_gaze = ~rows.says(eye.flag, [""]) if eye.flag else np.isfinite(rows.numbers[eye.x])
     return rows.says("event", [""]) | (has_gaze & (not is_pygaze))
 
 
 def _number_recordings(rows: Rows, starts: np.ndarray) -> None:
-    """These scripts may write several recordings into one file, each with its first sample at time 0."""
+    """Name each recording in the file. These scripts may write several, each with its first sample at time 0."""
     count = int(starts.sum())
     if count > 1:
         names = pd.Index(
@@ -108,7 +108,7 @@ def _screen_px(preamble: str) -> Size | None:
 
 
 def _px_per_deg(preamble: str, screen_px: Size | None) -> Scale | None:
-    """PyGaze reports the screen's size on starting, and the viewing distance on calibrating."""
+    """Return the scale from PyGaze's log, which has the screen's size and, after a calibration, its distance."""
     size_cm = re.search(f"display size in cm: {_NUMBER}x{_NUMBER}", preamble)
     distance_cm = re.search(f"distance between participant and display: {_NUMBER}", preamble)
     if not screen_px or not size_cm or not distance_cm:

@@ -48,7 +48,10 @@ def centred_units(path: Path, excerpt: Excerpt, screen_px: Size) -> str:
 
 
 def _looked_around(excerpt: Excerpt) -> bool:
-    """Gaze that stays near the centre fits any units, and gaze on one side of it fits other origins."""
+    """Tell whether gaze ranged widely, to both sides of the centre. Only then can its units be guessed.
+
+    Gaze that stays near the centre fits any units, and gaze on one side of it fits other origins.
+    """
     low, high = np.quantile(excerpt.positions[:, 0], [0.05, 0.95])
     return bool(low < 0 < high and high - low > 0.5)
 
