@@ -87,7 +87,7 @@ def _over_pairs(values: np.ndarray) -> float:
 
 
 def hit_rate_reliability(answers: np.ndarray, rng: np.random.Generator) -> dict[str, Any]:
-    """Return the correlation of hit rates between random halves of the observers, and the ceiling."""
+    """Return the split-half reliability of hit rates, over random halves of the observers, and the noise ceiling."""
     seen, hits = (~np.isnan(answers)).astype(float), np.nan_to_num(answers)
     half = np.array([rng.permutation(answers.shape[1]) % 2 for _ in range(_SPLITS)], dtype=float).T
     counts, sums = [seen @ half, seen @ (1 - half)], [hits @ half, hits @ (1 - half)]

@@ -26,7 +26,7 @@ def usable(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def performance(trials: pd.DataFrame) -> dict[str, Any]:
-    """Summarise any group of trials. A figure that cannot be had is None, and `note` says why."""
+    """Summarise any group of trials. A measure that cannot be computed is None, and `note` says why."""
     kept = usable(trials)
     present, said_yes = kept["target_present"].to_numpy(), kept["response"].to_numpy()
     targets, blanks = int(present.sum()), int((~present).sum())

@@ -1,8 +1,10 @@
-"""Means and differences of yes/no answers, where observers and sequences are both samples.
+"""Means and differences of yes/no answers, with observers and sequences as crossed random factors.
 
-The estimate is least squares. Its variance adds the variation between observers to whatever the variation
-between sequences has beyond trial noise, as in multi-reader studies (Obuchowski and Rockette; Hillis). The
-observers' part has Bell and McCaffrey's degrees of freedom, since labs run few of them.
+The estimate is by least squares. Its variance has two parts, as in multi-reader studies (Obuchowski and
+Rockette; Hillis): the variation between observers, and the variation between sequences in excess of trial
+noise. The observers' part has Bell and McCaffrey's degrees of freedom, since labs run few observers.
+
+`sources` labels each trial with its original sequence, so that all orderings of a sequence count as one.
 """
 
 import math
@@ -59,7 +61,7 @@ def crossed_difference(
 
 
 class _Factor:
-    """Labels, as the indicator columns of a design that is never built."""
+    """A categorical variable. It does the work of a design matrix's indicator columns without building them."""
 
     def __init__(self, labels: np.ndarray) -> None:
         _, self.codes, self.counts = np.unique(labels, return_inverse=True, return_counts=True)
@@ -74,7 +76,7 @@ class _Factor:
 
 
 class _Projection:
-    """Removes the means of a factor with many levels, and then those of factors with few."""
+    """Regresses out one factor with many levels (by subtracting its means), and then factors with few levels."""
 
     def __init__(self, many: _Factor, few: list[_Factor]) -> None:
         self._many, self._few = many, few
@@ -126,6 +128,7 @@ def _estimate(
     if observer_part + source_excess < _ZERO:
         return None
     observer_df = float(np.trace(null) ** 2 / np.sum(null**2))
-    least = max(observer_part, noise)  # a part that is small by luck must not buy degrees of freedom
+    # Satterthwaite's formula. An observers' part that is small by chance must not raise the degrees of freedom.
+    least = max(observer_part, noise)
     df = (least + source_excess) ** 2 / (least**2 / observer_df + source_excess**2 / (source_count - 1))
     return Estimate(value, math.sqrt(observer_part + source_excess) / information, df)

@@ -37,19 +37,24 @@ from .study_trials import StudyTrials, read_study_trials
 _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
 _LISTED = (
-    *("subject", "session", "trial", "sequence", "source", "condition", "target_present", "target_position"),
-    *(
-        "response",
-        "rt_ms",
-        "exposure",
-        "hit_rate",
-        "rate_hz",
-        "timing",
-        "timing_ok",
-        "practice",
-        "pilot",
-        "simulated",
-    ),
+    "subject",
+    "session",
+    "trial",
+    "sequence",
+    "source",
+    "condition",
+    "target_present",
+    "target_position",
+    "response",
+    "rt_ms",
+    "exposure",
+    "hit_rate",
+    "rate_hz",
+    "timing",
+    "timing_ok",
+    "practice",
+    "pilot",
+    "simulated",
 )
 
 
@@ -168,7 +173,7 @@ def _load_tables(
     sources = (
         trials["sequence"].map(included.groupby("sequence")["source"].first()).fillna(trials["sequence"])
     )
-    # What a person saw in a pilot or in practice, they have seen.
+    # A target seen in a pilot or in practice counts as earlier exposure, although those trials are left out.
     seen = trials.assign(source=included["source"].combine_first(sources), subject=observer_names(trials))
     included["exposure"] = table_exposures(seen)
     own_columns = responses.own_columns.combine_first(
@@ -179,9 +184,8 @@ def _load_tables(
     sequences = {
         name: pair[0] for name, pair in table_sequences.sequences_by_name(sets).items() if name in names
     }
-    rate_hz = (
-        float(included["rate_hz"].median()) if "rate_hz" in included else inclusion.rate_hz or PAPER_RATE_HZ
-    )
+    assumed_hz = inclusion.rate_hz or PAPER_RATE_HZ
+    rate_hz = float(included["rate_hz"].median()) if "rate_hz" in included else assumed_hz
     return RsvpData(
         source_path(source),
         analysed,

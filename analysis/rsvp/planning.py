@@ -20,8 +20,8 @@ from .retest import LIMIT_CONDITIONS
 
 LIMIT_TARGETS = 5000
 _OBSERVERS_PER_CONDITION = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32)
-_BATCH, _BATCHES = 25, 8
-_HOPELESS = 0.3  # a first batch this far below the power wanted is not worth finishing
+_STUDIES_PER_BATCH, _BATCHES = 25, 8
+_HOPELESS_SHORTFALL = 0.3  # if the first batch's power is this far below the goal, the rest are skipped
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,12 +116,12 @@ def _power_curve(hit_rates: list[float], targets: int, wanted: float, seed: int)
     for observers in track(
         [each * len(hit_rates) for each in _OBSERVERS_PER_CONDITION], "Simulating studies"
     ):
-        batch = partial(count_detections, hit_rates, targets, observers, _BATCH)
+        batch = partial(count_detections, hit_rates, targets, observers, _STUDIES_PER_BATCH)
         seeds = [(seed, observers, number) for number in range(_BATCHES)]
         found = [batch(seeds[0])]
-        if found[0] / _BATCH > wanted - _HOPELESS:
+        if found[0] / _STUDIES_PER_BATCH > wanted - _HOPELESS_SHORTFALL:
             found += parallel_map(batch, seeds[1:])
-        studies = _BATCH * len(found)
+        studies = _STUDIES_PER_BATCH * len(found)
         power = sum(found) / studies
         rows.append(
             {

@@ -9,7 +9,8 @@ from scipy.special import ndtr, ndtri
 from ...study.rsvp.observers import ObserverModel
 from .retest import contrast_table
 
-# In units of d'. Without them every observer and target would respond to reordering alike, and few would do.
+# How much the effect of reordering varies between observers and between targets, in units of d'. Without
+# this variation, the simulation would underestimate how many observers are needed.
 EFFECT_SD_OBSERVERS = 0.1
 EFFECT_SD_TARGETS = 0.2
 

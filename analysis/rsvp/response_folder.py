@@ -99,7 +99,7 @@ class _Run(NamedTuple):
     file: Path
     subject: str
     trials: str
-    may_be_renamed: bool  # the file's name may stand in for the ID, and response times can tell instead
+    may_be_renamed: bool  # the ID is only the file's name, but the response times can identify a copy
 
     @classmethod
     def of(cls, file: Path, subject: str, rows: pd.DataFrame) -> "_Run":

@@ -22,7 +22,7 @@ from .trial_rows import (
 
 Columns = dict[str, list[str]]  # the table's columns for each of our roles
 
-# What each column may be called without being named by the user; the first name is ours.
+# For each role that a column can have, the names that we recognise without being told. The first is our own.
 _NAMES = {
     "subject": ("subject", "participant", "participant_id", "subject_id", "subject_nr", "observer"),
     "sequence": ("sequence",),
@@ -81,7 +81,7 @@ class ResponseFormat:
 
 
 class NoResponsesError(InputError):
-    """A table lacks the columns of responses. In a folder, it is some other table."""
+    """A table lacks the columns of responses. When a folder is read, such a table is skipped."""
 
 
 @dataclass(frozen=True)
@@ -206,23 +206,28 @@ def _trial_rows(table: Table, columns: Columns, layout: ResponseFormat) -> tuple
     if not {"response", "correct"} & columns.keys():
         raise _absent(table, "response")
     for role, names in columns.items():
-        table = table if role == "sequence" else with_columns_joined(table, names)
+        if role != "sequence":
+            table = with_columns_joined(table, names)
     answer = (columns.get("response") or columns["correct"])[0]
     if from_software:
         identity = [columns[role][0] for role in ("subject", "session", "sequence") if role in columns]
-        return without_other_screens(
-            table, identity + (["trial"] if "trial" in table else []), answer
-        ), columns
-    # An answer without a sequence is a slip, which is refused later.
+        if "trial" in table:
+            identity.append("trial")
+        return without_other_screens(table, identity, answer), columns
+    # A row with an answer but no sequence is a mistake. It is kept here, so that it is refused later.
     return replace(table, cells=table.cells[(table.text(sequence) != "") | has_value(table, answer)]), columns
 
 
 def _with_builder_keys(table: Table, columns: Columns, layout: ResponseFormat) -> Columns:
-    """Take the responses from Builder's keyboards, unless other columns hold them, and their times with them."""
+    """Add the columns of Builder's keyboard components: `.keys` as responses and `.rt` as response times.
+
+    Columns that were already found for those roles are kept.
+    """
     if not {"response", "correct"} & columns.keys():
         keys = [word.lower() for word in (*layout.yes, *layout.no)] or list(BOOLEANS)
         keyboards = answer_keyboards(table, keys)
-        columns = columns | ({"response": keyboards} if keyboards else {})
+        if keyboards:
+            columns = columns | {"response": keyboards}
     timers = [name.rpartition(".")[0] + ".rt" for name in columns.get("response", ())]
     timers = [timer for timer in timers if timer in table]
     return {"rt": timers} | columns if timers else columns
@@ -258,7 +263,7 @@ def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFo
 
 
 def _target_present(table: Table, column: str, layout: ResponseFormat) -> pd.Series:
-    """Read yes/no, or else the key of the correct answer."""
+    """Read whether each trial had a target, from yes/no values or else from the key of the correct answer."""
     try:
         return table.booleans(column)
     except InputError:

@@ -99,7 +99,10 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 
 def promised_trials(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the trials that test a predicted `hit_rate`: first views, in each condition that has any."""
+    """Return the trials that test a predicted `hit_rate`.
+
+    These are the first views of each target. In a condition that has no first views, repeated views are used.
+    """
     promised = trials[trials["target_present"] & trials["hit_rate"].notna()]
     least_exposure = promised.groupby("condition")["exposure"].transform("min")
     return promised[(promised["exposure"] == 0) | (least_exposure > 0)]

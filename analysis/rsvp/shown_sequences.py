@@ -39,8 +39,8 @@ class ShownSequences:
     Attributes
     ----------
     facts
-        A row for each trial: `sequence` and `source`, in which one name never stands for two things, `condition`
-        and `hit_rate`.
+        A row for each trial, with `sequence`, `source`, `condition` and `hit_rate`. Different sequences that
+        were shown under one name are given distinct names here, and so are their sources.
     own_columns
         A row for each trial, with the sets' own columns.
     sequences
@@ -99,7 +99,7 @@ def _pictures(session: Session, trial: Entry) -> list[Picture]:
 
 
 def _facts(trial: Entry, from_set: dict[str, Any]) -> dict[str, Any]:
-    """Return what was recorded. Only where that is silent does the set, as it is today, have a say."""
+    """Return what the session recorded of a trial. The set, as it is today, only fills in what is missing."""
     unnamed = (
         "columns" not in trial
         and trial["condition"] == "original"
@@ -235,10 +235,11 @@ class _Stimuli:
     def described(self, trial: Entry, pictures: list[Picture]) -> dict[str, Any]:
         """Return what the sets say of a sequence, if it is still the one that was shown."""
         for sequence, facts in self._by_name[trial["sequence"]]:
-            if (sequence.target_position, len(sequence.pictures)) == (
-                trial["target_position"],
-                len(pictures),
-            ) and all(map(_is_same_picture, sequence.pictures, pictures)):
+            if (
+                sequence.target_position == trial["target_position"]
+                and len(sequence.pictures) == len(pictures)
+                and all(map(_is_same_picture, sequence.pictures, pictures))
+            ):
                 return facts
         return {}
 

@@ -78,7 +78,10 @@ def read_study_trials(study: Path) -> StudyTrials:
 
 
 def _edited(frame: pd.DataFrame, recorded: pd.DataFrame) -> dict[str, pd.Series]:
-    """Return the columns that were added or changed. Ours are read as a table's are, which refuses a bad value."""
+    """Return the columns that the user added or changed.
+
+    A changed column of ours is parsed as if it came from a file, so that a bad value is refused.
+    """
     columns = {name: frame[name] for name in frame.columns if name not in TRIAL_TYPES}
     changed = [name for name in TRIAL_TYPES if name in frame and not frame[name].equals(recorded[name])]
     table = read_table(frame[list(dict.fromkeys(["trial", *changed]))])

@@ -66,7 +66,10 @@ def completed(trials: pd.DataFrame, sets: Sequence[RsvpSet], notes: list[str]) -
 
 
 def _check_not_reversed(trials: pd.DataFrame) -> None:
-    """Buttons count from 0, so 1 can mean no. The table's own marks of right and wrong give that away."""
+    """Refuse responses that all contradict the table's own `correct` column: yes and no must be swapped.
+
+    This happens with numbered buttons, which count from 0, so that 1 can mean no.
+    """
     marked = trials.reindex(columns=["marked_correct"])["marked_correct"].astype("boolean")
     agrees = (marked == (trials["response"] == trials["target_present"])).dropna()
     if len(agrees) and marked.any() and not agrees.any():
@@ -105,7 +108,8 @@ def _set_facts(sets: Sequence[RsvpSet]) -> pd.DataFrame:
     sources = family_names(Shown(one.target or one.name, one.source) for one, _ in known.values())
     rows = {}
     for (name, (sequence, its_set)), source in zip(known.items(), sources, strict=True):
-        is_unsaid = "condition" not in its_set.table and sequence.source == name  # then the responses may say
+        # If the set gives no condition, the table of responses may give one.
+        is_unsaid = "condition" not in its_set.table and sequence.source == name
         rows[name] = {
             "source": source,
             "condition": None if is_unsaid else described[name]["condition"],

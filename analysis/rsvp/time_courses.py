@@ -28,16 +28,15 @@ def _t_test(*samples: np.ndarray) -> Any:
     """Test one sample against 0, or two against each other by Welch's test. Missing frames are left out."""
     from scipy import stats  # slow to load
 
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # too few sequences, or no variation: the table's note says so
+    # SciPy warns of too few sequences, or of no variation. The table's own note already says so.
+    with warnings.catch_warnings(action="ignore"):
         if len(samples) == 1:
             return stats.ttest_1samp(samples[0], 0, nan_policy="omit")
         return stats.ttest_ind(*samples, equal_var=False, nan_policy="omit")
 
 
 def _t_df_p(*samples: np.ndarray) -> list[np.ndarray]:
-    """Where nothing varies there is no test, although SciPy gives an infinite t."""
+    """Return t, its degrees of freedom and p. They are NaN where nothing varies, for which SciPy's t is infinite."""
     test = _t_test(*samples)
     return [
         np.where(np.isfinite(test.statistic), each, np.nan) for each in (test.statistic, test.df, test.pvalue)
@@ -88,7 +87,11 @@ def surprise_gain(classes: dict[str, np.ndarray], picture_ms: float) -> pd.DataF
 
 
 def flanker_table(classes: dict[str, np.ndarray]) -> pd.DataFrame:
-    """Return Table 1: paired t tests of the target against the mean of its flankers. A positive t is a W."""
+    """Return Table 1: paired t tests of the target against the mean of its flankers.
+
+    A positive t means that the target is more surprising than its flankers: the paper's W shape, as against
+    an M.
+    """
     table = pd.DataFrame(product(PAPER_STATISTICS, FEATURES), columns=["statistic", "feature"])
     for name, courses in classes.items():
         gain = courses[:, REACH] - (courses[:, REACH - 1] + courses[:, REACH + 1]) / 2

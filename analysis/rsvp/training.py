@@ -31,7 +31,8 @@ from .data import RsvpData
 LEAST_TARGETS = 10
 
 
-@threadpool_limits.wrap(1)  # the folds and runs fill the cores, and sums keep one order
+# One BLAS thread: the folds and runs already fill the cores, and a fixed order of summing keeps results repeatable.
+@threadpool_limits.wrap(1)
 def train_predictor(
     loaded: RsvpData, network: Variant | None, runs: int, recognition_model: str | None, seed: int
 ) -> Predictor:
@@ -59,7 +60,11 @@ def training_account(loaded: RsvpData) -> Account:
 
 @dataclass(frozen=True)
 class _Answers:
-    """Sequences with a target, their hits counted by target, and their trials, each with its sequence's `row`."""
+    """What a predictor is trained on.
+
+    `sequences` are those with a target. `counts` has the hits and trials of each, grouped by target picture.
+    In `trials`, the column `row` is the index of the trial's sequence.
+    """
 
     sequences: list[RsvpSequence]
     counts: Counts
@@ -129,7 +134,11 @@ def _recorded_network(model: str) -> str:
 
 
 def _covariates(trials: pd.DataFrame) -> np.ndarray:
-    """Return each sequence's share of repeated views, and each observer's share of its trials beyond the usual."""
+    """Return the covariates, [sequence, column], without any column that is all zero.
+
+    The first is the share of a sequence's trials that were repeated views. Then comes each observer's share
+    of its trials, minus that observer's mean share over all sequences.
+    """
     observers = pd.crosstab(trials["row"], trials["subject"], normalize="index")
     columns = np.column_stack(
         [(trials["exposure"] > 0).groupby(trials["row"]).mean(), observers - observers.mean()]

@@ -29,12 +29,12 @@ def with_plain_cells(table: Table, columns: Sequence[str]) -> Table:
 
 
 def has_value(table: Table, column: str) -> pd.Series:
-    """Tell which cells of a column hold something other than a word for nothing."""
+    """Tell which cells of a column are neither empty nor one of the words in `MISSING`."""
     return ~table.text(column).str.lower().isin(MISSING)
 
 
 def with_columns_joined(table: Table, columns: Sequence[str]) -> Table:
-    """Gather into the first of some columns the values of all, as when each block has a keyboard of its own."""
+    """Merge several columns into the first of them, as when each block has a keyboard component of its own."""
     joined = table.text(columns[0])
     for column in columns[1:]:
         is_taken, values = ~joined.str.lower().isin(MISSING), table.text(column)
@@ -57,21 +57,23 @@ def answer_keyboards(table: Table, answers: Sequence[str]) -> list[str]:
         key for key in used if table.text(key)[has_value(table, key)].str.lower().isin(answers).all()
     ]
     keyboards = answering or used
-    return keyboards if keyboards and sum(has_value(table, key) for key in keyboards).max() <= 1 else []  # pyright: ignore
+    if not keyboards:
+        return []
+    answers_per_row = sum(has_value(table, key) for key in keyboards)
+    return keyboards if answers_per_row.max() <= 1 else []  # pyright: ignore
 
 
 def without_other_screens(table: Table, identity: Sequence[str], answer: str) -> Table:
-    """Of successive rows with one sequence, such as fixation, each picture and the question, keep the answered ones.
+    """Keep only the answered rows, where software wrote one for each screen (fixation, pictures, question).
 
-    If none is answered, the last one stands for the trial. `identity` has the columns of the sequence, and of
-    whoever saw it.
+    Successive rows belong to one trial if they agree in the `identity` columns, which name the sequence and
+    who saw it. If none of a trial's rows is answered, the last one is kept.
     """
     names, answered = table.cells[list(map(column_key, identity))], has_value(table, answer)
     run = (names != names.shift()).any(axis=1).cumsum()
     n_answers = answered.groupby(run).sum()
-    if (
-        not column_key(answer).endswith(".keys") and (n_answers > 1).mean() > 0.5
-    ):  # Builder gives a second question a column
+    # In Builder's `.keys`, a second answer is never to another question: that would have its own column.
+    if not column_key(answer).endswith(".keys") and (n_answers > 1).mean() > 0.5:
         table.fail(
             (answered & (answered.groupby(run).cumsum() > 1)).idxmax(),
             "a second answer to the sequence of the row above. If it is to another question, delete such rows. "

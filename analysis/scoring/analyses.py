@@ -47,7 +47,11 @@ _NO_FASTEST = f"No first saccade began within {FASTEST_MS} ms of a cut."
 
 @dataclass(frozen=True)
 class Analyses:
-    """Tables by name; the reason for each that the data cannot give; and the saccades with their scores."""
+    """The results of `analyse`.
+
+    `tables` has each result by name, and `absent` the reason for each table that these data cannot give.
+    `saccades` has a row for each scored saccade, with its covariates and scores.
+    """
 
     tables: dict[str, pd.DataFrame]
     absent: dict[str, str]
@@ -125,7 +129,10 @@ def _agreement(scoreboard: Scoreboard, saccades: pd.DataFrame, fastest: pd.Serie
 
 
 def _by_quartile(scoreboard: Scoreboard, area: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
-    """Quartile 1 has the smallest areas. Equal areas stay together, even if that empties a quartile."""
+    """Return the DOH in each quartile of `area`, and each saccade's quartile.
+
+    Quartile 1 has the smallest areas. Equal areas stay together, even if that empties a quartile.
+    """
     limits = area.quantile([quartile / 4 for quartile in _QUARTILES]).to_numpy()
     quartile = pd.Series(np.searchsorted(limits, area) + 1, area.index, name="quartile").where(area.notna())
     table = scoreboard.by(quartile, _QUARTILES)

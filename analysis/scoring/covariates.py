@@ -58,6 +58,7 @@ def spread(landings: Landings, extents: Mapping[str, Extent]) -> pd.DataFrame:
 
 
 def _bounding_area(saccades: pd.DataFrame, fixations: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return `spread`'s `area_share` and `n_others` for the saccades on one video."""
     time_ms, (observers, names) = saccades["landing_ms"].to_numpy(), pd.factorize(saccades["observer"])
     low = high = saccades[["x_share", "y_share"]].to_numpy()
     n_others = np.zeros(len(saccades), int)
@@ -66,7 +67,7 @@ def _bounding_area(saccades: pd.DataFrame, fixations: pd.DataFrame) -> tuple[np.
     for observer, rows in fixations.groupby("observer").indices.items():
         latest = np.searchsorted(own[rows, 0], time_ms, side="right") - 1
         fixation = own[rows[latest]]
-        # Someone in mid-saccade is taken to be where it began.
+        # An observer who is in mid-saccade is taken to be still at the last fixation.
         known = (latest >= 0) & (time_ms <= fixation[:, 1] + LONGEST_GAP_MS) & (names != observer)[observers]
         place = np.where(known[:, None], fixation[:, 2:], np.nan)
         low, high = np.fmin(low, place), np.fmax(high, place)

@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     """Some saccades on one stimulus, with the frames on which they began."""
 
     stimulus: str
-    saccades: np.ndarray  # places in `landings.scored`
+    saccades: np.ndarray  # row positions in `landings.scored`
     rows: np.ndarray
     columns: np.ndarray
     terms: np.ndarray  # [saccade, term, y, x]
@@ -58,7 +58,7 @@ def saccade_batches(data: GazeData, label: str) -> Iterator[Batch]:
 
 
 def score_weights(data: GazeData, weights: np.ndarray) -> dict[str, np.ndarray]:
-    """Return `MEASURES`, [saccade, measure], of the whole model (`learned`) and of it without each cue.
+    """Return `MEASURES`, [saccade, measure], for the whole model (`learned`) and with each cue left out in turn.
 
     `weights` is [term], or [saccade, term]. `bits` is the log likelihood above that of a uniform map.
     """
@@ -92,7 +92,7 @@ def cue_contributions(
     *,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Return, for each `cue`, the `nss_added` and `bits_added` that go when its weight is set to zero.
+    """Return, for each `cue`, the `nss_added` and `bits_added` that are lost when its weight is set to zero.
 
     Each has its `_se` over observers and stimuli. The other weights stay as they are.
     """

@@ -77,9 +77,8 @@ def read_gaze_table(source: GazeSource, *, group_column: str | None = None) -> G
             events[name] = table.numbers(name)
     _check_ranges(table, events)
     for name in table.cells.columns.difference(events.columns, sort=False):
-        events[name if name in (*_VIEWING_COLUMNS, *_LABELS) else table.headings[name]] = table.text(
-            name
-        ).astype("str")
+        heading = name if name in (*_VIEWING_COLUMNS, *_LABELS) else table.headings[name]
+        events[heading] = table.text(name).astype("str")
     if group_column is not None:
         events["group"] = table.text(group_column)
     if "simulated" in table:
@@ -87,9 +86,9 @@ def read_gaze_table(source: GazeSource, *, group_column: str | None = None) -> G
     notes: list[str] = []
     for name in {"observer", "eye", "group", "condition"}.intersection(events.columns):
         labels = events[name]
-        events[name] = one_spelling(
-            labels.mask(labels.str.lower().isin(MISSING), "") if name == "group" else labels, notes
-        )
+        if name == "group":
+            labels = labels.mask(labels.str.lower().isin(MISSING), "")
+        events[name] = one_spelling(labels, notes)
     if "pilot" in events:
         notes += inclusion_notes(
             pd.DataFrame({"subject": events["observer"], "pilot": events["pilot"].str.lower().map(BOOLEANS)})

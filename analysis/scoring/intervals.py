@@ -27,7 +27,7 @@ class Estimate:
 
     @property
     def se(self) -> np.ndarray:
-        """The bootstrap's standard error, or the saccades' if larger, as with one observer on one clip."""
+        """The bootstrap's standard error, or `saccade_se` if that is larger, as with one observer on one clip."""
         spread = pd.DataFrame(self.replicates).std().to_numpy()
         return np.where(np.isnan(self.saccade_se), np.nan, np.fmax(spread, self.saccade_se))
 
@@ -89,7 +89,11 @@ class Bootstrap:
         return Estimate(value, replicates, saccade_se, min(counts, default=np.nan) - 1, n)
 
     def _resampled_sums(self, columns: np.ndarray, observers: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
-        """Sum within each pair of observer and stimulus first, so that the draws cost nothing per saccade."""
+        """Return the sum of each column in each bootstrap, [bootstrap, column].
+
+        Saccades are first summed within each pair of observer and stimulus, so that the cost of the draws
+        does not grow with the number of saccades.
+        """
         n_stimuli = len(self._stimulus_draws)
         pairs, pair_of = np.unique(observers * n_stimuli + stimuli, return_inverse=True)
         totals = np.column_stack([np.bincount(pair_of, column, len(pairs)) for column in columns.T])

@@ -25,9 +25,8 @@ REASONS = {
 
 _LABELS = ["observer", "stimulus", "viewing", "group", "condition", "simulated"]
 _ROUNDING_MS = 1e-6
-_UNVOUCHED_MS = (
-    500  # how long gaze is taken to rest beside a saccade, in a table that does not say when it was lost
-)
+# If a table does not say when gaze was lost, the eye is taken to rest at most this long before and after a saccade.
+_LONGEST_ASSUMED_REST_MS = 500
 _ROWS_TO_JUDGE_UNITS = 10
 
 
@@ -164,9 +163,11 @@ def _from_saccades(events: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _fixations_between(saccades: pd.DataFrame) -> pd.DataFrame:
-    """Share the time between two saccades between the end of one and the start of the next: gaze drifts.
+    """Infer the fixations between saccades.
 
-    Where gaze was lost in between, each lasts only as far as gaze was tracked.
+    Gaze drifts, so the time between two saccades is halved: the first half is spent where the earlier one
+    landed, and the second where the later one starts. If gaze was lost in between, each part lasts only as
+    long as gaze was tracked.
     """
     viewings = saccades.groupby("viewing")
     next_ms, previous_ms = viewings["onset_ms"].shift(-1), viewings["landing_ms"].shift()
@@ -175,8 +176,10 @@ def _fixations_between(saccades: pd.DataFrame) -> pd.DataFrame:
     lost_ms, regained_ms = saccades["tracked_until_ms"], saccades["tracked_from_ms"]
     until_ms = until_ms.mask(lost_ms < next_ms.fillna(saccades["video_ms"]), lost_ms)
     since_ms = since_ms.mask(regained_ms > previous_ms.fillna(0), regained_ms)
-    until_ms = until_ms.clip(upper=(saccades["landing_ms"] + _UNVOUCHED_MS).where(lost_ms.isna()))
-    since_ms = since_ms.clip(lower=(saccades["onset_ms"] - _UNVOUCHED_MS).where(regained_ms.isna()))
+    until_ms = until_ms.clip(upper=(saccades["landing_ms"] + _LONGEST_ASSUMED_REST_MS).where(lost_ms.isna()))
+    since_ms = since_ms.clip(
+        lower=(saccades["onset_ms"] - _LONGEST_ASSUMED_REST_MS).where(regained_ms.isna())
+    )
     after = saccades.assign(start_ms=saccades["landing_ms"], end_ms=until_ms)
     before = saccades.assign(
         start_ms=since_ms,
@@ -188,13 +191,15 @@ def _fixations_between(saccades: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_other_eye(events: pd.DataFrame, holds_saccades: bool) -> pd.Series:
-    """Mark the rows that repeat those of the eye with most rows in a viewing: both eyes make the same saccades.
+    """Mark the second eye's copies of saccades or fixations, since both eyes make the same movements.
 
-    A row that stands in for a time when that eye was lost is kept. Without times, none can be told to.
+    In each viewing, the eye with most rows is kept. A row of the other eye is kept only if it falls at a time
+    when the first has none. A row without a time cannot be checked, and counts as a copy.
     """
     end_ms = events["offset_ms"] if holds_saccades else events["onset_ms"] + events["duration_ms"]
     spans = events[["viewing", "eye", "onset_ms"]].assign(offset_ms=end_ms.fillna(events["onset_ms"]))
-    margin_ms, repeats = SAME_SACCADE_MS if holds_saccades else 0, []
+    margin_ms = SAME_SACCADE_MS if holds_saccades else 0
+    repeats = []
     for _, rows in spans[spans.groupby("viewing")["eye"].transform("nunique") > 1].groupby("viewing"):
         best, *others = sorted((own for _, own in rows.groupby("eye")), key=len, reverse=True)
         for own in others:
@@ -224,7 +229,7 @@ def _is_off(rows: pd.DataFrame, prefix: str) -> pd.Series:
 
 
 def _check_units(table: GazeTable, events: pd.DataFrame) -> None:
-    """Refuse tables that would score without complaint, and mean nothing."""
+    """Refuse a table with no times, or in the wrong units. It would give scores, but meaningless ones."""
     on_video = events[events["video_ms"].notna()]
     for name in ("onset_ms",) if table.holds_saccades else ("onset_ms", "duration_ms"):
         if len(on_video) and on_video[name].isna().all():

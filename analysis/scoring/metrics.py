@@ -1,7 +1,7 @@
 """How well a map predicts where a saccade lands: DOH, KL, AUC, shuffled AUC and NSS.
 
 DOH is the "difference of histograms" of Carmi & Itti (2006), sections 2.6 to 2.8. They draw one random
-saccade for each real one; here the baseline counts every cell of the map, which is what those draws tend to.
+saccade for each real one; here the baseline counts every cell of the map, which is the limit of many such draws.
 """
 
 from collections.abc import Sequence
@@ -210,7 +210,7 @@ def _score(
         if len(maps) > 1 or i == chosen[0]:
             low, high = _extremes(cells)
             mean, deviation = _moments(cells)
-            span = high - low + 0 * mean  # NaN if any cell is
+            span = high - low + 0 * mean  # `0 * mean` makes it NaN if any cell is NaN
             floor = min(low, 0.0)
             for y in range(height):
                 _bin(picture[y], floor, (high - floor) or 1.0, binned[margin + y * stride :])
@@ -237,7 +237,7 @@ def _extremes(cells: np.ndarray) -> tuple[float, float]:
 
 @compiled(fastmath={"reassoc"})
 def _moments(cells: np.ndarray) -> tuple[float, float]:
-    origin, total, squares = np.float64(cells[0]), 0.0, 0.0  # counted from a cell, so that nothing cancels
+    origin, total, squares = np.float64(cells[0]), 0.0, 0.0  # subtracting a cell avoids rounding error
     for i in range(len(cells)):
         total += cells[i] - origin
         squares += (cells[i] - origin) ** 2

@@ -22,10 +22,10 @@ from .models import GazeModels, sample_others
 from .references import OTHERS, aperture_cells, others_gaze, shuffled_negatives
 from .summary import Scoreboard
 
-_SHORT_FRAMES = 1000  # Ctrl-C waits for the stimuli that are under way
+_SHORT_FRAMES = 1000  # only short videos run in parallel, since Ctrl-C waits for those under way
 _FEW_OBSERVERS = 8
 _SUSPECT_SHARE = 0.2
-_SUSPICIONS = {
+_ADVICE_BY_REASON = {
     "off_picture": "Check that positions are pixels of the stimulus files, not of the screen.",
     "outside_video": "Check that times count from the start of each video.",
     "overlap": "If an observer saw a stimulus twice, tell the viewings apart in a column 'trial'.",
@@ -75,7 +75,7 @@ def score_models(models: GazeModels, *, seed: int) -> GazeScores:
         name, own = item
         return _score_stimulus(models, name, own, fixations[name], negatives[name])
 
-    share_out = parallel_map if _go_side_by_side(models) else map
+    share_out = parallel_map if _is_parallel_by_stimulus(models) else map
     each = share_out(score, saccades.groupby("stimulus"))
     parts = list(track(each, "Scoring stimuli", len(negatives)))
     joined = {name: SaccadeScores.join([part.pop(name) for part in parts]) for name in models.names}
@@ -89,8 +89,11 @@ def score_models(models: GazeModels, *, seed: int) -> GazeScores:
     )
 
 
-def _go_side_by_side(models: GazeModels) -> bool:
-    """Give each core a stimulus if they are many and short, or stills; else share out each video's frames."""
+def _is_parallel_by_stimulus(models: GazeModels) -> bool:
+    """Tell whether to score several stimuli at once, which suits stills and many short videos.
+
+    Otherwise the stimuli are scored in turn, and the frames of each video are shared among the cores.
+    """
     longest = max(stimulus.n_frames for stimulus in models.data.stimuli.values())
     many = len(models.data.stimuli) >= 2 * worker_count()
     return not is_on_cluster() and (longest == 1 or (many and longest <= _SHORT_FRAMES))
@@ -138,7 +141,7 @@ def _notes(data: GazeData, table: pd.DataFrame) -> list[str]:
     shares = {reason: count / len(data.landings.saccades) for reason, count in data.landings.left_out.items()}
     notes = [
         f"{shares[reason]:.0%} of the rows are left out as '{reason}'. {advice}"
-        for reason, advice in _SUSPICIONS.items()
+        for reason, advice in _ADVICE_BY_REASON.items()
         if shares[reason] > _SUSPECT_SHARE
     ]
     n_observers, n_stimuli = saccades["observer"].nunique(), saccades["stimulus"].nunique()

@@ -20,7 +20,7 @@ from .references import CENTRE, OTHERS, OthersGaze, centre_map
 
 _OTHERS_AT_ONCE = 256
 
-# A model's name, the next run of the instants asked for, and a map for each of them or one for all.
+# A model's name, which of the requested instants this batch covers, and a map for each of them (or one for all).
 Sample = tuple[str, slice | np.ndarray, np.ndarray]
 
 
@@ -45,9 +45,8 @@ class GazeModels:
         instants = None if opened.is_still else instants_ms
         yield CENTRE, slice(None), centre_map(self.data.extents[stimulus].map_shape)[None]
         for group in MODEL_GROUPS:
-            if chosen := {
-                name: its_map for name, its_map in group.map_names.items() if name in self.built_in
-            }:
+            chosen = {name: its_map for name, its_map in group.map_names.items() if name in self.built_in}
+            if chosen:
                 leaky = self.leaky and not group.has_memory
                 yield from _just_before(group.maps(opened, self.learned), chosen, instants, leaky)
         for name, paths in self.user_maps.items():
@@ -98,13 +97,15 @@ def _just_before(
     )
     if instants_ms is None:
         runs = ((slice(None), maps) for maps, _ in stacks)
+    elif leaky:
+        runs = leaky_stream(stacks, instants_ms)
     else:
-        runs = (leaky_stream if leaky else _held_stream)(stacks, instants_ms)
+        runs = _held_frames(stacks, instants_ms)
     for run, maps in runs:
         yield from ((name, run, maps[:, index]) for index, name in enumerate(map_names))
 
 
-def _held_stream(
+def _held_frames(
     blocks: Iterable[tuple[np.ndarray, np.ndarray]], instants_ms: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Give each instant the last frame that appeared strictly before it, or zeros if there is none."""

@@ -26,7 +26,10 @@ from .gaze_table import GazeSource, gaze_table, read_gaze_table
 
 @dataclass(frozen=True)
 class MtvGaze:
-    """Gaze on stimuli. A study also gives `trials`, with a row for each clip analysed, and the `account` of all."""
+    """Gaze on stimuli, with the cuts of each video.
+
+    A study also gives `trials`, with a row for each clip analysed, and an `account` of the clips left out.
+    """
 
     data: GazeData
     cuts_ms: dict[str, np.ndarray]
@@ -87,6 +90,9 @@ def _with_conditions(data: GazeData, cuts_ms: dict[str, np.ndarray]) -> GazeData
     conditions = dict.fromkeys(data.stimuli, "still")
     for name, cuts in cuts_ms.items():
         clip = clip_of(data.stimuli[name].path)
-        conditions[name] = clip.condition if clip else "with cuts" if len(cuts) else "without cuts"
+        if clip:
+            conditions[name] = clip.condition
+        else:
+            conditions[name] = "with cuts" if len(cuts) else "without cuts"
     saccades = saccades.assign(condition=saccades["stimulus"].map(conditions))
     return replace(data, landings=replace(data.landings, saccades=saccades))

@@ -51,7 +51,11 @@ class OthersGaze:
         self._blur_y, self._blur_x = (_blur_matrix(side, sigma_cells) for side in extent.map_shape)
 
     def maps(self, observers: np.ndarray, landing_ms: np.ndarray) -> np.ndarray:
-        """Return a map for each saccade: time spent near its landing on video, else counts of fixations."""
+        """Return a blurred map of the other observers' gaze for each saccade.
+
+        On video, it is their dwell time within `OTHERS_WINDOW_MS` of the landing. On a still, it counts their
+        fixations.
+        """
         own = self._names.get_indexer(pd.Index(observers))
         n_cells = int(np.prod(self._extent.map_shape))
         if self._extent.duration_ms is None:
@@ -83,5 +87,8 @@ def aperture_cells(saccades: pd.DataFrame, extent: Extent) -> np.ndarray:
 
 
 def others_gaze(fixations: pd.DataFrame, saccades: pd.DataFrame, extent: Extent) -> OthersGaze:
-    """Return the ceiling for a stimulus, blurred by a degree, for which the mask stands in if need be."""
+    """Return the ceiling for a stimulus, blurred with a sigma of one degree.
+
+    If the pixels per degree are unknown, the radius of the paper's mask is taken to be `APERTURE_DEG`.
+    """
     return OthersGaze(fixations, extent, float(np.median(aperture_cells(saccades, extent))) / APERTURE_DEG)

@@ -32,7 +32,7 @@ class Scoreboard(Brief):
         self._bootstrap = Bootstrap(saccades["observer"], saccades["stimulus"], seed)
         self._ideal_shift = next(iter(models.values())).ideal_shift
         self._shifts = np.column_stack([100 * scores.shift for scores in models.values()])
-        # Without a second observer there is no ceiling, which is not a ceiling at chance.
+        # Without a second observer the ceiling's maps are flat. Report it as missing, and not as chance.
         self._absent = np.array([name == OTHERS and scores.flat.all() for name, scores in models.items()])
         self._shifts[:, self._absent] = np.nan
 
@@ -75,7 +75,8 @@ class Scoreboard(Brief):
     def contrasts(self, classes: pd.Series, levels: Sequence[str], unit: str) -> pd.DataFrame:
         """Return each model's difference in DOH between every two `levels`: the first minus the second.
 
-        `unit` is what the classes are made of, `observer` or `stimulus`. A class of one has no error.
+        `unit` is what the classes are made of, `observer` or `stimulus`. A class with only one of them gets no
+        standard error.
         """
         estimates = {level: self._doh((classes == level).to_numpy()) for level in levels}
         sizes = self.saccades[unit].groupby(classes).nunique()

@@ -28,7 +28,8 @@ _MOST_FOLDS = 16
 _SHRINKAGE_SACCADES = 100
 
 
-@threadpool_limits.wrap(1)  # the folds fill the cores, and sums keep one order
+# One BLAS thread: the folds already fill the cores, and a fixed order of summing keeps results repeatable.
+@threadpool_limits.wrap(1)
 def train_on_gaze(gaze: MtvGaze, credit: str, seed: int) -> TrainedModel:
     """Fit the weights, and cross-validate them by footage."""
     data = gaze.data
@@ -37,8 +38,8 @@ def train_on_gaze(gaze: MtvGaze, credit: str, seed: int) -> TrainedModel:
         raise InputError(
             f"{data.source}: {len(scored)} usable saccades are too few. Give {_FEWEST_SACCADES} or more."
         )
-    controls, fingerprints = _gather(data, seed)
-    shown, names = pd.factorize(_sources_shown(data), sort=True)
+    controls, fingerprints = _controls_and_fingerprints(data, seed)
+    shown, names = pd.factorize(_footage_shown(data), sort=True)
     by_name = {name: fingerprints[shown == index] for index, name in enumerate(names)}
     group_of = footage_groups(list(by_name.values()))
     groups = group_of[shown]
@@ -51,7 +52,9 @@ def train_on_gaze(gaze: MtvGaze, credit: str, seed: int) -> TrainedModel:
         scores, cues = _score_table(held_out, bootstrap), cue_table(held_out, bootstrap)
     footage = [names[group_of == group].tolist() for group in range(groups.max() + 1)]
     left_out = describe_left_out(data.landings.left_out)
-    notes = (*gaze.notes, *data.notes, *([f"Left out: {left_out}."] if left_out else []))
+    notes = (*gaze.notes, *data.notes)
+    if left_out:
+        notes += (f"Left out: {left_out}.",)
     record = {
         "credit": credit,
         "simulated": data.simulated,
@@ -65,7 +68,7 @@ def train_on_gaze(gaze: MtvGaze, credit: str, seed: int) -> TrainedModel:
     return TrainedModel(model_of_record(record, None), len(scored), footage, scores, cues, notes, record)
 
 
-def _gather(data: GazeData, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _controls_and_fingerprints(data: GazeData, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each saccade's `choices`, and the fingerprint of the frame on which it began."""
     rng = np.random.default_rng(seed)
     n_saccades = len(data.landings.scored)
@@ -78,8 +81,8 @@ def _gather(data: GazeData, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return controls, np.concatenate(fingerprints)
 
 
-def _sources_shown(data: GazeData) -> pd.Series:
-    """Name what each saccade was made on: the stimulus, or in a clip from `mtv make` the source video."""
+def _footage_shown(data: GazeData) -> pd.Series:
+    """Name the footage under each saccade: its stimulus or, in a clip from `mtv make`, the video it was cut from."""
     names = []
     for name, onsets_ms in data.landings.scored.groupby("stimulus")["onset_ms"]:
         clip = clip_of(data.stimuli[str(name)].path)
