@@ -37,7 +37,7 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays editable
     "svg.hashsalt": "surpriselab",  # the same figure gives the same file
     "text.color": INK,
-    "text.parse_math": False,  # a $ in a user's name is a dollar
+    "text.parse_math": False,  # a $ in a user's label must not start a formula
     "text.usetex": False,
     "xtick.color": INK,
     "ytick.color": INK,
@@ -59,7 +59,7 @@ def condition_colours(conditions: list[str]) -> list[str]:
 
 
 class _NotebookFigure(Figure):
-    """A figure that a notebook shows, although pyplot has never heard of it."""
+    """A figure that a notebook can show, although it was not made through pyplot."""
 
     def _repr_png_(self) -> bytes:
         return figure_bytes(self, "png")

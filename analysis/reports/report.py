@@ -62,7 +62,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Widget:
-    """A file of analysis/templates, rendered with `data`."""
+    """A file in analysis/reports/templates, rendered with `data`."""
 
     template: str
     data: Mapping[str, Any]
@@ -117,7 +117,7 @@ def write_report(report: Report, path: PathLike, kind: str, settings: Mapping[st
     earlier = read_record(record_path, kind).get("files", []) if _has_content(record_path) else []
     for place in (path.parent, folder):
         remove_abandoned(place)
-    with ExitStack() as written:  # nothing takes its place until everything is on the disk
+    with ExitStack() as written:  # no old file is replaced until all the new ones are written
         written.enter_context(atomic_path(path)).write_text(
             page, encoding="utf-8", errors="backslashreplace", newline="\n"
         )

@@ -137,7 +137,10 @@ def _lines(axis: Axes, table: pd.DataFrame, x: pd.Series) -> None:
 
 
 def _line_styles(models: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Choose what fits in a plot: the paper's four models, the last two beyond its seven, floor and ceiling."""
+    """Choose the few models that fit in a line plot, and return the style of each.
+
+    They are the four that the paper plots, up to two that the paper does not have, the floor and the ceiling.
+    """
     colours = {name: colour for name, colour in _PAPERS_FOUR.items() if name in models}
     rest = [name for name in models if name not in (*colours, *_REFERENCE_LINES, "learned_no_centre")]
     extra = [name for name in rest if name not in PAPER_DOH.index] or ([] if colours else rest)

@@ -29,7 +29,7 @@ from .inputs import GazeReportInputs
 
 LONGEST_MS = 30_000
 
-_TOTAL_MS = 240_000  # with the limits beside it, this keeps the page under about 15 MB
+_TOTAL_MS = 240_000  # with the other limits here, this keeps the page under about 15 MB
 _MOST_STIMULI = 24
 _SIDE_PX = 400
 _RATE_HZ = 30
@@ -48,7 +48,7 @@ def choose_viewed(data: GazeData, cuts_ms: Mapping[str, np.ndarray], names: Sequ
 
 
 def _stimulus_called(name: str, data: GazeData) -> str:
-    """As in a table, the suffix and the letter case do not matter."""
+    """Return the stimulus that a name refers to. As in a gaze table, its suffix and letter case do not matter."""
     fitting = [own for own in data.stimuli if name.casefold() in (own.casefold(), Path(own).stem.casefold())]
     if name not in fitting and len(fitting) != 1:
         raise InputError(
@@ -98,6 +98,7 @@ def _shown_ms(stimulus: Stimulus) -> float:
 
 
 def _gaze(fixations: pd.DataFrame, stimulus: Stimulus) -> list[list[float]]:
+    """Return the fixations that the viewer draws, as rows of observer, start, end, x and y."""
     if stimulus.is_still:
         fixations = fixations.assign(start_ms=0, end_ms=0)
     fixations = fixations[fixations["start_ms"] <= LONGEST_MS].round({"start_ms": 0, "end_ms": 0}).round(3)

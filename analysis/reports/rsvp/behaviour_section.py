@@ -9,7 +9,7 @@ from .parts import Part, ReportInputs, column_formats
 
 
 def _facts(numbers: dict[str, Any], labels: dict[str, tuple[str, str]]) -> dict[str, str]:
-    """Format those of the numbers that exist."""
+    """Format the numbers that are not None. `labels` gives each one's label and format specification."""
     return {
         label: format(numbers[name], how)
         for name, (label, how) in labels.items()
@@ -37,9 +37,8 @@ def behaviour_part(inputs: ReportInputs) -> Part:
         blocks.append(
             Plot("observers", plots.observers_figure(observers), "Each observer, over all conditions.")
         )
-    formats = column_formats(".1%", "hit_rate", "false_alarm_rate") | column_formats(
-        ".2f", "d_prime", "criterion"
-    )
+    formats = column_formats(".1%", "hit_rate", "false_alarm_rate")
+    formats |= column_formats(".2f", "d_prime", "criterion")
     headings = {"d_prime": "d'", "median_rt_ms": "median RT (ms)", "median_hit_rt_ms": "of hits (ms)"}
     blocks.append(
         DataTable("observers", observers, "A positive criterion is a bias towards no.", formats, headings)

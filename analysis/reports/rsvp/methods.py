@@ -62,7 +62,8 @@ def _span(values: Iterable[float], specification: str = ",g") -> str:
 
 def _observers(trials: pd.DataFrame, simulated: bool) -> str:
     counts = trials["subject"].value_counts()
-    who = f"{len(counts)} {'simulated ' * simulated}observer{'s' * (len(counts) > 1)}"
+    noun = "simulated observer" if simulated else "observer"
+    who = f"{len(counts)} {noun}s" if len(counts) > 1 else f"{len(counts)} {noun}"
     return (
         f"{who} reported whether rapid streams of photographs held a target, in {_span(counts)} trials each. "
         f"There were {trials['sequence'].nunique():,} sequences, and "

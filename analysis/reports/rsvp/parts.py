@@ -31,7 +31,7 @@ class ReportInputs:
 
     @cached_property
     def target_trials(self) -> pd.DataFrame:
-        """Those of them that had a target."""
+        """The usable trials that had a target."""
         return self.usable_trials[self.usable_trials["target_present"]]
 
     @cached_property

@@ -113,7 +113,7 @@ def gain_figure(classes: Mapping[str, np.ndarray], gain: pd.DataFrame) -> Figure
 def features_figure(comparison: pd.DataFrame, label: str) -> Figure:
     """Draw Fig 4, 5 or 6, from the rows of `class_comparison` for one statistic."""
     figure, axes = new_figure(2, 4, height_in=4.6, sharex=True)
-    figure.set_layout_engine(None)  # it would take most of the time that a report needs
+    figure.set_layout_engine(None)  # automatic layout would take most of the report's run time
     figure.subplots_adjust(0.085, 0.1, 0.99, 0.89, wspace=0.32, hspace=0.25)
     for panel, feature in zip(axes, FEATURES, strict=True):
         rows = comparison[comparison["feature"] == feature]
@@ -122,7 +122,9 @@ def features_figure(comparison: pd.DataFrame, label: str) -> Figure:
             times = rows["time_ms"][rows[column] < 0.05]
             on_top = panel.get_xaxis_transform()
             panel.plot(times, np.full(len(times), 0.97), "o", color=INK, mfc=fill, ms=4, transform=on_top)
-        title = feature.replace("orientation_", "Gabor ").replace("_", "/") + "\u00b0" * feature[-1].isdigit()
+        title = feature.replace("orientation_", "Gabor ").replace("_", "/")
+        if feature[-1].isdigit():  # an orientation, in degrees
+            title += "\u00b0"
         panel.set(title=title.capitalize(), xticks=rows["time_ms"].iloc[1::4].round())
         panel.margins(y=0.12)
         panel.yaxis.set_major_locator(MaxNLocator(4))
@@ -197,9 +199,8 @@ def scores_figure(validation: Mapping[str, Any]) -> Figure:
         (row["network"], row["paper_score"], row["paper_score_margin"])
         for row in validation.get("networks", [])
     ]
-    names, scores, margins = zip(
-        *bars, *(networks or [("default predictor", validation["paper_score"], 0)]), strict=True
-    )
+    predictors = networks or [("default predictor", validation["paper_score"], 0)]
+    names, scores, margins = zip(*bars, *predictors, strict=True)
     figure, (axes,) = new_figure(width_in=7.5, height_in=0.8 + 0.3 * len(names))
     colours = [GREY if index < len(bars) else BLUE for index in range(len(names))]
     drawn = axes.barh(names, 1 - np.array(scores), 0.65, xerr=margins if networks else None, color=colours)

@@ -39,18 +39,19 @@ def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[
     validation = predictor.validation
     held_out = pd.DataFrame(validation["held_out"])
     blocks: list[Block] = [predictor.verdict if predictor.has_skill else Note(predictor.verdict)]
-    blocks += [Note(UNTESTED)] if predictor.order_matters and not retested else []
-    blocks += [Note("It was trained on simulated observers.")] if predictor.simulated else []
+    if predictor.order_matters and not retested:
+        blocks.append(Note(UNTESTED))
+    if predictor.simulated:
+        blocks.append(Note("It was trained on simulated observers."))
     blocks.append(Facts(headline_scores(validation)))
     blocks += [
         Note(f"The {name.replace('_', ' ')} is undefined: {why}.")
         for name, why in validation["undefined"].items()
     ]
-    blocks += (
-        _default_blocks(predictor.model, validation)
-        if isinstance(predictor.model, HitRateModel)
-        else _network_blocks(validation)
-    )
+    if isinstance(predictor.model, HitRateModel):
+        blocks += _default_blocks(predictor.model, validation)
+    else:
+        blocks += _network_blocks(validation)
     blocks += [
         Plot(
             "fig8_held_out",

@@ -51,9 +51,8 @@ def retest_part(inputs: ReportInputs) -> Part:
     if len(promised):
         numbers["promises"] = promises = promise_table(promised)
         figure = plots.promise_figure(promised, ordered_conditions(promised))
-        formats = column_formats(".1%", "predicted", "observed") | column_formats(
-            "+.1%", "error", "low", "high"
-        )
+        formats = column_formats(".1%", "predicted", "observed")
+        formats |= column_formats("+.1%", "error", "low", "high")
         blocks += [
             Plot(
                 "promises",
@@ -90,8 +89,11 @@ def _retest_summary(contrasts: pd.DataFrame) -> str:
 def _comparison_blocks(rates: pd.DataFrame, contrasts: pd.DataFrame, targets: pd.DataFrame) -> list[Block]:
     warning = "Some conditions always came after others: their difference may come from knowing the target."
     percentages = column_formats(".1%", "hit_rate", "low", "high", "first_view_hit_rate", "false_alarm_rate")
+    blocks: list[Block] = []
+    if (contrasts["design"] == CONFOUNDED).any():
+        blocks.append(Note(warning))
     return [
-        *([Note(warning)] if (contrasts["design"] == CONFOUNDED).any() else []),
+        *blocks,
         Plot(
             "retest",
             plots.retest_figure(rates, targets),
@@ -117,7 +119,10 @@ def _comparison_blocks(rates: pd.DataFrame, contrasts: pd.DataFrame, targets: pd
 
 
 def _with_predictions(trials: pd.DataFrame, loaded: RsvpData, predictor: Predictor) -> pd.DataFrame:
-    """Predict the hit rates that no set promised. Sequences that trained the predictor would be no test of it."""
+    """Fill in a predicted hit rate for the trials whose set gave none.
+
+    Sequences on which the predictor was trained get none, since they would not be a fair test of it.
+    """
     unpromised = set(trials["sequence"][trials["hit_rate"].isna()]) - set(predictor.trained_on)
     sequences = [sequence for name, sequence in loaded.sequences.items() if name in unpromised]
     rates = predicted_hit_rates(sequences, predictor)["hit_rate"].set_axis([each.name for each in sequences])

@@ -28,6 +28,7 @@ def set_figure(sequences: list[RsvpSequence], name: str | None, picture_ms: floa
 
 
 def _orderings(sequences: list[RsvpSequence], name: str) -> list[RsvpSequence]:
+    """Return the family of the sequence `name`. If the sets hold only one ordering of it, make the others."""
     source = next((one.source for one in sequences if name in (one.name, one.source)), None)
     if source is None:
         raise InputError(f"no sequence {name!r} in these sets. Their names look like {sequences[0].name!r}.")

@@ -28,7 +28,9 @@ LIMIT_SEQUENCES = 4000
 
 def thumbnail_side_px(pictures: int) -> int:
     """Return a longer side for thumbnails that keeps all of them within several megabytes."""
-    return 192 if pictures <= 400 else 128 if pictures <= 3000 else 64
+    if pictures <= 400:
+        return 192
+    return 128 if pictures <= 3000 else 64
 
 
 def thumbnail(path: Path, side_px: int) -> bytes:
@@ -77,13 +79,12 @@ def _outcomes(trials: pd.DataFrame) -> dict[str, str]:
         True: "{class}, found by {hits} of {observers}",
         False: "no target, {hits} of {observers} said yes",
     }
-    return {
-        row["sequence"]: text.format_map(row)
-        for present, text in wording.items()
-        for row in difficulty_classes(answer_matrix(trials[trials["target_present"] == present])).to_dict(
-            "records"
-        )
-    }
+    outcomes = {}
+    for present, text in wording.items():
+        classes = difficulty_classes(answer_matrix(trials[trials["target_present"] == present]))
+        for row in classes.to_dict("records"):
+            outcomes[row["sequence"]] = text.format_map(row)
+    return outcomes
 
 
 def viewer_part(inputs: ReportInputs) -> Part | None:
