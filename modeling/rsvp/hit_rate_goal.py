@@ -1,4 +1,4 @@
-"""Reordering to a hit rate: what to search for, and what can be promised of the result."""
+"""Reordering to a chosen hit rate: the goal of the search, and the hit rates predicted for its results."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,13 +22,13 @@ from .search import search_order
 
 HIT_RATE_TOLERANCE = 0.015
 
-_SEARCH_TOLERANCE = 0.025  # in log odds: under a point
-_EVALUATIONS = 250  # enough for the dozen places nearest the target; more rarely reaches a goal
+_SEARCH_TOLERANCE = 0.025  # in log odds, which is under one percentage point of hit rate
+_EVALUATIONS = 250  # enough for the dozen places nearest the target; a longer search rarely helps
 
 
 @dataclass(frozen=True)
 class HitRateGoal:
-    """A hit rate, and the order score that would give it to each family. Its repr keys the cache."""
+    """A hit rate, and the order score `needed` to give it to each family. Its repr is part of the cache key."""
 
     hit_rate: float
     predictor_sha256: str
@@ -62,7 +62,10 @@ class HitRateGoal:
 
 
 class HitRateTask:
-    """The goal for some sequences, each with a target or a decoy, and the promises for their reorderings."""
+    """Sets up the `goal` for some sequences, and predicts the hit rates of their reorderings.
+
+    Every sequence must have a target or a decoy.
+    """
 
     def __init__(
         self,
@@ -102,6 +105,7 @@ class HitRateTask:
 
 
 def _reordering_model(predictor: Predictor, trust: bool) -> HitRateModel:
+    """Return the predictor's model, refusing one that cannot guide a reordering."""
     if not isinstance(predictor.model, HitRateModel):
         raise InputError(
             f"{predictor.label}: the paper's network does not tell pictures from order, so it cannot guide "

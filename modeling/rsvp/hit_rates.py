@@ -49,7 +49,11 @@ def sequence_inputs(
 
 
 def _recognisability(sequences: Sequence[RsvpSequence], model: str) -> np.ndarray:
-    """Score the targets. A decoy counts as an average animal, or its treatment would give the answer away."""
+    """Score the targets.
+
+    A decoy gets the score of an average animal. Otherwise sequences without a target would be reordered
+    differently, which could give the answer away.
+    """
     from ..recognition.scores import score_pictures
 
     present = np.array([each.target_position is not None for each in sequences])
@@ -62,13 +66,16 @@ def _recognisability(sequences: Sequence[RsvpSequence], model: str) -> np.ndarra
 def predictor_for(
     source: PredictorSource, sequences: Sequence[RsvpSequence], *, trust: bool = False
 ) -> Predictor:
-    """Read a predictor, refusing pictures of another size than it knows. With `trust`, use its whole fit anyway."""
+    """Read a predictor for these sequences, refusing pictures of another size than it was trained on.
+
+    With `trust` the size is not checked, and the predictor uses its `whole_model`.
+    """
     predictor = read_predictor(source)
     if predictor.recognition_model:
         from ..recognition.download import DEFAULT_MODEL
 
         recorded = Path(predictor.recognition_model)
-        # Every copy gives the same scores.
+        # Any copy of the network on this computer will do, since all have the same weights.
         copies = filter(Path.exists, [recorded, *remembered(recorded.name)])
         predictor = replace(predictor, recognition_model=str(next(copies, DEFAULT_MODEL)))
     if trust:
@@ -87,7 +94,7 @@ def predicted_hit_rates(
     sequences: Sequence[RsvpSequence],
     predictor: Predictor,
 ) -> pd.DataFrame:
-    """Return a row for each sequence, with `hit_rate` and what else the predictor gives; empty without a target."""
+    """Return a row for each sequence, with `hit_rate` and the predictor's other columns; NaN without a target."""
     rows = [index for index, sequence in enumerate(sequences) if sequence.target_position]
     present, model = [sequences[index] for index in rows], predictor.model
     if not present:

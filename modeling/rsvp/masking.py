@@ -16,7 +16,9 @@ from ..frame_statistics import STATISTICS, map_statistics
 from ..maps.frame_maps import FrameMaps
 from ..surprise_model import PRESETS, Beliefs, SurpriseSettings, block_inputs
 
-FRAMES_BEFORE = round(FIXATION_BEFORE_MS / PAPER_PICTURE_MS)  # of the fixation screen
+FRAMES_BEFORE = round(
+    FIXATION_BEFORE_MS / PAPER_PICTURE_MS
+)  # how many frames the first fixation screen lasts
 FEATURES = (
     "combined",
     "intensity",
@@ -64,6 +66,7 @@ class Stream(Brief):
         self._fixation = fixation
         self._inputs = np.stack([picture.inputs for picture in (*pictures, fixation)])
         self._beliefs = Beliefs(settings, fixation.variance.shape)
+        # The beliefs adapt to the fixation screen once. Its last frame, -1, is shown anew with each order.
         self._beliefs.watch(self._inputs, np.full(FRAMES_BEFORE - 1, len(pictures)), 0)
 
     @classmethod
@@ -127,17 +130,14 @@ class Stream(Brief):
         return self._beliefs.imagine(self._inputs, self._shown(order, first, last), last - first + 1)
 
     def _shown(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
-        """Return the indices of frames -1 to `last`. The kernel checks no bounds, so they are checked here."""
+        """Return which picture each frame from -1 to `last` shows; `len(self)` is the fixation screen.
+
+        The kernel checks no bounds, so they are checked here.
+        """
         indices, fixation = np.asarray(order).tolist(), len(self)
         if not indices or min(indices) < 0 or max(indices) >= fixation:
             raise InputError(f"an order must hold indices from 0 to {fixation - 1}, not {indices}.")
-        if (
-            not -1
-            <= as_index(first, "first")
-            <= as_index(last, "last")
-            < len(indices) + FIXATION_FRAMES_AFTER
-        ):
-            raise InputError(
-                f"frames run from -1 to {len(indices) + FIXATION_FRAMES_AFTER - 1}; not {first} to {last}."
-            )
+        n_frames = len(indices) + FIXATION_FRAMES_AFTER
+        if not -1 <= as_index(first, "first") <= as_index(last, "last") < n_frames:
+            raise InputError(f"frames run from -1 to {n_frames - 1}; not {first} to {last}.")
         return np.array([fixation, *indices, *[fixation] * FIXATION_FRAMES_AFTER][: last + 2], np.intp)

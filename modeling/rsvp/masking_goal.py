@@ -33,7 +33,8 @@ class MaskingGoal:
         masking = partial(stream.masking, index=focus)
         found = search_order(masking, len(stream), focus, self.value, tolerance=MASKING_TOLERANCE, seed=seed)
         if math.isinf(self.value):
-            reached = found.after * self.value > 0  # hard is the paper's M, easy its W
+            # Hard needs positive masking (the paper's M shape), and easy negative (its W shape).
+            reached = found.after * self.value > 0
         else:
             reached = abs(found.after - self.value) <= MASKING_TOLERANCE
         columns = {"masking_before": found.before, "masking_after": found.after, "out_of_reach": not reached}
@@ -44,6 +45,7 @@ GOALS = {"easy": MaskingGoal(-math.inf), "hard": MaskingGoal(math.inf)}
 
 
 def masking_goal(to: str | None, masking: float | None) -> MaskingGoal:
+    """Return the goal for a value of `masking` if there is one, or else for `to`, which is easy or hard."""
     if masking is not None:
         if not math.isfinite(masking):
             raise InputError(f"{argument('masking')} must be a number, not {masking}.")

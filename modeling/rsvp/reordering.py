@@ -78,7 +78,7 @@ class GoalRequest:
 
 
 def reorder_set(original: RsvpSet, request: GoalRequest, seed: int) -> ReorderedSet:
-    """Reorder every sequence of a set, keeping the set's own columns but not an earlier reordering's promises."""
+    """Reorder every sequence of a set. Its extra columns are kept, except those from an earlier reordering."""
     sequences, predictor = with_decoys(original.sequences), None
     if request.hit_rate is None or request.predictor is None:
         goal = masking_goal(request.to, request.masking)

@@ -11,7 +11,7 @@ from ...stimuli.rsvp.positions import as_index
 
 EVALUATIONS = 500
 
-_SHARE_FOR_FLANKERS = 0.4
+_SHARE_FOR_FLANKERS = 0.4  # of the evaluations
 
 Order = tuple[int, ...]
 Objective = Callable[[Order], float]
@@ -42,7 +42,7 @@ def search_order(
 
     The flankers matter most, and which earlier pictures suit them depends on which they are. So the search
     first tries promising flankers, each with the earlier pictures ranked to suit. It then gives each place in
-    turn the best picture that a swap can bring and, when no swap helps, shakes the order up and goes on.
+    turn the best picture that a swap can bring. When no swap helps, it makes a few random swaps and goes on.
 
     Parameters
     ----------
@@ -79,10 +79,11 @@ def search_order(
     """
     if not 0 <= as_index(focus, "focus") < length:
         raise InputError(f"focus is an index from 0 to {length - 1}, not {focus}.")
+    # Later pictures cannot affect the objective, so orders that differ only there count as one.
     seen_length = min(length, focus + frames_after + 1)
     places = sorted(set(range(seen_length)) - {focus}, key=lambda place: (abs(place - focus), place))
     movable = [place for place in range(length) if place != focus]
-    trials = _Trials(objective, goal, tolerance, seen_length, evaluations)
+    trials = _TriedOrders(objective, goal, tolerance, seen_length, evaluations)
     rng = np.random.default_rng(seed)
     original = tuple(range(length))
     with suppress(_FinishedError):
@@ -90,7 +91,8 @@ def search_order(
         if focus >= 2 and seen_length > focus + 1:
             _try_flankers(trials, focus, movable, int(_SHARE_FOR_FLANKERS * evaluations))
         order = trials.best
-        for _ in range(evaluations if places else 0):  # a short sequence runs out of new orders first
+        # A short sequence runs out of new orders before the evaluations are used up, so the rounds are limited too.
+        for _ in range(evaluations if places else 0):
             _descend(order, places, movable, trials.cost)
             order = trials.best
             for place in places[: rng.integers(2, 7)]:
@@ -101,8 +103,8 @@ def search_order(
     )
 
 
-def _try_flankers(trials: "_Trials", focus: int, movable: list[int], evaluations: int) -> None:
-    """Start from each picture before the focus in turn, the most promising first."""
+def _try_flankers(trials: "_TriedOrders", focus: int, movable: list[int], evaluations: int) -> None:
+    """Try each picture as the flanker before the focus, the most promising first, and fit the rest to it."""
     before, after = focus - 1, focus + 1
     others = [place for place in movable if place != before]
     start = _ranked_swaps(trials.best, after, movable, trials.cost)[0]
@@ -132,6 +134,7 @@ def _ranked_swaps(order: Order, place: int, others: list[int], cost: Objective) 
 
 
 def _descend(order: Order, places: list[int], movable: list[int], cost: Objective) -> None:
+    """Give each place in turn its best swap, until none helps. `cost` keeps track of the best order."""
     settled = None
     while order != settled:
         settled = order
@@ -149,7 +152,7 @@ class _FinishedError(Exception):
     """The goal is met, or the evaluations are used up."""
 
 
-class _Trials:
+class _TriedOrders:
     """The orders tried so far, each evaluated once, and the best of them."""
 
     def __init__(
@@ -162,11 +165,17 @@ class _Trials:
         self.best: Order = ()
 
     def cost(self, order: Order) -> float:
+        """Return how badly an order misses the goal. Raises `_FinishedError` to end the search."""
         seen = order[: self._seen_length]
         if seen not in self.values:
             self.values[seen] = self._objective(order)
         value, goal = self.values[seen], self._goal
-        cost = abs(value - goal) if abs(goal) < np.inf else -value if goal > 0 else value
+        if abs(goal) < np.inf:
+            cost = abs(value - goal)
+        elif goal > 0:
+            cost = -value
+        else:
+            cost = value
         if cost < self._least_cost or not self.best:
             self.best, self._least_cost = order, cost
         if abs(value - goal) <= self._tolerance or len(self.values) >= self._limit:

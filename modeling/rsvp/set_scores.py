@@ -26,6 +26,7 @@ def set_scores(rsvp_set: RsvpSet, predictor: Predictor | None) -> pd.DataFrame:
         scores = scores.assign(
             predictor_has_skill=predictor.has_skill, predictor_simulated=predictor.simulated
         )
-    ours = [*scores.columns, *HIT_RATE_COLUMNS]  # a set's promise must not pass for this predictor's
+    # Hit rates that a reordering stored in the set are renamed, so that nobody takes them for this predictor's.
+    ours = [*scores.columns, *HIT_RATE_COLUMNS]
     own = rsvp_set.extra_columns
     return scores.join(own.rename(columns=own_names(own.columns, ours, "set")))

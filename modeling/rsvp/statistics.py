@@ -16,7 +16,7 @@ def sequence_statistics(sequences: Sequence[RsvpSequence]) -> list[Arrays]:
     """Return each sequence's statistics, for its pictures and the two frames that follow.
 
     `surprise` is [frame, feature, statistic] and `contrast` is [frame, statistic], in the order of
-    `masking.FEATURES` and `frame_statistics.STATISTICS`. `combined` holds those maps, in half precision.
+    `masking.FEATURES` and `frame_statistics.STATISTICS`. `combined` is the combined maps, as float16.
     """
     key = "statistics and maps"
     return map_streams(_statistics, sequences, "Surprise", key).results

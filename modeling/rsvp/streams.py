@@ -96,9 +96,10 @@ def map_streams(
     *,
     settings: SurpriseSettings = PRESETS["rsvp"],
 ) -> SequenceResults:
-    """Run `work(sequence, stream)` on each sequence, storing each result as it comes, so that a run resumes.
+    """Run `work(sequence, stream)` on each sequence. Each result is cached, so an interrupted run can resume.
 
-    `key` says all that the result depends on besides the model's settings, the pictures and their positions.
+    `key` must identify everything that the result depends on, apart from the model's settings, the pictures,
+    and the position of the target or decoy. `label` names the progress bar.
     """
     jobs = list(zip(sequences, picture_keys(sequences), strict=True))
     common = cache.cache_key(key, settings)

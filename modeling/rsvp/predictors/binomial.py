@@ -1,7 +1,8 @@
-"""Hits as binomial counts, around hit rates that vary between families more than any predictor can tell.
+"""The likelihood of hit counts: binomial, with a normal random effect for each family.
 
-A family is one set of pictures, in whatever order. Log odds describe the average over all families with the
-same prediction, so that they are calibrated for a family that nobody has seen yet.
+A family is one set of pictures, in whatever order. Families differ in ways that no predictor captures, so each
+has a random offset in log odds, whose standard deviation is `spread`. Predicted log odds are marginal: they
+describe the average over these offsets, and so are calibrated for a family that nobody has seen yet.
 """
 
 from dataclasses import dataclass
@@ -13,14 +14,16 @@ from .scores import SUREST
 
 # Averaging a logistic curve over normal noise of variance v divides its slope by sqrt(1 + 0.346 v).
 _FLATTENING = 0.346
+# The spreads that `evidence` tries.
 _SPREADS = np.arange(0, 4.01, 0.125)
+# A grid for integrating over a family's offset, in standard deviations, and its normal weights.
 _NODES = np.linspace(-4, 4, 41)
 _LOG_WEIGHTS = -(_NODES**2) / 2 - logsumexp(-(_NODES**2) / 2)
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Each sequence's hits and trials, and the number of its family."""
+    """Each sequence's hits and trials. `family` numbers the groups of sequences that share an offset."""
 
     hits: np.ndarray
     trials: np.ndarray
@@ -39,7 +42,7 @@ class Counts:
 
 
 def hit_rate(log_odds: np.ndarray) -> np.ndarray:
-    """Return the hit rate for log odds. It stays clear of 0 and 1."""
+    """Return the hit rate for log odds: a logistic curve that stays `SUREST` away from 0 and 1."""
     return SUREST + (1 - 2 * SUREST) * expit(log_odds)
 
 
@@ -49,12 +52,12 @@ def hit_rate_log_odds(rate: float | np.ndarray) -> np.ndarray:
 
 
 def steepening(variance: float | np.ndarray) -> np.ndarray:
-    """Return the factor from log odds averaged over noise of this variance to those without it."""
+    """Return the factor that turns marginal log odds into conditional ones, for offsets of this variance."""
     return np.sqrt(1 + _FLATTENING * variance)
 
 
 def _log_joint(log_odds: np.ndarray, counts: Counts, spread: float) -> np.ndarray:
-    """Return the log probability of each family's hits together with each offset: [family, node]."""
+    """Return the joint log probability of each family's hits and each offset on the grid: [family, node]."""
     rates = hit_rate(steepening(spread**2) * log_odds[:, None] + spread * _NODES)
     misses = counts.trials - counts.hits
     each = counts.hits[:, None] * np.log(rates) + misses[:, None] * np.log1p(-rates)
@@ -62,16 +65,20 @@ def _log_joint(log_odds: np.ndarray, counts: Counts, spread: float) -> np.ndarra
 
 
 def evidence(log_odds: np.ndarray, counts: Counts) -> tuple[float, float]:
-    """Return the log likelihood of predictions, and the spread of the families around them that gives it."""
+    """Return the log likelihood of predictions at the spread that fits best, and that spread.
+
+    The families' offsets are integrated out.
+    """
     by_family = [logsumexp(_log_joint(log_odds, counts, each), axis=1) for each in _SPREADS.tolist()]
     likelihoods = np.array(by_family).sum(axis=1)
-    # Single answers say nothing of the spread; this faint pull then settles on one like the paper's data.
+    # With one answer per family the data say nothing about the spread. A weak prior then picks 1.5, which is
+    # like the paper's data.
     best = int(np.argmax(likelihoods - 0.5 * (_SPREADS - 1.5) ** 2))
     return float(likelihoods[best]), float(_SPREADS[best])
 
 
 def family_offsets(log_odds: np.ndarray, counts: Counts, spread: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean and variance of each family's departure from its predictions, given its hits."""
+    """Return the posterior mean and variance of each family's offset from its predicted log odds."""
     joint = _log_joint(log_odds, counts, spread)
     posterior = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
     mean = posterior @ (spread * _NODES)

@@ -1,4 +1,4 @@
-"""What the predictors see of a sequence."""
+"""The predictors' inputs: surprise around a sequence's target, and properties of its pictures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +44,8 @@ class Inputs:
     windows
         Surprise around the target as shown: [sequence, frame, feature, statistic].
     shuffled
-        The same for a few shuffles that depend on the pictures alone: [sequence, shuffle, ...].
+        The same for a few random orders of the distractors: [sequence, shuffle, ...]. All orderings of a
+        sequence get the same shuffles.
     properties
         Those of `PROPERTY_PRIORS`, and then, if it is used, the target's recognisability.
     families
@@ -63,9 +64,10 @@ class Inputs:
 def window(
     stream: Stream, order: Sequence[int], focus: int, first: int = -REACH, last: int = REACH
 ) -> np.ndarray:
-    """Return the statistics around frame `focus`, computed for lags `first` to `last` only.
+    """Return the surprise statistics of the `REACH` frames on either side of frame `focus`, and of that frame.
 
-    Other lags, and those beyond the fixation screens, repeat the nearest one.
+    To save time, only lags `first` to `last` are computed. Other lags, and those beyond the fixation screens,
+    repeat the nearest computed frame.
     """
     first, last = max(focus + first, -1), min(focus + last, len(stream) + FIXATION_FRAMES_AFTER - 1)
     frames = np.clip(np.arange(focus - REACH, focus + REACH + 1), first, last) - first
@@ -81,7 +83,7 @@ def shuffled_windows(stream: Stream, focus: int, picture_keys: Sequence[str], se
 
 
 def picture_properties(stream: Stream, focus: int, target_pixels: np.ndarray) -> np.ndarray:
-    """Return the values of `PROPERTY_PRIORS`."""
+    """Return the properties that `PROPERTY_PRIORS` names, in that order."""
     maps = np.array([picture.inputs[0] for picture in stream.pictures])
     leaves = maps.reshape(len(stream), len(_LEAVES), len(LEVEL_PAIRS), -1).mean(axis=2) - BACKGROUND
     contrast = np.array([np.sqrt(picture.variance).mean() for picture in stream.pictures])
@@ -104,10 +106,11 @@ def around_target(statistics: np.ndarray, position: int) -> np.ndarray:
 
 
 def network_inputs(statistics: Sequence[np.ndarray], position: int | None) -> np.ndarray:
-    """Return the paper's inputs from a sequence's statistics of surprise, of contrast, or of both.
+    """Return the inputs of the paper's network from a sequence's statistics of surprise, of contrast, or of both.
 
-    They cover every frame: 22 x 8 x 3 = 528 of surprise. Given the target's position, they are the frames
-    around it instead.
+    Without `position` they cover every frame: for surprise, 22 frames x 8 features x 3 statistics = 528 inputs.
+    With the target's `position` they cover only the frames around it, and frames beyond the ends of the
+    sequence get the mean of the others.
     """
     parts = [
         each[..., _PAPER_COLUMNS] if position is None else around_target(each, position)

@@ -1,7 +1,8 @@
-"""The default predictor: log odds of a hit = what the pictures give + what their order adds.
+"""The default predictor: the log odds of a hit are an effect of the pictures plus an effect of their order.
 
-A term's mean over shuffles belongs to the pictures. Its departure from that mean belongs to the order; in
-shuffled sequences that is an experiment, which no property of the pictures can confound.
+A term's mean over shuffles is credited to the pictures, and its difference from that mean to the order. Where
+the order was drawn at random, that difference is randomised too, so no property of the pictures can confound
+it.
 """
 
 from collections.abc import Mapping
@@ -20,20 +21,20 @@ _Z_95 = 1.96
 
 @dataclass(frozen=True)
 class HitRateModel:
-    """Weights, and how far to trust them.
+    """The fitted weights, and the uncertainty of their predictions.
 
     Attributes
     ----------
     picture_weights, order_weights
-        For each of `terms`: of its mean over shuffles, and of its departure from that mean.
+        For each of `terms`, the weight of its mean over shuffles, and of its difference from that mean.
     order_limit
-        How far order moved the log odds in the training data. Nothing is promised beyond it.
+        How far order moved the log odds in the training data. Reordering does not extrapolate beyond this.
     order_error
-        The relative standard error of what order adds.
+        The standard error of the effect of order, as a fraction of that effect.
     spread
-        The standard deviation, in log odds, of what held-out predictions missed.
+        The standard deviation, in log odds, of the families' offsets from their held-out predictions.
     offsets
-        The mean and variance of that miss, for each family that observers have seen.
+        The posterior mean and variance of that offset, for each family in the training data.
     """
 
     intercept: float
@@ -73,18 +74,18 @@ class HitRateModel:
         return pictures, self.order_score(inputs.windows) - self.order_score(inputs.shuffled).mean(axis=1)
 
     def predict(self, inputs: Inputs) -> dict[str, np.ndarray]:
-        """Return `hit_rate`, its 95% interval, and `hit_rate_any_order`: that of the pictures, shuffled."""
+        """Return `hit_rate`, its 95% interval, and `hit_rate_any_order`, the rate for an average order."""
         pictures, order = self.parts(inputs)
         offset, variance = self._offsets(inputs)
         scale = steepening(self.spread**2)
-        own = scale * (pictures + order) + offset
-        average = own / steepening(variance)
+        conditional = scale * (pictures + order) + offset
+        marginal = conditional / steepening(variance)
         margin = _Z_95 * np.sqrt(variance + (scale * order * self.order_error) ** 2)
         return {
-            "hit_rate": hit_rate(average),
-            "hit_rate_low": hit_rate(np.minimum(own - margin, average)) - SUREST,
-            "hit_rate_high": hit_rate(np.maximum(own + margin, average)) + SUREST,
-            "hit_rate_any_order": hit_rate((own - scale * order) / steepening(variance)),
+            "hit_rate": hit_rate(marginal),
+            "hit_rate_low": hit_rate(np.minimum(conditional - margin, marginal)) - SUREST,
+            "hit_rate_high": hit_rate(np.maximum(conditional + margin, marginal)) + SUREST,
+            "hit_rate_any_order": hit_rate((conditional - scale * order) / steepening(variance)),
         }
 
     def order_needed(self, inputs: Inputs, goal: float) -> np.ndarray:
@@ -95,4 +96,5 @@ class HitRateModel:
         return shift + self.order_score(inputs.shuffled).mean(axis=1)
 
     def _offsets(self, inputs: Inputs) -> np.ndarray:
+        """Return the mean and variance of each sequence's offset. An unseen family gets the prior."""
         return np.array([self.offsets.get(family, (0, self.spread**2)) for family in inputs.families]).T

@@ -1,4 +1,4 @@
-"""The 2009 paper's predictor: principal components into a small back-propagation network."""
+"""The 2009 paper's predictor: a small back-propagation network on the principal components of its inputs."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,12 +30,12 @@ class Components:
 
 
 def principal_components(training_inputs: np.ndarray) -> Components:
-    """Find the paper's 170 components, or as many as the training rows allow, with a mean variance of 1."""
+    """Find the paper's 170 components, or as many as the training rows allow, scaled to a mean variance of 1."""
     mean, spread = training_inputs.mean(axis=0), training_inputs.std(axis=0)
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(mean) + 1e-30)
-    _, strengths, axes = np.linalg.svd((training_inputs - mean) * scale, full_matrices=False)
-    count = max(1, min(COMPONENTS, int((strengths > 1e-6 * strengths[0]).sum())))
-    typical = np.sqrt(np.mean(strengths[:count] ** 2) / len(training_inputs)) or 1
+    _, singular_values, axes = np.linalg.svd((training_inputs - mean) * scale, full_matrices=False)
+    count = max(1, min(COMPONENTS, int((singular_values > 1e-6 * singular_values[0]).sum())))
+    typical = np.sqrt(np.mean(singular_values[:count] ** 2) / len(training_inputs)) or 1
     return Components(mean, scale[:, None] * axes[:count].T / typical)
 
 
@@ -72,10 +72,11 @@ def train_network(
     hidden_units: tuple[int, ...],
     rng: np.random.Generator,
 ) -> tuple[Layers, float]:
-    """Train by gradient descent with momentum on (components, hit rates).
+    """Train by gradient descent with momentum. `training` and `testing` are each (components, hit rates).
 
     Returns the weights of the epoch that did best on the testing rows, and their mean squared error there.
-    A lab has fewer sequences than the paper, and the network would learn them by heart in its 20,000 epochs.
+    Training stops early because a lab has fewer sequences than the paper, and the paper's 20,000 epochs would
+    overfit them.
     """
     inputs, hit_rates = training[0], training[1].astype(f32)
     sizes = (inputs.shape[1], *hidden_units, 1)
@@ -90,10 +91,10 @@ def train_network(
                 best, best_error, best_epoch = [weights.copy() for weights in layers], error, epoch
             elif epoch - best_epoch >= _PATIENCE_EPOCHS:
                 break
-        for weights, velocity, slope in zip(
+        for weights, velocity, gradient in zip(
             layers, velocities, gradients(layers, inputs, hit_rates), strict=True
         ):
             velocity *= _MOMENTUM
-            velocity -= _LEARNING_RATE * slope
+            velocity -= _LEARNING_RATE * gradient
             weights += velocity
     return best, best_error

@@ -1,4 +1,4 @@
-"""The 2009 paper's experiment with its network: a three-way split, and many runs of each variant."""
+"""Training the 2009 paper's networks as it did: many runs of each variant, on a three-way split of the data."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,11 @@ from .training import HELD_OUT_RATIO, Training, split_by_target
 
 RUNS = 25
 
-_SOURCES = {"surprise": ("surprise",), "contrast": ("contrast",), "combined": ("surprise", "contrast")}
+_INPUT_STATISTICS = {
+    "surprise": ("surprise",),
+    "contrast": ("contrast",),
+    "combined": ("surprise", "contrast"),
+}
 _TRAINING, _TESTING, _VALIDATION = range(3)
 
 Statistics = Sequence[Mapping[str, np.ndarray]]  # each sequence's `surprise` and `contrast`
@@ -34,8 +38,10 @@ class Variant:
     target_known: bool = True
 
     def __post_init__(self) -> None:
-        if self.inputs not in _SOURCES or self.layers not in HIDDEN_UNITS:
-            raise InputError(f"a network has 2 or 3 layers, and inputs from one of: {', '.join(_SOURCES)}.")
+        if self.inputs not in _INPUT_STATISTICS or self.layers not in HIDDEN_UNITS:
+            raise InputError(
+                f"a network has 2 or 3 layers, and inputs from one of: {', '.join(_INPUT_STATISTICS)}."
+            )
 
     @property
     def name(self) -> str:
@@ -46,7 +52,8 @@ class Variant:
         """Return the inputs, a sequence in each row."""
         rows = [
             network_inputs(
-                [each[name] for name in _SOURCES[self.inputs]], position if self.target_known else None
+                [each[name] for name in _INPUT_STATISTICS[self.inputs]],
+                position if self.target_known else None,
             )
             for each, position in zip(statistics, positions, strict=True)
         ]
@@ -55,7 +62,7 @@ class Variant:
         return np.array(rows)
 
 
-# Those of the paper's Fig 9.
+# The variants that the paper compares in its Fig 9.
 VARIANTS = (
     *(Variant(inputs, 3, target_known=False) for inputs in ("contrast", "combined", "surprise")),
     Variant("surprise", 2, target_known=False),
@@ -92,9 +99,11 @@ def train_networks(
     runs: int = RUNS,
     seed: int = 0,
 ) -> Training[Network]:
-    """Train each of the paper's variants `runs` times from new random weights. A family is a target here.
+    """Train each of the paper's variants `runs` times, each time from new random weights.
 
-    Of variant `kept`, the run that did best on the testing third is returned.
+    `counts.family` must number the targets, since the data are split by it: a third each for training, for
+    testing (which stops the training and picks the best run) and for validation. The model returned is the best
+    run of the variant `kept`.
     """
     third = split_by_target(counts.family, 3, np.random.default_rng(seed))
     validated, learned = counts[third == _VALIDATION], counts[third == _TRAINING]
@@ -131,7 +140,7 @@ def _runs(
     runs: int,
     seed: int,
 ) -> list[Network]:
-    """Return the trained networks of one variant, the best on the testing third first."""
+    """Return the trained networks of one variant, sorted by their error on the testing third."""
     components = principal_components(inputs[third == _TRAINING])
     training, testing = (
         (components(inputs[third == part]), hit_rates[third == part]) for part in (_TRAINING, _TESTING)
@@ -144,7 +153,11 @@ def _runs(
 
 
 def _over_runs(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    """Average the runs' scores. The margin is the paper's: 95% for the mean, over starting weights only."""
+    """Average the runs' scores.
+
+    As in the paper, the margin is the 95% interval of the mean over runs. It reflects only the random starting
+    weights, not the sampling of sequences or observers.
+    """
     scores = [run["paper_score"] for run in runs]
     score = float(np.mean(scores))
     return {

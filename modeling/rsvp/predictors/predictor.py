@@ -24,8 +24,8 @@ from .terms import MEASURES, Scaling, term_priors
 PREDICTOR_KIND = "RSVP predictor"
 UNTESTED = "The hit rates promised for reorderings are untested until a re-test has checked them."
 
-_NUMBERS = ("intercept", "order_limit", "order_error", "spread")
-_FACTS = ("has_skill", "order_matters", "simulated", "recognition_model", "trained_on", "validation")
+_MODEL_SCALARS = ("intercept", "order_limit", "order_error", "spread")
+_STORED_FIELDS = ("has_skill", "order_matters", "simulated", "recognition_model", "trained_on", "validation")
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,11 +35,13 @@ class Predictor(Brief):
     Attributes
     ----------
     model
-        As much as held-out data supports; `whole_model` is the default predictor's full fit regardless.
+        The model that predicts. The default predictor keeps only the parts that held-out data supports.
+    whole_model
+        The fit with both pictures and order, supported or not. For a network it is the same as `model`.
     has_skill
         Whether it beat the base rate on held-out targets.
     order_matters
-        Whether its order part improved held-out predictions. Without that, it promises no change.
+        Whether order improved held-out predictions. If not, it predicts no change from reordering.
     picture_size_px
         Width and height of the pictures that trained it.
     recognition_model
@@ -111,7 +113,7 @@ class Predictor(Brief):
 
 @dataclass(frozen=True, repr=False)
 class TrainedPredictor(Brief):
-    """What `train_rsvp_predictor` returns. It goes wherever a predictor does.
+    """What `train_rsvp_predictor` returns. Any function that takes a predictor takes this too.
 
     `report_path` is the page that describes the `predictor`, if one was written. `notes` say what was left out.
     """
@@ -135,9 +137,9 @@ PredictorSource = PathLike | Predictor | TrainedPredictor
 
 
 def as_stored(predictor: Predictor, settings: Mapping[str, Any]) -> Predictor:
-    """Return a newly fitted predictor just as its file would give it back, so that both predict the same."""
+    """Pass a newly fitted predictor through JSON, so that it predicts exactly as it will when read from its file."""
     record = provenance(PREDICTOR_KIND, settings) | {"verdict": predictor.verdict}
-    record |= {name: getattr(predictor, name) for name in ("picture_size_px", *_FACTS)}
+    record |= {name: getattr(predictor, name) for name in ("picture_size_px", *_STORED_FIELDS)}
     if isinstance(predictor.model, Network):
         record["network"] = asdict(predictor.model)
     else:
@@ -175,12 +177,14 @@ def read_predictor(path: PredictorSource) -> Predictor:
 
 def _from_record(record: Mapping[str, Any], path: Path | None) -> Predictor:
     try:
-        properties = len(PROPERTY_PRIORS) + bool(record["recognition_model"])
+        n_properties = len(PROPERTY_PRIORS)
+        if record["recognition_model"]:
+            n_properties += 1
         if "network" in record:
             model = whole = _network(record["network"])
         else:
-            model = _model(record["model"], properties)
-            whole = _model(record["whole_model"], properties) if "whole_model" in record else model
+            model = _model(record["model"], n_properties)
+            whole = _model(record["whole_model"], n_properties) if "whole_model" in record else model
         width, height = map(int, record["picture_size_px"])
         return Predictor(
             model,
@@ -188,7 +192,7 @@ def _from_record(record: Mapping[str, Any], path: Path | None) -> Predictor:
             picture_size_px=(width, height),
             record=record,
             path=path,
-            **{name: record[name] for name in _FACTS},
+            **{name: record[name] for name in _STORED_FIELDS},
         )
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path}: the predictor is damaged ({error!r:.80}). Train it again.") from error
@@ -196,7 +200,7 @@ def _from_record(record: Mapping[str, Any], path: Path | None) -> Predictor:
 
 def _model_record(model: HitRateModel) -> dict[str, Any]:
     weights = zip(model.terms, model.picture_weights, model.order_weights, strict=True)
-    return {name: getattr(model, name) for name in _NUMBERS} | {
+    return {name: getattr(model, name) for name in _MODEL_SCALARS} | {
         "terms": {term.name: {"pictures": pictures, "order": order} for term, pictures, order in weights},
         "property_weights": model.property_weights,
         "property_scaling": asdict(model.property_scaling),
@@ -221,7 +225,7 @@ def _model(record: Mapping[str, Any], properties: int) -> HitRateModel:
         property_scaling=scaling("property_scaling", properties),
         property_weights=_array(record["property_weights"], properties),
         offsets={family: tuple(_array(pair, 2).tolist()) for family, pair in record["offsets"].items()},
-        **{name: _array(record[name]).item() for name in _NUMBERS},
+        **{name: _array(record[name]).item() for name in _MODEL_SCALARS},
     )
 
 

@@ -1,8 +1,11 @@
-"""Binomial regression on far more columns than rows, by averaging over which few of them matter.
+"""Bayesian binomial regression on far more columns than rows, of which only a few are expected to matter.
 
-The weights are a sum of single effects (Wang, Sarkar, Carbonetto & Stephens, 2020) and of ridge blocks. They
-are posterior means, so a search for a high or low prediction is not misled by columns that fitted by luck.
-Trials of one family are correlated, as in generalised estimating equations.
+The weights are a sum of single effects (SuSiE: Wang, Sarkar, Carbonetto & Stephens, 2020) and of ridge
+regressions on blocks of columns. They are posterior means, which shrinks columns that fitted by luck, so a
+search for a high or low prediction is not misled by them.
+
+The fit is iteratively reweighted least squares. Trials of one family are treated as correlated, as in
+generalised estimating equations.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,26 +18,29 @@ from scipy.special import expit, logit, softmax
 from .binomial import Counts, hit_rate, hit_rate_log_odds
 from .scores import SUREST
 
-_EFFECT_CHANCES = (0.7, 0.5, 0.3, 0.2, 0.1)  # that each single effect is there at all
-_EFFECT_VARIANCES = np.array([0.2, 0.5, 1.2], f32)[:, None] ** 2  # in log odds for a standard deviation
-_DENSE_VARIANCES = np.array([0, 0.03, 0.1, 0.3, 1, 3])  # of what a ridge block adds to the log odds
-_DENSE_LOG_PRIOR = np.log([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
-_ORDERING_SHARE = 0.1  # of a family's unexplained variance that differs between its orderings
+_EFFECT_CHANCES = (0.7, 0.5, 0.3, 0.2, 0.1)  # the prior probability that each single effect exists
+# The prior sizes of a single effect, in log odds per standard deviation of its column.
+_EFFECT_VARIANCES = np.array([0.2, 0.5, 1.2], f32)[:, None] ** 2
+# The variances that a ridge block may add to the log odds, and the prior probability of each.
+_RIDGE_VARIANCES = np.array([0, 0.03, 0.1, 0.3, 1, 3])
+_RIDGE_LOG_PRIOR = np.log([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
+_ORDERING_SHARE = 0.1  # the share of a family's unexplained variance that differs between its orderings
 _REWEIGHTINGS, _SWEEPS = 5, 3
 
 
 @dataclass(frozen=True)
 class Design:
-    """The columns of a regression, each in a row of its array.
+    """The design matrix and its priors. It is stored transposed: [column, sequence].
 
     Attributes
     ----------
     controls, control_sd
-        Columns that are always in, with their weights' prior spread. The first is all ones.
+        Columns that are always included, and the prior standard deviation of their weights. The first is the
+        intercept.
     candidates, priors
-        Columns of which a few matter, with the chance that an effect is in each.
+        Columns of which only a few matter, and for each the prior probability that a single effect lies in it.
     blocks
-        Groups of candidates that may all matter a little.
+        The indices of groups of candidates that may all matter a little. Each group gets a ridge regression.
     """
 
     controls: np.ndarray
@@ -56,7 +62,7 @@ def fit(design: Design, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
             design, counts, controls @ design.controls + parts.sum(axis=0) @ design.candidates
         )
         if len(centre):
-            # Single effects first, or a ridge would spread them out.
+            # The first step fits only single effects. A ridge would smear them over correlated columns.
             problem.improve(parts, with_blocks=step > 0)
         controls = problem.control_weights(parts.sum(axis=0))
     weights = parts.sum(axis=0, dtype=float)
@@ -64,17 +70,24 @@ def fit(design: Design, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
 
 
 def log_bayes_factor(design: Design, counts: Counts, null_log_odds: np.ndarray) -> float:
-    """Weigh "one candidate or one block matters" against "none does". Unlike a fit, this pays for the search."""
+    """Return the log Bayes factor for "one candidate or one block matters" against "none does".
+
+    It averages over all candidates, so unlike the best fit it allows for how many were tried.
+    """
     return _LeastSquares(design, counts, null_log_odds).log_bayes_factor()
 
 
 def _linearised(
     log_odds: np.ndarray, counts: Counts
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """Return the working response, and a function that makes the noise in columns independent, of variance 1."""
+    """Return the working response of reweighted least squares, and a function that whitens columns.
+
+    After whitening, the noise of the sequences is independent and has variance 1.
+    """
     rate, observed = hit_rate(log_odds), counts.hits / counts.trials
     slope = np.maximum((1 - 2 * SUREST) * expit(log_odds) * expit(-log_odds), 1e-3)
     variance = rate * (1 - rate)
+    # Variance beyond the binomial gives the correlation between trials, by the method of moments.
     excess = (counts.trials * (observed - rate) ** 2 - variance).sum()
     correlation = np.clip((excess + 0.3) / ((variance * (counts.trials - 1)).sum() + 1), 0, 0.95)
     precision = 1 / ((1 - correlation) / counts.trials + _ORDERING_SHARE * correlation)
@@ -84,7 +97,7 @@ def _linearised(
     pull = (shared * root / total).astype(f32)
 
     def whiten(columns: np.ndarray) -> np.ndarray:
-        if counts.family.max() + 1 == len(root):  # one ordering each
+        if counts.family.max() + 1 == len(root):  # every family has just one ordering
             return columns.astype(f32, copy=False) * (scale * (1 - pull * root))
         scaled = columns.astype(f32, copy=False) * scale
         return scaled - pull * counts.by_family((scaled * root).T)[counts.family].T
@@ -93,7 +106,7 @@ def _linearised(
 
 
 class _LeastSquares:
-    """The regression near some log odds, as least squares with noise of variance 1."""
+    """The regression linearised at some log odds: a least-squares problem whose noise has variance 1."""
 
     def __init__(self, design: Design, counts: Counts, log_odds: np.ndarray) -> None:
         working, whiten = _linearised(log_odds, counts)
@@ -116,7 +129,7 @@ class _LeastSquares:
         return self._solver @ (self._target - weights @ self._columns)
 
     def improve(self, parts: np.ndarray, *, with_blocks: bool) -> None:
-        """Refit each part of the weights in turn to what the others leave."""
+        """Refit each single effect and each block in turn to the residual of the others. Changes `parts`."""
         ridges = self._ridges() if with_blocks else []
         fitted = parts @ self._columns
         for _ in range(_SWEEPS):
@@ -136,7 +149,7 @@ class _LeastSquares:
         return [_Ridge(block, self._adjusted[block], self._columns[block]) for block in self._blocks]
 
     def _single_effect(self, residual: np.ndarray, chance: float) -> np.ndarray:
-        """Return the posterior mean of weights of which at most one is not zero."""
+        """Return the posterior mean of the weights, given that at most one of them is not zero."""
         scores = self._adjusted @ residual
         log_odds = self._log_prior + self._variance * (scores * scores / 2) + f32(logit(chance))
         top = max(float(log_odds.max()), 0)
@@ -149,15 +162,15 @@ class _Ridge:
 
     def __init__(self, block: np.ndarray, adjusted: np.ndarray, columns: np.ndarray) -> None:
         self.block = block
-        strengths, self._axes = np.linalg.eigh(adjusted @ columns.T)
+        eigenvalues, self._axes = np.linalg.eigh(adjusted @ columns.T)
         self._rotated = self._axes.T @ adjusted
-        prior = _DENSE_VARIANCES[:, None] / len(block)
-        self._shrinkage = 1 + prior * np.maximum(strengths, 0)
+        prior = _RIDGE_VARIANCES[:, None] / len(block)
+        self._shrinkage = 1 + prior * np.maximum(eigenvalues, 0)
         self._variance = prior / self._shrinkage
 
     def log_odds(self, residual: np.ndarray) -> np.ndarray:
-        fit_less_cost = self._variance * (self._rotated @ residual) ** 2 - np.log(self._shrinkage)
-        return _DENSE_LOG_PRIOR + fit_less_cost.sum(axis=1) / 2
+        fit_minus_penalty = self._variance * (self._rotated @ residual) ** 2 - np.log(self._shrinkage)
+        return _RIDGE_LOG_PRIOR + fit_minus_penalty.sum(axis=1) / 2
 
     def weights(self, residual: np.ndarray) -> np.ndarray:
         return self._axes @ (softmax(self.log_odds(residual)) @ self._variance * (self._rotated @ residual))

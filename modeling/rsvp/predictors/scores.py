@@ -1,4 +1,4 @@
-"""How good predicted hit rates are: the 2009 paper's Eqs 1-10, and measures in which errors cannot cancel."""
+"""Scoring predicted hit rates: the 2009 paper's Eqs 1-10, and log loss and correlation, where errors cannot cancel."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 PAPER_OBSERVERS = 8
-SUREST = 0.02  # no prediction lies nearer to 0 or 1: people lapse, and guess
+SUREST = 0.02  # no prediction comes nearer than this to 0 or 1, since observers lapse and guess
 
 
 def difficulty_rank(hit_rate: np.ndarray) -> np.ndarray:
@@ -31,7 +31,11 @@ def paper_score(predicted: np.ndarray, observed: np.ndarray) -> float:
 
 
 def paper_baselines(observed: np.ndarray, mean_hit_rate: float) -> dict[str, float]:
-    """Score the naive guess (all ranks equally often, which averages one half) and the Bayes guess."""
+    """Score the paper's two baselines.
+
+    The naive one guesses all ranks equally often, which averages one half. The Bayes one always guesses the
+    mean hit rate.
+    """
     return {
         "naive": paper_score(np.full(len(observed), 0.5), observed),
         "bayes": paper_score(np.full(len(observed), mean_hit_rate), observed),
@@ -44,7 +48,7 @@ def paper_gain(score: float, naive: float, bayes: float) -> float | None:
 
 
 def log_loss(predicted: np.ndarray, hits: np.ndarray, trials: np.ndarray) -> float:
-    """Return the mean loss of a trial, in nats."""
+    """Return the mean negative log likelihood of a trial, in nats."""
     chance = np.clip(predicted, SUREST, 1 - SUREST)
     return float(-(hits * np.log(chance) + (trials - hits) * np.log1p(-chance)).sum() / trials.sum())
 

@@ -1,7 +1,8 @@
-"""What the default predictor may use: named terms made from the surprise around the target.
+"""The default predictor's candidate terms, made from the surprise around the target.
 
-A measure compares frames, in one statistic of one feature. A term is a shape of a standardised measure, or
-the product of two. Each has a prior weight, highest for what the 2009 paper found to matter.
+A measure is a weighted sum of frames (such as flankers minus target) in one statistic of one feature. A term is
+a standardised measure, a nonlinear transform or soft threshold of one, or the product of two. Each term has a
+prior weight, which is highest for what the 2009 paper found to matter.
 """
 
 import math
@@ -17,8 +18,8 @@ from ..masking import FEATURES
 REACH = 5  # frames on either side of the target: the paper's 250 ms
 WINDOW_STATISTICS = ("mean", "std", "max", "offset_cells")
 
-_LIMIT_Z = 4  # nothing is known of values further out than this
-_STRONGER = "stronger flanker minus target"
+_LIMIT_Z = 4  # z scores are clipped here, so that the model does not extrapolate
+_STRONGER_FLANKER = "stronger flanker minus target"
 # Each comparison's prior weight, and the weight of each frame in it, counted from the target.
 _COMPARISONS: dict[str, tuple[float, dict[int, float]]] = {
     "masking": (0.36, {-1: 0.5, 0: -1, 1: 0.5}),
@@ -36,7 +37,7 @@ _COMPARISONS: dict[str, tuple[float, dict[int, float]]] = {
         )
         for first, last in ((-5, -4), (-4, -3), (-3, -2), (-2, -1), (-5, -2), (1, 2), (2, 5))
     },
-    _STRONGER: (0.08, {-1: 0.5, 0: -1, 1: 0.5}),  # plus half the flankers' difference
+    _STRONGER_FLANKER: (0.08, {-1: 0.5, 0: -1, 1: 0.5}),  # `measures` adds half the flankers' difference
 }
 _FRAME_WEIGHTS = np.array(
     [[frames.get(lag, 0) for lag in range(-REACH, REACH + 1)] for _, frames in _COMPARISONS.values()],
@@ -44,19 +45,19 @@ _FRAME_WEIGHTS = np.array(
 )
 _FEATURE_PRIORS = {name: 0.3 if name == "combined" else 0.1 for name in FEATURES}
 _STATISTIC_PRIORS = {"mean": 0.55, "std": 0.2, "max": 0.125, "offset_cells": 0.125}
-_BENT_COMPARISONS = ("masking", "target", "flankers", _STRONGER)
-_BENDS = {
-    "above average": lambda z: 1.7 * np.maximum(z, 0),  # the factors give each shape a spread near 1
+_NONLINEAR_COMPARISONS = ("masking", "target", "flankers", _STRONGER_FLANKER)
+_TRANSFORMS = {
+    "above average": lambda z: 1.7 * np.maximum(z, 0),  # the factors bring each standard deviation near 1
     "below average": lambda z: 1.7 * np.minimum(z, 0),
     "squared": lambda z: 0.7 * z * z,
     "either way": lambda z: 1.7 * np.abs(z),
     "saturating": lambda z: 1.6 * np.tanh(z),
 }
-_STEPS = {
+_THRESHOLDS = {
     f"step at {edge:+g} SD": lambda z, edge=edge: np.tanh(4 * (z - edge)) for edge in np.arange(-1, 1.1, 0.25)
 }
-_SHAPES = _BENDS | _STEPS
-_BEND_PRIOR, _STEP_PRIOR = 0.1, 0.02  # as shares of the straight term's
+_SHAPES = _TRANSFORMS | _THRESHOLDS
+_TRANSFORM_PRIOR, _THRESHOLD_PRIOR = 0.1, 0.02  # as fractions of the linear term's prior
 _PRODUCT_PRIOR = 0.002
 
 Measure = tuple[str, str, str]  # comparison, feature, statistic
@@ -65,7 +66,7 @@ MEASURES: tuple[Measure, ...] = tuple(product(_COMPARISONS, FEATURES, WINDOW_STA
 
 @dataclass(frozen=True)
 class Term:
-    """A shape of one measure, or the product of two."""
+    """One measure, linear ("straight") or transformed as `shape` says, or the product of two measures."""
 
     measures: tuple[Measure, ...]
     shape: str = "straight"
@@ -78,7 +79,7 @@ class Term:
 
     @property
     def lags(self) -> set[int]:
-        """The frames that it needs, counted from the target. An offset needs the frame before, too."""
+        """The frames that it needs, counted from the target. `offset_cells` also needs the frame before."""
         return {
             max(lag - back, -REACH)
             for comparison, _, statistic in self.measures
@@ -95,10 +96,10 @@ def term_priors() -> dict[Term, float]:
         comparison, feature, statistic = measure
         prior = _COMPARISONS[comparison][0] * _FEATURE_PRIORS[feature] * _STATISTIC_PRIORS[statistic]
         priors[Term((measure,))] = prior
-        if comparison in _BENT_COMPARISONS and statistic in ("mean", "std"):
-            priors |= {Term((measure,), shape): _BEND_PRIOR * prior for shape in _BENDS}
-        if comparison in _BENT_COMPARISONS and statistic == "mean":
-            priors |= {Term((measure,), shape): _STEP_PRIOR * prior for shape in _STEPS}
+        if comparison in _NONLINEAR_COMPARISONS and statistic in ("mean", "std"):
+            priors |= {Term((measure,), shape): _TRANSFORM_PRIOR * prior for shape in _TRANSFORMS}
+        if comparison in _NONLINEAR_COMPARISONS and statistic == "mean":
+            priors |= {Term((measure,), shape): _THRESHOLD_PRIOR * prior for shape in _THRESHOLDS}
     pairs = list(combinations([("masking", feature, "mean") for feature in FEATURES], 2))
     pairs += [(("frame -1", feature, "mean"), ("frame +1", feature, "mean")) for feature in FEATURES]
     pairs += [(("masking", feature, "mean"), ("target", feature, "std")) for feature in FEATURES]
@@ -108,19 +109,17 @@ def term_priors() -> dict[Term, float]:
     return {term: prior / total for term, prior in priors.items()}
 
 
-def dense_groups(terms: Sequence[Term]) -> list[np.ndarray]:
-    """Return the groups of terms that may all matter a little: those near the target, and every single frame."""
-    straight = [(index, *term.measures[0]) for index, term in enumerate(terms) if term.shape == "straight"]
-    frames = [name for name, (_, weights) in _COMPARISONS.items() if len(weights) == 1]
+def ridge_blocks(terms: Sequence[Term]) -> list[np.ndarray]:
+    """Return the indices of the two groups of linear terms that may all matter a little.
+
+    One is the target, its flankers and their masking; the other is every single frame.
+    """
+    linear = [(index, *term.measures[0]) for index, term in enumerate(terms) if term.shape == "straight"]
+    usable = [(index, name) for index, name, _, statistic in linear if statistic in ("mean", "std")]
+    near_target = ["frame -1", "target", "frame +1", "masking"]
+    single_frames = [name for name, (_, weights) in _COMPARISONS.items() if len(weights) == 1]
     return [
-        np.array(
-            [
-                index
-                for index, name, _, statistic in straight
-                if name in names and statistic in ("mean", "std")
-            ]
-        )
-        for names in (("frame -1", "target", "frame +1", "masking"), frames)
+        np.array([index for index, name in usable if name in names]) for names in (near_target, single_frames)
     ]
 
 
@@ -128,13 +127,14 @@ def measures(windows: np.ndarray) -> np.ndarray:
     """Turn windows, [..., frame around the target, feature, statistic], into [..., one of `MEASURES`]."""
     frames = windows.reshape(*windows.shape[:-2], -1).astype(np.float32)
     compared = _FRAME_WEIGHTS @ frames
+    # The last comparison takes the stronger flanker, which is the flankers' mean plus half their difference.
     compared[..., -1, :] += np.abs(frames[..., REACH - 1, :] - frames[..., REACH + 1, :]) / 2
     return compared.reshape(*compared.shape[:-2], -1)
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """Standard scores by the training data's mean and spread. What did not vary there is always 0."""
+    """Z scores by the training data's mean and standard deviation. A column that was constant there gives 0."""
 
     mean: np.ndarray
     inverse_spread: np.ndarray
@@ -151,7 +151,7 @@ class Scaling:
 
 
 class TermValues:
-    """Computes some terms from standardised measures, a shape at a time."""
+    """Computes the values of some terms from standardised measures. Terms of one shape are computed together."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
         index = {measure: place for place, measure in enumerate(MEASURES)}

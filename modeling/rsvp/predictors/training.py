@@ -1,4 +1,4 @@
-"""Training the default predictor, and finding out on held-out targets how much of it to believe."""
+"""Training the default predictor, and cross-validating it to decide which of its parts to keep."""
 
 import math
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ from .model import HitRateModel
 from .scores import held_out_scores, log_loss
 
 FOLDS = 10
-HELD_OUT_RATIO = 4  # how much likelier a part of the model must make the held-out answers
-BAYES_FACTOR = 3  # among thousands of terms, one can fit every fold by luck
+HELD_OUT_RATIO = 4  # the likelihood ratio on held-out answers that a part of the model needs to be kept
+BAYES_FACTOR = 3  # also needed for skill: among thousands of terms, one can fit every fold by luck
 
 _BASE, _PICTURES, _WHOLE = range(len(SCOPES))
-_TRUSTED_SDS = 3
+_ORDER_LIMIT_SDS = 3  # in standard deviations of the effect of order among shuffles
 _SEQUENCES_IN_MEMORY = 5000  # over all the folds being fitted at once
 
 Model = TypeVar("Model")
@@ -27,9 +27,10 @@ Model = TypeVar("Model")
 
 @dataclass(frozen=True)
 class Training(Generic[Model]):
-    """The model that held-out data supports, the whole one whether supported or not, and the evidence.
+    """The result of training.
 
-    `held_out` has each sequence's prediction by a fit that never saw its target, or NaN.
+    `model` has only the parts that held-out data supports, and `whole_model` has them all. `held_out` has each
+    sequence's prediction by a fit that never saw its target, or NaN.
     """
 
     model: Model
@@ -47,14 +48,14 @@ def split_by_target(targets: np.ndarray, parts: int, rng: np.random.Generator) -
 
 
 def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
-    """Fit the base rate, the pictures, and pictures with order; keep the fullest that earns its place."""
+    """Fit the base rate, the pictures, and pictures with order. Keep the fullest that held-out data supports."""
     counts = examples.counts
     final, parts = _cross_validate(examples, seed)
     likelihoods, spreads = np.array([evidence(each.sum(axis=0), counts) for each in parts]).T
     gains = likelihoods - likelihoods[_BASE]
     pictures, _, covariates = parts[_WHOLE]
     order_gain = likelihoods[_WHOLE] - evidence(pictures + covariates, counts)[0]
-    rates = hit_rate(parts[:, :2].sum(axis=1))
+    rates = hit_rate(parts[:, :2].sum(axis=1))  # pictures and order, without the covariates
     losses = [log_loss(each, counts.hits, counts.trials) for each in rates]
 
     chosen = _WHOLE if order_gain > math.log(HELD_OUT_RATIO) else _PICTURES
@@ -76,7 +77,10 @@ def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
 
 
 def _cross_validate(examples: Examples, seed: int) -> tuple[list[Fit], np.ndarray]:
-    """Return the fits to all the data, and [scope, part, sequence] from the fits that never saw its target."""
+    """Return each scope's fit to all the data, and the held-out log odds as [scope, part, sequence].
+
+    A sequence's log odds come from the fold that never saw its target. The parts are those of `Fit.parts`.
+    """
     folds = split_by_target(examples.targets, FOLDS, np.random.default_rng(seed))
     training_rows = [folds != fold for fold in range(FOLDS + 1)]  # the last leaves nothing out
     workers = max(1, min(worker_count(), _SEQUENCES_IN_MEMORY // len(folds)))
@@ -87,6 +91,7 @@ def _cross_validate(examples: Examples, seed: int) -> tuple[list[Fit], np.ndarra
 
 
 def _with_uncertainty(fitted: Fit, examples: Examples, spread: float, order_gain: float) -> HitRateModel:
+    """Return the fitted model with its `order_limit`, `order_error`, `spread` and `offsets` filled in."""
     model, counts = fitted.model, examples.counts
     pictures, order = model.parts(examples.inputs)
     shuffled_sd = math.sqrt(model.order_score(examples.inputs.shuffled).var(axis=1, ddof=1).mean())
@@ -95,7 +100,7 @@ def _with_uncertainty(fitted: Fit, examples: Examples, spread: float, order_gain
     families = examples.inputs.families[np.unique(counts.family, return_index=True)[1]]
     return replace(
         model,
-        order_limit=max(_TRUSTED_SDS * shuffled_sd, float(np.quantile(np.abs(order), 0.95))),
+        order_limit=max(_ORDER_LIMIT_SDS * shuffled_sd, float(np.quantile(np.abs(order), 0.95))),
         order_error=1 / order_z,
         spread=spread,
         offsets=dict(zip(families.tolist(), map(tuple, offsets.tolist()), strict=True)),
