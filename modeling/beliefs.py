@@ -1,8 +1,8 @@
 """Bayesian surprise in Gamma beliefs about each cell of a feature map, at several time scales.
 
-A belief's rate starts at its fixed point and never moves, so a belief is just its mean, and each stage is an
-exponential average of the stage before. The neighbourhood mean is linear too: at every stage it is the same
-cascade, run on the neighbourhood mean of the input.
+A belief's rate parameter starts at its fixed point and never moves, so only its mean has to be stored. Each
+stage (time scale) is then an exponential moving average of the stage before. Averaging over a neighbourhood is
+linear too, so it is done once, on the input, and the result passes through the same cascade of stages.
 """
 
 import math
@@ -13,7 +13,7 @@ from numpy import float32 as f32
 
 from .features.compiled import inlined, kernel
 
-BACKGROUND = 5  # added to every feature value, which keeps every shape large enough for Stirling's series
+BACKGROUND = 5  # added to every feature value, to keep the Gamma shapes large enough for Stirling's series
 
 _STAGES_IN_A_PRODUCT = 6  # the product of more can overflow float32
 _BITS_PER_NAT = f32(1 / math.log(2))
@@ -63,8 +63,8 @@ def _exp(value: f32) -> f32:
 def gamma_surprise(shape: f32, value: f32, kept: f32, log_kept: f32) -> f32:
     """Return KL(posterior || prior), in nats, when `value` updates a Gamma prior of this `shape` (2 or more).
 
-    `kept` is the prior's rate over the posterior's. With Stirling's series the terms gather around the ratio
-    of the two means, so that one logarithm suffices and nothing large cancels in float32.
+    `kept` is the prior's rate divided by the posterior's. With Stirling's series the divergence can be written in
+    terms of the ratio of the two means. That needs only one logarithm, and no large terms cancel in float32.
     """
     inverse = f32(1) / shape
     ratio = kept + (kept * value) * inverse
@@ -75,7 +75,10 @@ def gamma_surprise(shape: f32, value: f32, kept: f32, log_kept: f32) -> f32:
 
 
 def settled_beliefs(maps: int, stages: int, cells: int) -> np.ndarray:
-    """Return beliefs that have only ever seen blank maps: [map, stage, each cell's mean then each neighbourhood's]."""
+    """Return beliefs that have only ever seen blank maps: [map, stage, 2 x cells].
+
+    The last axis holds the mean of each cell, and then that of each cell's neighbourhood.
+    """
     return np.full((maps, stages, 2 * cells), BACKGROUND, f32)
 
 
@@ -100,7 +103,7 @@ def observe(
     order
         The pictures to show.
     idle_leaf
-        A leaf that has no output for the first frame, or -1.
+        A leaf that skips the first frame, or -1 for none. Flicker does, since it needs a frame before.
     surprise
         Zeros, [frame, leaf, cell], for as many of the last frames as wanted. Earlier frames cost little.
     """

@@ -55,7 +55,7 @@ def leaky_stream(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Do what `leaky_maps` does, for successive blocks of maps, [frame, ...], with their onsets.
 
-    Yields indices into `times_ms` with the maps at those instants, until each instant has come once.
+    Yields pairs: indices into `times_ms`, and the maps at those instants. Each instant comes exactly once.
     """
     times_ms = np.asarray(times_ms, float)
     if not np.isfinite(times_ms).all() or not time_constant_ms > 0:

@@ -21,7 +21,7 @@ from .features.neighbourhood import with_neighbourhoods
 from .features.normalisation import compete, competition_filters
 from .maps.frame_maps import FrameMaps
 
-# Where the float32 kernel is tested against the exact formula.
+# The ranges allowed for the settings: those over which the float32 kernel is tested against the exact formula.
 _RANGES = {
     "stages": (1, 10),
     "forgetting": (0.3, 0.95),
@@ -97,7 +97,7 @@ def surprise(
     *,
     workers: int | None = None,
 ) -> FrameMaps:
-    """Return the surprise maps of a stream of frames.
+    """Return the surprise maps of a series of frames.
 
     Parameters
     ----------
@@ -171,7 +171,7 @@ def surprise_stream(
 
 
 def block_inputs(settings: SurpriseSettings, block: FrameBlock) -> tuple[np.ndarray, np.ndarray]:
-    """Do the part of the work that needs no beliefs. Returns their input, and the variance maps."""
+    """Return a block's input to the beliefs, and its variance maps. Blocks can be computed in any order."""
     features, variance = feature_maps(block, settings.front_end)
     return with_neighbourhoods(features, settings.wide_sigma_fraction, settings.narrow_sigma_cells), variance
 
@@ -233,6 +233,7 @@ class Beliefs:
 def _combine(
     leaves: np.ndarray, weights: np.ndarray, excitation: Filter, inhibition: Filter, out: np.ndarray
 ) -> None:
+    """Add up the weighted leaves, pass the sum through a threshold and a sigmoid, and let its peaks compete."""
     for frame in range(len(leaves)):
         cells = out[frame].ravel()
         for leaf in range(len(weights)):

@@ -17,7 +17,8 @@ BINOMIAL_9 = np.array([1, 8, 28, 56, 70, 56, 28, 8, 1]) / 256
 
 Shape = tuple[int, int]
 
-# Down the image, few rows a tile waste little on zeros. Across it, the vectors set the width instead.
+# The vertical pass uses tiles of few rows, so that little work goes on the band matrix's zeros. In the horizontal
+# pass a tile is as wide as one vector of the processor.
 _ROWS_DOWN, _LANES = 4, 8
 _DOWN_24, _DOWN_16, _DOWN_1 = (
     tile_product(_ROWS_DOWN, *width) for width in ((3, _LANES), (2, _LANES), (1, 1))
@@ -32,7 +33,7 @@ def band_matrix(length: int, taps: np.ndarray) -> np.ndarray:
 
 
 def blur_matrix(length: int, taps: np.ndarray) -> np.ndarray:
-    """Return a blur with the edge rule: the taps that remain are scaled up to the sum of all."""
+    """Return a blur with the toolkit's edge rule: taps outside are dropped and the rest renormalised."""
     matrix = band_matrix(length, taps)
     return matrix * (taps.sum() / matrix.sum(axis=1, keepdims=True))
 
@@ -55,7 +56,11 @@ def fade_weights(length: int, shape: Shape, margin: int) -> np.ndarray:
 
 
 class Filter(NamedTuple):
-    """A filter laid out for the kernel. A tile is its first output, and the span of inputs that it uses."""
+    """A filter laid out for the kernel.
+
+    Each row of a `*_tiles` array describes a tile: its first output, and the start and stop of the inputs it
+    uses.
+    """
 
     vertical: np.ndarray
     vertical_tiles: np.ndarray

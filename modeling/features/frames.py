@@ -1,4 +1,4 @@
-"""A stream of frames, checked and cut into blocks that workers can take in any order."""
+"""Frames, checked and cut into blocks that workers can take in any order."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -24,10 +24,10 @@ class FrameBlock:
     """Successive frames, with all that flicker and motion need to know of the past."""
 
     frames: list[np.ndarray]
-    flicker_fractions: np.ndarray  # how far the reference moves toward the frame before each frame
-    previous: np.ndarray
+    flicker_fractions: np.ndarray  # for each frame, how far the flicker reference moves toward the one before
+    previous: np.ndarray  # the frame before the block
     flicker_reference: np.ndarray | None  # None: it is the previous frame
-    opens_stream: bool
+    is_first: bool
 
 
 def checked_frame(frame: object, shape: tuple[int, ...] | None = None) -> np.ndarray:
@@ -76,13 +76,16 @@ def frame_blocks(frames: Iterable[TimedFrame], *, with_flicker: bool) -> Iterato
         fractions = np.minimum(1, gaps_ms / _FLICKER_MEMORY_MS).astype(np.float32)
         reference = _reference_after(last) if last and with_flicker and fractions[0] < 1 else None
         pixels = [checked_frame(frame, previous.shape) for frame, _ in batch]
-        last = FrameBlock(pixels, fractions, previous, reference, opens_stream=last is None)
+        last = FrameBlock(pixels, fractions, previous, reference, is_first=last is None)
         last_time_ms = batch[-1][1]
         yield last
 
 
 def _reference_after(block: FrameBlock) -> np.ndarray:
-    """Carry the flicker reference through a block. Above 33 Hz it trails the frames, so it has a history."""
+    """Return the image that flicker is measured against, as it stands at the end of a block.
+
+    Up to 33 Hz this is simply the previous frame. At higher rates it is a running average of earlier frames.
+    """
     previous, intensity, reference = np.zeros((3, block.previous.size // 3), np.float32)
     if block.flicker_reference is not None:
         reference[:] = block.flicker_reference

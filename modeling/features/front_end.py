@@ -1,6 +1,7 @@
 """The feature front end that surprise and saliency share: from frames to centre-surround feature maps.
 
-A channel has one or more leaves, and each leaf gives six maps, with one cell for 16 x 16 pixels.
+A channel has one or more leaves: single features, such as red-green or one orientation. Each leaf gives six
+maps, one for each of `LEVEL_PAIRS`, with one cell for 16 x 16 pixels.
 """
 
 from collections.abc import Callable, Mapping
@@ -25,7 +26,7 @@ LEAVES = {
     "flicker": ("flicker",),
     "motion": ("motion_right", "motion_up", "motion_left", "motion_down"),
 }
-LEVEL_PAIRS = ((2, 5), (3, 6), (4, 7), (2, 6), (3, 7), (4, 8))
+LEVEL_PAIRS = ((2, 5), (3, 6), (4, 7), (2, 6), (3, 7), (4, 8))  # pyramid levels of centre and surround
 
 _LEVELS = range(2, 9)  # no centre is finer, so levels 0 and 1 are never stored
 _MAP_LEVEL = 4
@@ -153,7 +154,8 @@ def _level_two(
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Do all the work at full resolution, a frame at a time, in buffers that stay in the processor's cache.
 
-    Returns each channel's level 2, where intensity starts with the frame before the block, and the variance.
+    Returns level 2 of each channel's pyramid, and the variance maps. Intensity has one more frame at its start,
+    the one before the block, which motion needs.
     """
     channels, count = front_end.channels, len(block.frames)
     height, width = block.previous.shape[:2]

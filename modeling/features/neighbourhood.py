@@ -31,10 +31,10 @@ def with_neighbourhoods(
 def _separable_terms(
     shape: Shape, wide_sigma_fraction: float, narrow_sigma_cells: float
 ) -> tuple[list[Filter], np.ndarray]:
-    """Split the weights into separable terms, and return those and one over each cell's total weight.
+    """Split the neighbourhood's weights into separable filters. Return those, and 1 / each cell's total weight.
 
-    The weights are a difference of Gaussians, clipped at zero. What the clipping adds is a small patch, whose
-    singular vectors give the remaining terms.
+    The weights are a difference of Gaussians, clipped at zero. Each Gaussian is separable. Clipping changes
+    only a small patch, and the singular vectors of that change give the remaining filters.
     """
 
     def gaussian(gain: float, sigma: float) -> tuple[np.ndarray, np.ndarray]:
@@ -44,11 +44,12 @@ def _separable_terms(
     taps = [gaussian(1, wide_sigma_fraction * max(shape)), gaussian(-1.5, narrow_sigma_cells)]
     difference = np.outer(*taps[0]) + np.outer(*taps[1])
     peak = max(difference.max(), 0)
-    columns, strengths, rows = np.linalg.svd(
+    columns, singular_values, rows = np.linalg.svd(
         np.where(difference > 0.01 * peak, 0, -difference), full_matrices=False
     )
     taps += [
-        (columns[:, term] * strengths[term], rows[term]) for term in np.flatnonzero(strengths > _NEGLIGIBLE)
+        (columns[:, term] * singular_values[term], rows[term])
+        for term in np.flatnonzero(singular_values > _NEGLIGIBLE)
     ]
     pairs = [
         [

@@ -53,7 +53,10 @@ def competition_filters(shape: Shape, strength: float) -> tuple[Filter, Filter]:
 
 @kernel
 def _extremes(cells: np.ndarray) -> tuple[f32, f32]:
-    """Return the least and greatest of cells that are not negative: as integers they compare in vectors."""
+    """Return the least and greatest cell, with negative ones counted as 0.
+
+    Floats that are not negative sort like their bits read as integers, and integer comparisons vectorise.
+    """
     bits = cells.view(np.int32)
     least = greatest = bits[0]
     for index in range(len(bits)):

@@ -1,4 +1,4 @@
-"""The terms of the learned model: each a map remembered since the last cut, blurred, and put on one scale."""
+"""The terms of the learned model. Most are a cue's map, averaged since the last cut, blurred and standardised."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -8,41 +8,42 @@ import numpy as np
 from numpy import float32 as f32
 
 
-class _Recipe(NamedTuple):
+class _CueSettings(NamedTuple):
     memory_ms: float
     sigma_cells: float  # for a map of 900 cells; it grows with the picture
-    scale: Literal["standard", "log"] = "standard"  # a log keeps "none here" apart from "the most here"
+    # Standardising stretches each frame's map to one spread. A log does not, so weak evidence stays weak.
+    scale: Literal["standard", "log"] = "standard"
 
 
-_RECIPES = {
-    "intensity": _Recipe(700, 0.7),
-    "color": _Recipe(700, 0.7),
-    "orientation": _Recipe(700, 0.7),
-    "flicker": _Recipe(700, 0.7),
-    "motion": _Recipe(700, 0.7),
-    "variance": _Recipe(700, 0.7),
-    "surprise": _Recipe(300, 1),
-    "faces": _Recipe(2500, 0.5, "log"),
-    "skin": _Recipe(50, 1),
-    "object_motion": _Recipe(100, 1),
-    "rare_color": _Recipe(50, 1),
-    "sharpness": _Recipe(700, 0.7),
-    "corners": _Recipe(300, 1),
+_CUE_SETTINGS = {
+    "intensity": _CueSettings(700, 0.7),
+    "color": _CueSettings(700, 0.7),
+    "orientation": _CueSettings(700, 0.7),
+    "flicker": _CueSettings(700, 0.7),
+    "motion": _CueSettings(700, 0.7),
+    "variance": _CueSettings(700, 0.7),
+    "surprise": _CueSettings(300, 1),
+    "faces": _CueSettings(2500, 0.5, "log"),
+    "skin": _CueSettings(50, 1),
+    "object_motion": _CueSettings(100, 1),
+    "rare_color": _CueSettings(50, 1),
+    "sharpness": _CueSettings(700, 0.7),
+    "corners": _CueSettings(300, 1),
 }
 CENTRE_TERMS = ("centre_x", "centre_y", "centre_after_cut")
-TERMS = (*_RECIPES, *CENTRE_TERMS)
-CUES = {**{name: (name,) for name in _RECIPES}, "centre": CENTRE_TERMS}
+TERMS = (*_CUE_SETTINGS, *CENTRE_TERMS)
+CUES = {**{name: (name,) for name in _CUE_SETTINGS}, "centre": CENTRE_TERMS}
 
-_MEMORY_MS = np.array([recipe.memory_ms for recipe in _RECIPES.values()], f32)[:, None, None]
-_IS_LOG = np.array([recipe.scale == "log" for recipe in _RECIPES.values()])
+_MEMORY_MS = np.array([cue.memory_ms for cue in _CUE_SETTINGS.values()], f32)[:, None, None]
+_IS_LOG = np.array([cue.scale == "log" for cue in _CUE_SETTINGS.values()])
 _AFTER_CUT_MS = 500
 _NOISE_FLOOR = f32(0.02)  # keeps a nearly flat map from being stretched into a strong cue
 
 
 class Recall(NamedTuple):
-    """What is remembered at each of some frames."""
+    """The running average of each cue's map at some frames, and the time since the last cut."""
 
-    maps: np.ndarray  # [frame, recipe, y, x]
+    maps: np.ndarray  # [frame, cue, y, x]
     since_cut_ms: np.ndarray
 
     def terms(self, frames: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -62,9 +63,10 @@ class Recall(NamedTuple):
 
 
 class Memory:
-    """A fading average of each map since the last cut. It takes a stream's blocks in order.
+    """A running average of each map, which decays exponentially and restarts at a cut. Give it blocks in order.
 
-    A still is looked at for long, so with `still` it does not count as fresh from a cut.
+    People look at a still picture for a long time, so with `still` the extra centre bias after a cut is left
+    out.
     """
 
     def __init__(self, *, still: bool = False) -> None:
@@ -74,9 +76,9 @@ class Memory:
 
     def recall(self, time_ms: np.ndarray, maps: Mapping[str, np.ndarray]) -> Recall:
         """Take in frames' saliency, `combined` surprise and scene maps, and return the memory after each."""
-        sources = [maps["combined" if name == "surprise" else name] for name in _RECIPES]
+        cue_maps = [maps["combined" if name == "surprise" else name] for name in _CUE_SETTINGS]
         # The small term keeps fading averages clear of denormal numbers, which are slow.
-        frames = np.sqrt(np.stack(sources, axis=1) + f32(1e-12))
+        frames = np.sqrt(np.stack(cue_maps, axis=1) + f32(1e-12))
         for frame, now_ms, shot_onset_ms in zip(frames, time_ms.tolist(), maps["shot_onset_ms"], strict=True):
             kept = np.exp((self._time_ms - now_ms) / _MEMORY_MS) if now_ms > shot_onset_ms else f32(0)
             self._weight = self._weight * kept + 1
@@ -87,8 +89,8 @@ class Memory:
 
 @lru_cache(maxsize=16)
 def _blurs(length: int, n_cells: int) -> np.ndarray:
-    """Return each recipe's Gaussian blur along one side as a matrix: [recipe, out, in]."""
-    sigmas = np.array([recipe.sigma_cells for recipe in _RECIPES.values()]) * np.sqrt(n_cells / 900)
+    """Return each cue's Gaussian blur along one side as a matrix: [cue, out, in]."""
+    sigmas = np.array([cue.sigma_cells for cue in _CUE_SETTINGS.values()]) * np.sqrt(n_cells / 900)
     distance = np.subtract.outer(np.arange(length), np.arange(length)) / sigmas[:, None, None]
     taps = np.exp(-(distance**2) / 2) * (np.abs(distance) < 5)
     return (taps / taps.sum(axis=2, keepdims=True)).astype(f32)

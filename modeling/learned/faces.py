@@ -28,7 +28,7 @@ class _Cascade(NamedTuple):
 
 
 def face_map(grey: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Return a map, in cells, with a Gaussian on each window that passes as a face. Clear faces get many."""
+    """Return a map, in cells, with a Gaussian on each window that passes as a face. A clear face gets many."""
     x_cells, y_cells, side_cells = face_windows(grey).T[..., None] / CELL_PX
     sigma = np.maximum(side_cells / 4, 0.6)
     down, across = (
@@ -39,7 +39,7 @@ def face_map(grey: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 
 def face_windows(grey: np.ndarray) -> np.ndarray:
-    """Return the middle's x and y, and the side, in pixels, of each square that passes as a face."""
+    """Return a row for each square window that passes as a face: its centre's x and y, and its side, in pixels."""
     found = [np.empty((0, 3))]
     full_height, full_width = grey.shape
     while min(grey.shape) >= _WINDOW_PX:
@@ -81,7 +81,7 @@ def _run_cascade(
 ) -> None:
     """Mark the windows that pass every stage. `sums` is the integral image.
 
-    A row's surviving windows take each test together, which leaves the processor no branch to guess.
+    Each test runs on all of a row's surviving windows at once, which avoids mispredicted branches.
     """
     flat, stride = sums.ravel(), np.uint64(sums.shape[1])
     alive, totals = np.empty(passed.shape[1], np.uint64), np.empty(passed.shape[1], np.float32)

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 _RIDGE = 0.04  # per unit of squared weight, against the mean log likelihood
 _CHOICES_IN_MEMORY = 5_000_000
 _GRADIENT_TOLERANCE = 1e-6
-_CHUNK = 256
+_CHUNK_SACCADES = 256
 
 
 def control_count(n_saccades: int) -> int:
@@ -21,9 +21,9 @@ def control_count(n_saccades: int) -> int:
 
 
 def choices(terms: np.ndarray, landings: np.ndarray, n_controls: int, rng: np.random.Generator) -> np.ndarray:
-    """Return the control cells' terms less the landing cell's: [saccade, control, term].
+    """Return the control cells' terms minus the landing cell's: [saccade, control, term].
 
-    `terms` is [saccade, term, y, x], and `landings` holds flat cell numbers.
+    `terms` is [saccade, term, y, x], and `landings` holds indices into the flattened map.
     """
     cells = terms.reshape(*terms.shape[:2], -1)
     saccades = np.arange(len(cells))[:, None]
@@ -38,11 +38,10 @@ def fit_weights(controls: np.ndarray, importance: np.ndarray, start: np.ndarray 
     """
     importance = (importance / importance.sum()).astype(np.float32)
 
-    @lru_cache(
-        maxsize=1
-    )  # SciPy asks for the curvature separately, and one pass over the data gives all three
+    # One pass over the data gives the loss, gradient and Hessian, but SciPy asks for the Hessian separately.
+    @lru_cache(maxsize=1)
     def evaluated(*weights: float) -> tuple[float, np.ndarray, np.ndarray]:
-        return _loss_gradient_curvature(controls, importance, np.array(weights))
+        return _loss_gradient_hessian(controls, importance, np.array(weights))
 
     return minimize(
         lambda weights: evaluated(*weights)[:2],
@@ -54,13 +53,13 @@ def fit_weights(controls: np.ndarray, importance: np.ndarray, start: np.ndarray 
     ).x
 
 
-def _loss_gradient_curvature(
+def _loss_gradient_hessian(
     controls: np.ndarray, importance: np.ndarray, weights: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
     loss, gradient = _RIDGE * weights @ weights / 2, _RIDGE * weights
-    curvature = _RIDGE * np.eye(len(weights))
-    for first in range(0, len(controls), _CHUNK):
-        terms, share = controls[first : first + _CHUNK], importance[first : first + _CHUNK]
+    hessian = _RIDGE * np.eye(len(weights))
+    for first in range(0, len(controls), _CHUNK_SACCADES):
+        terms, share = controls[first : first + _CHUNK_SACCADES], importance[first : first + _CHUNK_SACCADES]
         logs = terms @ weights.astype(np.float32)
         top = logs.max(axis=1, keepdims=True, initial=0)  # the landing's own log odds are 0
         odds = np.exp(np.maximum(logs - top, -40))
@@ -71,5 +70,5 @@ def _loss_gradient_curvature(
         loss += float(share @ (top + np.log(total, dtype=float))[:, 0])
         gradient += share @ expected
         weighted = flat * (chances * share[:, None]).reshape(-1, 1)
-        curvature += weighted.T @ flat - (expected.T * share) @ expected
-    return float(loss), gradient, curvature
+        hessian += weighted.T @ flat - (expected.T * share) @ expected
+    return float(loss), gradient, hessian

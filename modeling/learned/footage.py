@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-_SIDE = 11
+_SIDE = 11  # a fingerprint is a square of this many steps a side
 _LEAST_STEP = 2  # in grey levels: anything less is flat
-_LEAST_STRUCTURE = 40  # steps that are not flat; fewer identify nothing
-_LIKENESS = 0.75
+_LEAST_STRUCTURE = 40  # a fingerprint with fewer steps that are not flat matches nothing
+_LEAST_SIMILARITY = 0.75  # the cosine between two fingerprints of the same footage
 _KEPT_FRAMES = 16
 _SYMBOLS = "-.+"
 
@@ -31,16 +31,16 @@ def few(fingerprints: np.ndarray, count: int = _KEPT_FRAMES) -> np.ndarray:
 
 def matches(known: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
     """Tell, for each known fingerprint, whether some frame of a video shows the same."""
-    return (_unit(known) @ _unit(few(fingerprints, 256)).T).max(axis=1) > _LIKENESS
+    return (_unit_vectors(known) @ _unit_vectors(few(fingerprints, 256)).T).max(axis=1) > _LEAST_SIMILARITY
 
 
-def _unit(fingerprints: np.ndarray) -> np.ndarray:
+def _unit_vectors(fingerprints: np.ndarray) -> np.ndarray:
     structure = np.count_nonzero(fingerprints, axis=1, keepdims=True).astype(np.float32)
     return fingerprints * (structure >= _LEAST_STRUCTURE) / np.sqrt(np.maximum(structure, 1))
 
 
 def footage_groups(fingerprints: Sequence[np.ndarray]) -> np.ndarray:
-    """Number videos from 0, given their frames' fingerprints, so that those with shared footage are alike."""
+    """Give each video a group number, from 0. Videos that share footage get the same number."""
     known = [few(own) for own in fingerprints]
     all_known, owners = np.concatenate(known), np.repeat(np.arange(len(known)), [len(own) for own in known])
     groups = np.arange(len(known))

@@ -22,7 +22,7 @@ KIND = "gaze model"
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("default_weights.json")
 _LARGEST_WEIGHT = 1000
-_FAINTEST_LOG = -60  # no cell's chance is rounded to zero
+_LEAST_LOG_RATIO = -60  # relative to the likeliest cell, so that no probability underflows to zero
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +52,7 @@ class GazeModel(Brief):
 def probability_maps(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return maps that add up to 1. `weights` is [term], or [frame, term] to give each frame its own."""
     logs = (weights.astype(np.float32)[..., None, :] @ terms.reshape(*terms.shape[:2], -1))[:, 0]
-    maps = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _FAINTEST_LOG))
+    maps = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _LEAST_LOG_RATIO))
     return (maps / maps.sum(axis=1, keepdims=True)).reshape(-1, *terms.shape[2:])
 
 
@@ -75,7 +75,7 @@ def model_of_record(record: Mapping[str, Any], path: PathLike | None) -> GazeMod
 
 @dataclass(frozen=True, repr=False)
 class TrainedModel(Brief):
-    """What `train_gaze_model` returns. It goes wherever a gaze model's file does.
+    """What `train_gaze_model` returns. Any function that takes a gaze model's file takes this too.
 
     Attributes
     ----------

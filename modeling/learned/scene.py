@@ -1,4 +1,8 @@
-"""The cues that saliency and surprise lack, measured in a glance at the video about eight times a second."""
+"""The cues that saliency and surprise lack, such as faces, skin and object motion.
+
+They are slow to compute, so they are measured only in a sample of the frames (a glance), about eight times a
+second, and held until the next.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -25,7 +29,7 @@ class _Glance(NamedTuple):
     pixels: np.ndarray
     earlier: np.ndarray | None  # the glance before, unless this one opens a shot
     shot_onset_ms: float
-    seeks_faces: bool  # every second glance does: it costs more than the rest together
+    seeks_faces: bool  # true in every second glance: faces cost more than all other cues together
     n_frames: int  # for how many frames its cues hold
 
 
@@ -38,7 +42,10 @@ def scene_stream(frames: Iterable[TimedFrame]) -> Iterator[Maps]:
 
 
 def _glances(frames: Iterable[TimedFrame]) -> Iterator[_Glance]:
-    """Pick frames, and always the first after a cut. Unlike `find_cuts`, this may not look ahead."""
+    """Pick the frames to measure, always including the first after a cut.
+
+    Unlike `find_cuts`, this detects cuts without looking ahead.
+    """
     changes: deque[float] = deque(maxlen=_CUT_MEMORY_FRAMES)
     glance, glance_ms, before = None, 0.0, None
     for frame, time_ms in frames:
@@ -73,7 +80,8 @@ def _scene_cues(glance: _Glance) -> tuple[Maps, int]:
     edges = cells(cv2.magnitude(*(cv2.Sobel(small_grey, cv2.CV_32F, x, 1 - x) for x in (0, 1))))
     fine_detail = cells(np.abs(cv2.Laplacian(grey, cv2.CV_16S)))
     corners = cells(np.sqrt(cv2.cornerMinEigenVal(small_grey.astype(f32), 3).clip(0))) / 5
-    if glance.earlier is None:  # nothing has moved yet, but a face will change where it has edges
+    if glance.earlier is None:
+        # A shot's first frame has no motion to measure. Edges stand in for the change that skin is weighted by.
         object_motion, change = np.zeros(shape, f32), edges / 30
     else:
         object_motion, change = map(cells, _motion(small_grey, _grey(_small(glance.earlier))))

@@ -7,7 +7,7 @@ from ...core.arguments import as_tuple
 from ...core.errors import InputError
 from ...stimuli.stimulus import Stimulus
 from ..learned.model import GazeModel
-from .stimulus_maps import MapBlock, MapStream, cached_stream, stimulus_maps
+from .stimulus_maps import MapBlock, MapFunction, cached_blocks, stimulus_maps
 
 # The seven models of Carmi & Itti (2006).
 STATIC = ("variance", "orientation", "intensity", "color")
@@ -35,12 +35,13 @@ class ModelGroup:
     has_memory: bool = False
 
 
-def frame_model(name: str, stream: MapStream) -> ModelGroup:
-    """Return a model, given the function that turns pairs of a frame and its onset into blocks of maps called `name`.
+def frame_model(name: str, stream: MapFunction) -> ModelGroup:
+    """Make a gaze model called `name` from a function. Its maps are cached.
 
-    A block is `{name: maps}`, with maps [frame, y // 16, x // 16] for one frame or several. They are cached.
+    `stream` takes pairs of a frame and its onset in ms, and yields blocks `{name: maps}`. The maps are [frame,
+    y // 16, x // 16], for one frame or several.
     """
-    return ModelGroup({name: name}, lambda stimulus, _: cached_stream(stimulus, name, stream))
+    return ModelGroup({name: name}, lambda stimulus, _: cached_blocks(stimulus, name, stream))
 
 
 def _saliency(stimulus: Stimulus, _: GazeModel | None) -> Iterator[MapBlock]:

@@ -10,7 +10,7 @@ from ..learned.cues import TERMS
 from ..learned.model import GazeModel
 from ..saliency_model import SaliencySettings
 from ..surprise_model import PRESETS
-from .stimulus_maps import LEARNED_INPUTS, MapBlock, compute_maps, default_preset, map_stream, with_learned
+from .stimulus_maps import LEARNED_INPUTS, MapBlock, compute_maps, default_preset, map_function, with_learned
 
 _SALIENCY_MAPS = ("integrated", *SaliencySettings.channels, "variance")
 
@@ -30,15 +30,15 @@ def surprise_run(stimulus: Stimulus, preset: str | None) -> ModelRun:
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     settings = {"model": "surprise", "preset": preset, **asdict(PRESETS[preset])}
-    return ModelRun(stimulus, compute_maps(stimulus, [map_stream(preset)]), settings, "combined")
+    return ModelRun(stimulus, compute_maps(stimulus, [map_function(preset)]), settings, "combined")
 
 
 def saliency_run(stimulus: Stimulus, learned: GazeModel | None) -> ModelRun:
     """Run the saliency model and, if one is given, the learned model on top of it."""
     settings: dict[str, Any] = {"model": "saliency", **asdict(SaliencySettings())}
     if learned is None:
-        return ModelRun(stimulus, compute_maps(stimulus, [map_stream("saliency")]), settings, "integrated")
-    inputs = compute_maps(stimulus, [map_stream(name) for name in LEARNED_INPUTS])
+        return ModelRun(stimulus, compute_maps(stimulus, [map_function("saliency")]), settings, "integrated")
+    inputs = compute_maps(stimulus, [map_function(name) for name in LEARNED_INPUTS])
     blocks = (
         MapBlock(block.time_ms, {name: block.maps[name] for name in _SALIENCY_MAPS} | maps)
         for block, maps in with_learned(stimulus, inputs, learned)

@@ -1,6 +1,6 @@
-"""The files that take a stream of maps: the archive, the overlay and the table of statistics.
+"""The files that maps are written to, a block at a time: the archive, the overlay and the table of statistics.
 
-Each is a context manager that yields a function to call with every block, and keeps nothing if the stream fails.
+Each is a context manager that yields a function to call with every block. Nothing is kept if a block fails.
 """
 
 import shutil
@@ -29,7 +29,10 @@ _TICKS_PER_MS = 90
 
 @contextmanager
 def archive(path: Path) -> Iterator[Sink]:
-    """Write an .npz of any length. Its arrays lie end to end, so each waits in a nameless file beside it."""
+    """Write an .npz of any length.
+
+    A zip file takes one array at a time, so each is first collected in a temporary file in the same folder.
+    """
     spools: dict[str, IO[bytes]] = {}
     latest: dict[str, np.ndarray] = {}
     with ExitStack() as stack:

@@ -21,12 +21,13 @@ from ..learned.scene import scene_stream
 from ..saliency_model import saliency_stream
 from ..surprise_model import PRESETS, surprise_stream
 
-MapStream = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
+# A model that turns timed frames into blocks of maps, such as `saliency_stream`.
+MapFunction = Callable[[Iterable[TimedFrame]], Iterator[Maps]]
 
-# Where surprise and saliency both have a channel of one name, saliency's is kept, since it comes later.
+# "video" is the surprise preset. Where it and saliency both have a channel of one name, saliency's is kept.
 LEARNED_INPUTS = ("video", "saliency", "scene")
 
-_BLOCK_CELLS, _BLOCK_FRAMES = 128 * 30 * 40, 512  # the most in a block
+_BLOCK_CELLS, _BLOCK_FRAMES = 128 * 30 * 40, 512  # a block holds at most this many cells and frames
 
 
 class MapBlock(NamedTuple):
@@ -57,20 +58,22 @@ def stimulus_maps(stimulus: Stimulus, model: str | GazeModel) -> Iterator[MapBlo
     return cached_maps(stimulus, default_preset(stimulus) if model == "surprise" else model)
 
 
-def map_stream(name: str) -> MapStream:
+def map_function(name: str) -> MapFunction:
     """Return the function from frames to maps for `saliency`, `scene` or a surprise preset."""
-    streams = {"saliency": saliency_stream, "scene": scene_stream}
-    stream = streams.get(name) or partial(surprise_stream, preset=name)
-    return partial(stream)
+    if name == "saliency":
+        return saliency_stream
+    if name == "scene":
+        return scene_stream
+    return partial(surprise_stream, preset=name)
 
 
 def cached_maps(stimulus: Stimulus, name: str) -> Iterator[MapBlock]:
-    """Yield the blocks of one `map_stream` through the cache."""
-    return cached_stream(stimulus, name, map_stream(name))
+    """Yield the blocks of one `map_function` through the cache."""
+    return cached_blocks(stimulus, name, map_function(name))
 
 
-def cached_stream(stimulus: Stimulus, name: str, stream: MapStream) -> Iterator[MapBlock]:
-    """Yield the blocks of any model through the cache, in which `name` tells it from the others."""
+def cached_blocks(stimulus: Stimulus, name: str, stream: MapFunction) -> Iterator[MapBlock]:
+    """Yield the blocks of any model through the cache. `name` keeps its entries apart from other models'."""
     return _cached(compute_maps(stimulus, [stream]), stimulus, name, PRESETS.get(name))
 
 
@@ -80,7 +83,7 @@ def viewing_settings(stimulus: Stimulus) -> object:
 
 
 def learned_inputs(stimulus: Stimulus) -> Iterator[MapBlock]:
-    """Yield the maps that the learned model combines, from the cache that the published models share."""
+    """Yield the maps that the learned model combines. Saliency and surprise come from their usual cache entries."""
     for blocks in zip(*(cached_maps(stimulus, name) for name in LEARNED_INPUTS), strict=True):
         yield MapBlock(blocks[0].time_ms, _merged(block.maps for block in blocks))
 
@@ -97,7 +100,7 @@ def _merged(parts: Iterable[Maps]) -> Maps:
     return {name: values for part in parts for name, values in part.items()}
 
 
-def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream]) -> Iterator[MapBlock]:
+def compute_maps(stimulus: Stimulus, streams: Sequence[MapFunction]) -> Iterator[MapBlock]:
     """Run models side by side on one reading of a stimulus, with no cache."""
     onsets: deque[list[float]] = deque()  # for each frame given to the models: its time, then its repeats'
 
@@ -115,7 +118,7 @@ def compute_maps(stimulus: Stimulus, streams: Sequence[MapStream]) -> Iterator[M
             yield held
 
     def rows() -> Iterator[tuple[float, Maps]]:
-        # A tee keeps dozens of frames alive, so one model goes without.
+        # `tee` keeps dozens of frames in memory, so it is used only for several models.
         copies = tee(new_frames(), len(streams)) if len(streams) > 1 else [new_frames()]
         outputs = (_frame_by_frame(stream(copy)) for stream, copy in zip(streams, copies, strict=True))
         for row in map(_merged, zip(*outputs, strict=True)):
@@ -138,7 +141,7 @@ def _frame_by_frame(blocks: Iterable[Maps]) -> Iterator[Maps]:
 
 
 def _cached(computed: Iterator[MapBlock], stimulus: Stimulus, *settings: object) -> Iterator[MapBlock]:
-    """Yield blocks from the cache as far as it has them, then the lazily computed ones. An empty entry is the end."""
+    """Yield the blocks that the cache has, then compute and store the rest. An empty entry marks the end."""
     snapshot = Snapshot(stimulus.files)
     key = cache.cache_key("maps", snapshot.checksums, viewing_settings(stimulus), *settings)
     for index in count():

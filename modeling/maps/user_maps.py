@@ -19,7 +19,7 @@ from .stimulus_maps import MapBlock
 LIMIT_NPZ_MB = 1000  # an .npz is read whole; an .npy of any size is read as needed
 
 _BLOCK_FRAMES = 128
-_GREY_LEVELS = 8  # how far the channels of a compressed grey picture differ, on average, at most
+_GREY_TOLERANCE_LEVELS = 8  # compression can make a grey picture's channels differ by this much, on average
 _LENGTH_TOLERANCE = 0.02
 
 TimedMaps = Iterable[tuple[np.ndarray, float]]
@@ -60,7 +60,7 @@ def _timed_maps(path: Path, stimulus: Stimulus) -> TimedMaps:
     maps, times_ms = _read_arrays(path)
     if times_ms is None or len(maps) == 1:
         times_ms = _frame_times_ms(path, len(maps), stimulus)
-    elif not _spans(times_ms, len(maps), stimulus.duration_ms or 0):
+    elif not _are_valid_onsets(times_ms, len(maps), stimulus.duration_ms or 0):
         raise InputError(
             f"{path}: time_ms must give each of the {len(maps)} maps its onset, rising from 0 "
             f"to near the end of {stimulus.path.name}. Check its unit."
@@ -68,7 +68,8 @@ def _timed_maps(path: Path, stimulus: Stimulus) -> TimedMaps:
     return zip(maps, times_ms, strict=True)
 
 
-def _spans(times_ms: np.ndarray, count: int, duration_ms: float) -> bool:
+def _are_valid_onsets(times_ms: np.ndarray, count: int, duration_ms: float) -> bool:
+    """Tell whether these are `count` rising onsets that cover at least half of the stimulus, and end within it."""
     if times_ms.shape != (count,) or times_ms.dtype.kind not in "iuf":
         return False
     steps_ms = np.diff(times_ms.astype(float))
@@ -77,7 +78,11 @@ def _spans(times_ms: np.ndarray, count: int, duration_ms: float) -> bool:
 
 
 def _video_maps(path: Path, stimulus: Stimulus) -> TimedMaps:
-    """A video with a frame for each of the stimulus's takes their times: its own rate is often a default."""
+    """Read maps from a grey video.
+
+    If it has as many frames as the stimulus, it takes the stimulus's times, since its own rate is often just
+    the default of the program that wrote it.
+    """
     video = open_video(path)
     frames = ((_grey(path, pixels), time_ms) for pixels, time_ms in video.frames(stimulus.model_size_px[0]))
     if video.n_frames == stimulus.n_frames:
@@ -136,7 +141,7 @@ def _read_archive(path: Path, archive: np.lib.npyio.NpzFile) -> tuple[np.ndarray
 
 def _grey(path: Path, pixels: np.ndarray) -> np.ndarray:
     sample = pixels[::4, ::4]
-    if np.ptp(sample, axis=2).mean() > _GREY_LEVELS:
+    if np.ptp(sample, axis=2).mean() > _GREY_TOLERANCE_LEVELS:
         raise InputError(f"{path}: is in colour, which has no order from low to high. Give the map in grey.")
     return pixels[..., 1]
 

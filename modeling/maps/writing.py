@@ -1,4 +1,4 @@
-"""Streaming a stimulus's maps into the files that were asked for, or into memory."""
+"""Writing a stimulus's maps, block by block, to the files that were asked for, or keeping them in memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -100,7 +100,7 @@ def write_maps(
         if archive is None:
             takers.append(in_memory.append)
         n_frames = sum(
-            1 for _ in track(_fed(chain([first], run.blocks), takers), "Frames", stimulus.n_frames)
+            1 for _ in track(_feed_sinks(chain([first], run.blocks), takers), "Frames", stimulus.n_frames)
         )
     return WrittenMaps(
         stimulus,
@@ -113,7 +113,7 @@ def write_maps(
     )
 
 
-def _fed(blocks: Iterable[MapBlock], takers: Sequence[sinks.Sink]) -> Iterator[float]:
+def _feed_sinks(blocks: Iterable[MapBlock], takers: Sequence[sinks.Sink]) -> Iterator[float]:
     """Give each block to every sink, then yield its frames' times to be counted."""
     for block in blocks:
         for take in takers:

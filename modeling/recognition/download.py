@@ -40,10 +40,10 @@ def _download() -> Path:
     level = logger.level
     logger.setLevel(logging.ERROR)  # it warns of each retry
     try:
-        # One question first: without a connection, the download would try for half a minute.
+        # Check the connection first: without one, the download would retry for half a minute.
         hub.get_hf_file_metadata(hub.hf_hub_url(DEFAULT_MODEL, _WEIGHTS_FILE))
         return Path(hub.hf_hub_download(DEFAULT_MODEL, _WEIGHTS_FILE))
-    except Exception as error:  # which classes depends on the HTTP library that this version uses
+    except Exception as error:  # the exception's class depends on which HTTP library the hub uses
         raise InputError(
             f"{DEFAULT_MODEL}: cannot be downloaded from Hugging Face ({type(error).__name__}). Connect to the "
             f"internet once, or copy its {_WEIGHTS_FILE} into a folder and give that with "

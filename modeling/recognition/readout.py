@@ -15,7 +15,8 @@ from .network import ResNet
 READOUT_KIND = "recognition readout"
 READOUT_PATH = Path(__file__).with_name("readout.json")
 
-# The side of a square of the same area. A glance gives little detail, and so do these.
+# The network sees each picture at two sizes (views), each with the area of a square of this side. They are
+# small because a brief flash gives people little detail too.
 VIEWS_PX = (96, 128)
 
 _ANIMAL_CLASSES = 398  # ImageNet lists its animals first

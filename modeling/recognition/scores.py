@@ -22,7 +22,7 @@ from .readout import READOUT_PATH, picture_features, shipped_readout
 
 SCORE_COLUMNS = ["recognisability", "animal_probability"]
 _BATCH = 8
-_LONGEST_SIDE_PX = 640  # far more than the network sees; a larger JPEG decodes faster at a fraction
+_LONGEST_SIDE_PX = 640  # far more than the network sees; a large JPEG decodes faster at reduced size
 
 
 def score_pictures(
@@ -89,7 +89,7 @@ def _scores(paths: Sequence[PathLike], model: PathLike) -> list[np.ndarray | Inp
     if new:
         batches = [dict(new[start : start + _BATCH]) for start in range(0, len(new), _BATCH)]
         score_batch = partial(_score_batch, load_network(model))
-        with threadpool_limits(1):  # a core for each batch is quicker than all cores for each product
+        with threadpool_limits(1):  # one core per batch is faster than threaded matrix products
             for found in track(parallel_map(score_batch, batches), "Recognising", len(batches)):
                 for key, values in found.items():
                     snapshot_of[key].check()
