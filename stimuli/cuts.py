@@ -21,9 +21,9 @@ THUMBNAIL_PX = (64, 48)
 
 _LEAST_CHANGE = 8  # mean absolute difference, in levels of 255
 _LEAST_COLOUR_CHANGE = 0.15  # share of the colour histogram that moves
-_CHANGE_RATIO, _COLOUR_RATIO = 2.5, 5  # to the frames around
+_CHANGE_RATIO, _COLOUR_RATIO = 2.5, 5  # how many times larger than in the frames around it a cut's change is
 _AROUND_MS, _AROUND_FRAMES = 250, 3
-_REPEAT_SHARE = 0.05  # of the change in question: anything smaller is a repeated or still frame
+_REPEAT_SHARE = 0.05  # a neighbour with less than this share of the change is a repeated or still frame
 _FLASH_FRAMES = 4  # a picture that is back within this many frames was only interrupted
 
 
@@ -59,7 +59,7 @@ def find_cuts(frames: Iterable[tuple[np.ndarray, float]]) -> pd.DataFrame:
 
 
 def _measure(frames: Iterable[tuple[np.ndarray, float]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the times, the changes [frame, lag - 1] from earlier frames, and the changes of colour."""
+    """Return each frame's time, its differences from earlier frames as [frame, lag - 1], and its colour change."""
     recent: deque[np.ndarray] = deque(maxlen=_FLASH_FRAMES + 1)
     rows, previous_colours = [], None
     for pixels, time_ms in frames:
@@ -82,7 +82,10 @@ def _lasts(changes: np.ndarray, frame: int) -> bool:
 
 
 def _stands_out(times_ms: np.ndarray, steps: np.ndarray, colour_changes: np.ndarray, frame: int) -> bool:
-    """Compare a change with the usual one on its busier side, so that a pan's start is no cut."""
+    """Tell whether a change is much larger than the median change before it and after it.
+
+    Only the side with more motion counts, so that the start of a pan is not taken for a cut.
+    """
     first, last = np.searchsorted(times_ms, times_ms[frame] + np.array([-_AROUND_MS, _AROUND_MS]))
     before = np.arange(max(0, min(first, frame - _AROUND_FRAMES)), frame)
     after = np.arange(frame + 1, min(len(steps), max(last, frame + _AROUND_FRAMES + 1)))

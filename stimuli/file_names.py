@@ -30,14 +30,18 @@ def file_finder(
     def find(name: str) -> Path | None:
         wanted = PureWindowsPath(name)  # which splits at both kinds of slash
 
-        def fit(path: Path) -> tuple[int, bool, bool, int]:
+        def closeness(path: Path) -> tuple[int, bool, bool, int]:
             pairs = zip(reversed(path.parts[:-1]), reversed(wanted.parts[:-1]), strict=False)
-            shared = [*(_folded(ours) == _folded(theirs) for ours, theirs in pairs), False].index(False)
-            return shared, path.name == wanted.name, path.stem == wanted.name, -len(path.parts)
+            n_shared_folders = 0
+            for ours, theirs in pairs:
+                if _folded(ours) != _folded(theirs):
+                    break
+                n_shared_folders += 1
+            return n_shared_folders, path.name == wanted.name, path.stem == wanted.name, -len(path.parts)
 
         found = [path for path in by_name.get(_folded(wanted.name), []) if path.resolve() not in never]
-        found.sort(key=fit, reverse=True)
-        if len(found) > 1 and fit(found[0]) == fit(found[1]):
+        found.sort(key=closeness, reverse=True)
+        if len(found) > 1 and closeness(found[0]) == closeness(found[1]):
             raise InputError(f"{folder}: {name!r} could be {found[0]} or {found[1]}. Move or rename one.")
         return found[0] if found else None
 

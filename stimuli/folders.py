@@ -118,7 +118,8 @@ def list_folder(
 ) -> Listing:
     """List the files with these suffixes, in order of name. `kind` is "picture" or "video".
 
-    Hidden files, the system's litter and our own results are passed over. All else is reported.
+    Hidden files, those that the operating system leaves behind, and our own results are skipped silently. Every
+    other file that is left out is reported.
     """
     listing = Listing(Path(folder))
     if not listing.folder.is_dir():

@@ -5,14 +5,14 @@ import numpy as np
 
 from .pictures.reading import CELL_PX
 
-_STEPS_PER_CELL = 4  # colours are chosen at this grain, and interpolated from there
+_STEPS_PER_CELL = 4  # colours are looked up at this resolution, then interpolated to pixels
 
 _LEVELS = np.arange(256, dtype=np.uint8)
 _OPACITY = 0.75 * np.sqrt(_LEVELS / 255)[:, None]
-_GLOW = np.rint(cv2.applyColorMap(_LEVELS[:, None], cv2.COLORMAP_PLASMA)[:, 0, ::-1] * _OPACITY).astype(
-    np.uint8
-)
-_CLEARNESS = np.rint(255 * (1 - _OPACITY)).astype(np.uint8).repeat(3, axis=1)
+_HEAT_COLOURS = np.rint(
+    cv2.applyColorMap(_LEVELS[:, None], cv2.COLORMAP_PLASMA)[:, 0, ::-1] * _OPACITY
+).astype(np.uint8)
+_TRANSPARENCY = np.rint(255 * (1 - _OPACITY)).astype(np.uint8).repeat(3, axis=1)
 
 
 def heat_overlay(pixels: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -26,4 +26,4 @@ def heat_overlay(pixels: np.ndarray, cells: np.ndarray) -> np.ndarray:
         below, beside = pixels.shape[0] - height, pixels.shape[1] - width  # these belong to the last cells
         return cv2.copyMakeBorder(covered, 0, below, 0, beside, cv2.BORDER_REPLICATE)
 
-    return cv2.add(cv2.multiply(pixels, layer(_CLEARNESS), scale=1 / 255), layer(_GLOW))
+    return cv2.add(cv2.multiply(pixels, layer(_TRANSPARENCY), scale=1 / 255), layer(_HEAT_COLOURS))

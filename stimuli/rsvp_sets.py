@@ -84,7 +84,7 @@ def _only_sequences(given: object) -> tuple[RsvpSequence, ...]:
 
 
 def _checked(rsvp_set: RsvpSet, check_pictures: bool) -> RsvpSet:
-    """A set in memory may have been sliced, or its pictures deleted, since it was read."""
+    """Check a set in memory again: it may have been sliced, or its pictures deleted, since it was read."""
     _check_names(rsvp_set.table)
     if check_pictures:
         for picture in {picture for sequence in rsvp_set for picture in sequence.pictures}:

@@ -1,4 +1,4 @@
-"""A video, a picture or a folder of pictures, as the stream of timed frames that a model sees."""
+"""A video, a picture or a folder of pictures, as the timed frames that a model sees."""
 
 import math
 from collections.abc import Iterator
@@ -28,12 +28,12 @@ from .rsvp.timing import PAPER_PICTURE_MS
 from .video.reading import LIMIT_SIDE_PX, Video, open_video
 
 _USUAL_FIRST_STAMP_MS = 100  # an encoder's delay of two or three frames, which players hide
-_THREADED_DECODING_PX = 10**6  # from here on decoding costs as much as a model
+_THREADED_DECODING_PX = 10**6  # in frames with more pixels, decoding costs as much as a model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stimulus(Brief):
-    """A video, a picture or a folder of pictures. `size_px` is the source's own; the models see `model_size_px`.
+    """A video, a picture or a folder of pictures. `size_px` is its own size; the models see `model_size_px`.
 
     `listing` tells which of a folder's files, and which of a file's pages, the models do not see.
     """
@@ -48,12 +48,12 @@ class Stimulus(Brief):
 
     @property
     def is_video(self) -> bool:
-        """Whether the source is a video file or an animated picture."""
+        """Whether it is a video file or an animated picture."""
         return self.video is not None
 
     @property
     def is_still(self) -> bool:
-        """Whether the source is a single picture."""
+        """Whether it is a single picture."""
         return len(self.pictures) == 1
 
     @property
@@ -130,7 +130,10 @@ def open_stimulus(
 
 
 def _common_size(listing: Listing) -> Size:
-    """A damaged picture is refused, since leaving it out would change the times of all that follow."""
+    """Return the size that all the pictures share.
+
+    A damaged picture is refused, since leaving it out would change the times of all that follow.
+    """
     pictures = listing.files
     width, height = check_picture(listing, pictures[0])
     for path in pictures[1:]:

@@ -33,7 +33,7 @@ from .render import ClipFormat, render_continuous
 
 @dataclass(frozen=True, repr=False)
 class MadeClips(Brief):
-    """What `make_mtv_clips` returns. It goes wherever its `folder` does.
+    """What `make_mtv_clips` returns. Any function that takes the clips' folder takes this too.
 
     `clips` has each clip by its file's name. `notes` tell of files left out, and of departures from the paper's design.
     """
@@ -76,7 +76,8 @@ def build_clips(video_folder: Path, folder: Path, form: ClipFormat, seed: int) -
     check_folder = partial(check_clip_folder, folder, [*shuffled, *controls], settings, sources)
     check_folder()
     remove_abandoned(folder)
-    if is_intact(folder):  # another encoder version would write other bytes than people watched
+    if is_intact(folder):
+        # Keep the files that people watched: another version of the encoder would write different bytes.
         update_record(folder, remarks)
         return MadeClips(folder, read_clips(folder), notes)
     with staged_clips(folder, check_folder) as staging:
@@ -107,6 +108,7 @@ def _usable_videos(folder: Path, form: ClipFormat) -> tuple[dict[str, Video], Li
 
 
 def _departures(plan: list[list[Clippet]], lengths: list[int]) -> Iterator[str]:
+    """Yield a note for each way in which the plan departs from the paper's design."""
     if len(plan) > len(lengths):
         yield (
             "Too few sources of this length to match them with clips that hold one clippet of each: made "
@@ -126,7 +128,7 @@ def _render(
 ) -> list[pd.DataFrame]:
     """Write the continuous clips, and return where each of their frames came from.
 
-    A source can take minutes, so this thread stays free to count frames and to pass on Ctrl-C.
+    A source can take minutes, so the encoding runs in the background. This thread shows progress and handles Ctrl-C.
     """
     frames_done: SimpleQueue[bool] = SimpleQueue()
     abandoned = threading.Event()

@@ -39,7 +39,7 @@ def is_intact(folder: Path) -> bool:
 
 
 def update_record(folder: Path, remarks: dict[str, Any]) -> None:
-    """Renew the record's notes: the clips are the same, but other files may lie beside their sources by now."""
+    """Update the record's notes. The clips are the same, but the folder of videos may now hold other files."""
     path = sidecar(folder / TABLE_NAME)
     record = read_record(path, KIND)
     if any(record.get(name, []) != value for name, value in remarks.items()):

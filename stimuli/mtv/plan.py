@@ -55,6 +55,7 @@ def plan_clips(source_frames: Sequence[int], rate_hz: float, seed: int) -> list[
 
 
 def _matched_lengths(totals: np.ndarray, rate_hz: float, rng: np.random.Generator) -> np.ndarray | None:
+    """Return a plan in which clip i is as long as source i, or None if none is found."""
     limits = clippet_limits(rate_hz)
     divisible = totals >= 2 * limits[0]  # a shorter source is one clippet, and the clip that matches it
     lengths, shared = np.diag(totals), totals[divisible]
@@ -68,12 +69,13 @@ def _matched_lengths(totals: np.ndarray, rate_hz: float, rng: np.random.Generato
 
 
 def _shorter_clips(totals: np.ndarray, rate_hz: float, rng: np.random.Generator) -> np.ndarray:
+    """Plan more and shorter clips, for sources that are too few or too unequal to be matched in length."""
     limits = clippet_limits(rate_hz)
     counts = _clippet_counts(totals, _MEAN_LENGTHS_S[0] * rate_hz, limits, n_clips=int(totals.sum()))
     n_clips = min(max(counts.max(), len(totals) + 1), counts.sum())
     room = np.bincount(np.arange(counts.sum()) % n_clips)
     lengths = _deal(totals, counts, room, limits, rng)
-    assert lengths is not None  # even room for enough clips can always be filled
+    assert lengths is not None  # dealing cannot fail when the room is spread evenly over enough clips
     return lengths
 
 
@@ -86,7 +88,11 @@ def _clippet_counts(totals: np.ndarray, mean_frames: float, limits: Limits, n_cl
 def _deal(
     totals: np.ndarray, counts: np.ndarray, room: np.ndarray, limits: Limits, rng: np.random.Generator
 ) -> np.ndarray | None:
-    """Give each source's clippets to the clips with most room left, which fails only if any way would."""
+    """Give each source's clippets to the clips with the most room left, or return None if they do not fit.
+
+    `counts` is the number of clippets of each source, and `room` that of each clip. If this greedy rule fails,
+    so would any other.
+    """
     lengths = np.zeros((len(totals), len(room)), int)
     room = room.copy()
     for source in rng.permutation(len(totals)):
@@ -99,7 +105,10 @@ def _deal(
 
 
 def _random_lengths(total: int, count: int, limits: Limits, rng: np.random.Generator) -> np.ndarray:
-    """Draw lengths within the limits that add up to `total`, by sharing out random pairs' frames anew."""
+    """Draw `count` lengths within the limits that add up to `total`.
+
+    They start equal. Then random pairs repeatedly split their frames between them at random.
+    """
     lengths = (total + np.arange(count)) // count
     for _ in range(12):
         first, second = rng.permutation(count)[: count // 2 * 2].reshape(2, -1)

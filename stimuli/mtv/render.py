@@ -17,7 +17,7 @@ from ..video.writing import writing_video
 Frame = TypeVar("Frame")
 
 _VISUALLY_LOSSLESS_CRF = 10
-_TIE_MS = 0.01  # halfway between two frames, rounding must not decide: the earlier one stays
+_TIE_MS = 0.01  # a tick exactly halfway between two frames takes the earlier one, whatever the rounding
 _RATES_HZ = (5, 240)
 
 
@@ -83,7 +83,7 @@ def render_continuous(
 def _fitter(video: Video, size_px: Size, letterbox: bool) -> Callable[[av.VideoFrame], np.ndarray]:
     """Return a function that scales a frame in proportion, then crops its centre or adds black bars."""
     size, source = np.array(size_px), np.array(video.size_px)
-    scale = (min if letterbox else max)(size / source)
+    scale = min(size / source) if letterbox else max(size / source)
     scaled = np.maximum(2 * np.rint(source * scale / 2).astype(int), 2)
     convert = video.converter(tuple(scaled.tolist()), accurate=True)
     left, top = (np.abs(scaled - size) // 2).tolist()

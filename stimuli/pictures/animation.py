@@ -11,7 +11,7 @@ from .files import count_pictures, is_heif, opened_picture
 from .reading import PICTURE_SUFFIXES, shown_pixels
 
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
-_TOO_BRIEF_MS, _INSTEAD_MS = 10, 100  # browsers slow down frames that are this brief
+_TOO_BRIEF_MS, _SLOWED_MS = 10, 100  # browsers slow down frames that are this brief
 
 
 def is_picture(path: Path) -> bool:
@@ -31,7 +31,7 @@ def frame_durations_ms(path: Path) -> np.ndarray:
     """Return how long each frame lasts."""
     with opened_picture(path) as (image, _):
         durations_ms = np.array([frame.info.get("duration", 0) for frame in _frames(image)], float)
-    return np.where(durations_ms <= _TOO_BRIEF_MS, _INSTEAD_MS, durations_ms)
+    return np.where(durations_ms <= _TOO_BRIEF_MS, _SLOWED_MS, durations_ms)
 
 
 def animation_frames(path: Path) -> Iterator[np.ndarray]:
@@ -44,7 +44,8 @@ def animation_frames(path: Path) -> Iterator[np.ndarray]:
 
 
 def _frames(image: Image.Image) -> Iterator[Image.Image]:
-    n_covers = int(image.info.get("default_image", False))  # a PNG's still for viewers that cannot animate
-    for frame in islice(ImageSequence.Iterator(image), n_covers, None):
+    # An animated PNG can start with a still for viewers that cannot animate, which is not one of its frames.
+    n_skipped = 1 if image.info.get("default_image") else 0
+    for frame in islice(ImageSequence.Iterator(image), n_skipped, None):
         frame.load()  # WebP and AVIF tell a frame's duration only then
         yield frame

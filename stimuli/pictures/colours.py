@@ -49,12 +49,15 @@ def _alpha(image: Image.Image) -> Image.Image | None:
 
 
 def _stated_colours(image: Image.Image, file: BinaryIO) -> Profile | ColourSpace | None:
-    """Return what the file says of its colours, or None if they are sRGB. The order is the formats' own."""
+    """Return the colour space that the file states, or None for sRGB.
+
+    Where a file states it in several ways, they are tried in the order that its format prescribes.
+    """
     if image.format == "PNG" and (tags := _png_chunk(file, b"cICP")) and len(tags) == 4:
         space = ColourSpace.from_tags(tags[0], tags[1], full_range=bool(tags[3]))
     elif profile := image.info.get("icc_profile"):
         mode = profile_mode(profile)
-        return read_profile(profile, mode) if mode and _fits(mode, image) else None
+        return read_profile(profile, mode) if mode and _profile_applies(mode, image) else None
     elif image.format == "PNG":
         space = _png_gamma_and_primaries(image)
     elif image.format == "AVIF":
@@ -66,7 +69,7 @@ def _stated_colours(image: Image.Image, file: BinaryIO) -> Profile | ColourSpace
     return None if space == SRGB else space
 
 
-def _fits(mode: str, image: Image.Image) -> bool:
+def _profile_applies(mode: str, image: Image.Image) -> bool:
     """Tell whether a profile for `mode` applies. Editors can leave one behind when they change the mode."""
     if image.mode in ("CMYK", "LAB") or mode == "CMYK":
         return mode == image.mode == "CMYK"  # Lab needs no profile

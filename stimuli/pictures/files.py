@@ -28,7 +28,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 @contextmanager
 def opened_picture(path: PathLike) -> Iterator[tuple[Image.Image, BinaryIO]]:
-    """Yield the picture that a viewer shows first, and its file. The libraries' failures become one line."""
+    """Yield the picture that a viewer shows first, and its file. Decoding errors become an `InputError`."""
     with existing_file(path).open("rb") as file:
         try:
             with _identified(file) as image:
@@ -61,7 +61,7 @@ def _identified(file: BinaryIO) -> Image.Image:
 
 
 def _brands(header: bytes) -> set[bytes]:
-    """Return the formats that a file of MP4's family claims to follow."""
+    """Return the formats (brands) listed in the header of an MP4-like file, such as HEIC or AVIF."""
     box = header[8 : int.from_bytes(header[:4])] if header[4:8] == b"ftyp" else b""
     return {box[start : start + 4] for start in range(0, len(box), 4)}
 
@@ -85,7 +85,8 @@ def _count_further_views(image: Image.Image) -> int:
     first, count = (image.size, image.mode), 0
     with suppress(*_DAMAGE):  # editors drop the further views, but keep their index
         for view in ImageSequence.Iterator(image):
-            count += view.tell() > 0 and (view.size, view.mode) == first
+            if view.tell() > 0 and (view.size, view.mode) == first:
+                count += 1
     return count
 
 

@@ -96,7 +96,7 @@ def read_picture(path: PathLike, size: Size | None = None) -> np.ndarray:
     """
     with opened_picture(path) as (image, file):
         if size and image.format in ("JPEG", "MPO"):
-            image.draft(None, (2 * max(size), 2 * max(size)))  # a large JPEG decodes faster at a fraction
+            image.draft(None, (2 * max(size), 2 * max(size)))  # a large JPEG decodes faster at reduced size
         pixels = shown_pixels(image, file)
     return fitted(pixels, size) if size else pixels
 

@@ -1,6 +1,7 @@
 """The design of an RSVP set: which picture goes where."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ Difficulty = Literal["balanced", "easy", "medium", "hard"]
 
 def balanced_positions(count: int, rng: np.random.Generator) -> list[int]:
     """Return target positions in rounds of ten, each round holding every position once."""
-    rounds = -(-count // len(TARGET_POSITIONS))
+    rounds = math.ceil(count / len(TARGET_POSITIONS))
     return rng.permuted(np.tile(TARGET_POSITIONS, (rounds, 1)), axis=1).ravel()[:count].tolist()
 
 
@@ -71,7 +72,7 @@ def design_sequences(
 ) -> list[RsvpSequence]:
     """Return, in random order, a sequence for each target and `n_absent` without one.
 
-    Successive tens of `targets` cover all positions. Where `decoys` run out, the deck supplies them.
+    Each run of ten `targets` covers all ten positions. When `decoys` run out, the deck supplies them.
     """
     slots: list[tuple[Path | None, int, bool]] = []
     for pictures, count, present in ((targets, len(targets), True), (decoys, n_absent, False)):
@@ -81,21 +82,24 @@ def design_sequences(
             for picture, position in zip(padded, balanced_positions(count, rng), strict=True)
         ]
 
+    digits = max(4, len(str(len(slots))))
     sequences = []
     for number, slot in enumerate(rng.permutation(len(slots)), start=1):
         picture, position, present = slots[slot]
-        shown = deck.deal(SEQUENCE_LENGTH - (picture is not None))
-        if picture is not None:
+        if picture is None:
+            shown = deck.deal(SEQUENCE_LENGTH)
+        else:
+            shown = deck.deal(SEQUENCE_LENGTH - 1)
             shown.insert(position - 1, picture)
-        name = f"{prefix}_{number:0{max(4, len(str(len(slots))))}}"
-        sequences.append(
-            RsvpSequence(name, tuple(shown), *((position, None) if present else (None, position)), name)
-        )
+        name = f"{prefix}_{number:0{digits}}"
+        target_position = position if present else None
+        decoy_position = None if present else position
+        sequences.append(RsvpSequence(name, tuple(shown), target_position, decoy_position, source=name))
     return sequences
 
 
 def with_decoys(sequences: Sequence[RsvpSequence]) -> list[RsvpSequence]:
-    """Give a sequence with neither target nor decoy a decoy, at the positions that the set's targets have."""
+    """Give a decoy to each sequence that has neither target nor decoy, cycling through the targets' positions."""
     positions = [sequence.target_position for sequence in sequences if sequence.target_position]
     drawn = itertools.cycle(positions or [len(sequences[0].pictures) // 2 + 1])
     return [one if one.focus_position else replace(one, decoy_position=next(drawn)) for one in sequences]

@@ -26,7 +26,7 @@ from .timing import SEQUENCE_LENGTH
 
 PRACTICE_TARGETS = 5
 SIDE_RANGE_PX = (32, 4096)
-_HEAVY_REUSE = 100
+_HEAVY_REUSE = 100  # showings of one distractor
 
 
 @dataclass(frozen=True)
@@ -83,14 +83,14 @@ def new_set(request: SetRequest, picture_folder: Path, score: PictureScorer) -> 
     picture_folder.parent.mkdir(parents=True, exist_ok=True)
     with staging_folder(picture_folder.parent) as staging:
         pool = PicturePool(staging, picture_folder, request.size_px or default_size(sizes))
-        made = _designed(request, listings, TargetChoice(pool, score))
+        made = _design_set(request, listings, TargetChoice(pool, score))
         yield made
         pool.publish(_pictures_in([*made, *(made.practice or ())]))
 
 
-def _designed(request: SetRequest, listings: Mapping[str, Listing], choice: TargetChoice) -> MadeSet:
+def _design_set(request: SetRequest, listings: Mapping[str, Listing], choice: TargetChoice) -> MadeSet:
     rng, n_present, n_absent = np.random.default_rng(request.seed), request.n_present, request.n_absent
-    animals, others = _prepared(request, listings, choice, rng)
+    animals, others = _prepare_pictures(request, listings, choice, rng)
     decoys, fillers = split_decoys(others, n_absent)
     deck, prefix, spare = Deck(fillers, rng), safe_name(request.name) or "set", animals[n_present:]
     sequences = design_sequences(prefix, animals[:n_present], decoys, n_absent, deck, rng)
@@ -104,24 +104,25 @@ def _designed(request: SetRequest, listings: Mapping[str, Listing], choice: Targ
         *(note for role, listing in listings.items() for note in listing.notes(f" among the {role}")),
         *choice.notes,
     ]
-    if not practice:
-        notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
     settings = request.settings(choice.pool.size_px)
+    if practice:
+        practice_set = RsvpSet(sequences=tuple(practice), table=table_of(practice), settings=settings)
+    else:
+        practice_set = None
+        notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
     photos = {picture.name: choice.pool.sources[picture] for picture in sorted(used)}
     return MadeSet(
         sequences=tuple(sequences),
         table=table_of(sequences),
         settings=settings,
         facts={"notes": notes, **_unused_files(listings), "photos": photos, **choice.facts},
-        practice=RsvpSet(sequences=tuple(practice), table=table_of(practice), settings=settings)
-        if practice
-        else None,
+        practice=practice_set,
         size_px=choice.pool.size_px,
         notes=notes,
     )
 
 
-def _prepared(
+def _prepare_pictures(
     request: SetRequest, listings: Mapping[str, Listing], choice: TargetChoice, rng: np.random.Generator
 ) -> tuple[list[Path], list[Path]]:
     """Prepare the targets, with a few more for practice, and the distractors. Both come in random order."""
@@ -171,18 +172,21 @@ def _photos(folder: PathLike, picture_folder: Path) -> Listing:
 
 def _check_enough(listings: Mapping[str, Listing], role: str, found: int, needed: int) -> None:
     if found < needed:
-        cure = (
-            f"Add photos, or ask for at most {2 * found} sequences."
-            if role == "targets" and found
-            else "Add photos."
-        )
+        cure = "Add photos."
+        if role == "targets" and found:
+            cure = f"Add photos, or ask for at most {2 * found} sequences."
         raise listings[role].refusal(f"{found} usable {role}, but {needed} are needed.", cure)
 
 
 def _reuse_notes(sequences: Sequence[RsvpSequence], fillers: set[Path], n_shared_decoys: int) -> list[str]:
     uses = Counter(picture for sequence in sequences for picture in sequence.pictures if picture in fillers)
     least, most = min(uses.values()), max(uses.values())
-    times = "once" if most == 1 else f"{most} times" if least == most else f"{least} or {most} times"
+    if most == 1:
+        times = "once"
+    elif least == most:
+        times = f"{most} times"
+    else:
+        times = f"{least} or {most} times"
     notes = [f"Reuse: {len(uses)} distractors are shown {times} each; every target is shown once."]
     if most > _HEAVY_REUSE:
         notes.append("People may learn distractors that come this often. More distractor photos would help.")

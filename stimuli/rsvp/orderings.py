@@ -12,7 +12,7 @@ from .sets import RsvpSet
 
 
 def family_key(keys: Sequence[str], focus: int) -> str:
-    """Return what all orderings of these pictures around this target have in common."""
+    """Return a key that all orderings of these pictures share, if they keep the picture at `focus` in place."""
     return hashlib.sha256(repr((sorted(keys), keys[focus], focus)).encode()).hexdigest()[:16]
 
 
@@ -40,10 +40,11 @@ def families(sets: Sequence[RsvpSet], checksums: Mapping[Path, str]) -> list[lis
 
 
 class Shown(NamedTuple):
-    """What tells a shown sequence's family.
+    """What `family_names` needs to know about a sequence that was shown.
 
-    `content` stands for its target or, without one, for its pictures. `source` is the name that its set gives the
-    family, and `sets` stands for the sets that were run together, among which that name has one meaning.
+    `content` identifies its target or, without one, its pictures. `source` is the name that its set gives the
+    family. `sets` identifies the sets that were run together, since other sets may use that name for another
+    family.
     """
 
     content: Hashable
@@ -54,7 +55,8 @@ class Shown(NamedTuple):
 def family_names(sequences: Iterable[Shown]) -> Iterator[str]:
     """Yield, for an analysis, a name that the orderings of each sequence share.
 
-    Sequences that show one target count as one family, whatever their sets call them: their answers are alike.
+    Sequences that show the same target get the same name, whatever their sets call them, since the answers to
+    them are not independent.
     """
     known: dict[Hashable, str] = {}
     taken: Counter[str] = Counter()

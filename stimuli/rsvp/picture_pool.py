@@ -25,8 +25,9 @@ Photo = tuple[Listing, Path]
 def default_size(photo_sizes: Sequence[Size]) -> Size:
     """Return 384x256, or 256x384 if most of the photos are upright."""
     sample = photo_sizes[:: 1 + len(photo_sizes) // _SAMPLE_FOR_SHAPE]
-    lean = sum((height > width) - (height < width) for width, height in sample)
-    return UPRIGHT_PX if lean > 0 else LANDSCAPE_PX
+    n_upright = sum(height > width for width, height in sample)
+    n_landscape = sum(height < width for width, height in sample)
+    return UPRIGHT_PX if n_upright > n_landscape else LANDSCAPE_PX
 
 
 def safe_name(text: str) -> str:
@@ -71,13 +72,13 @@ class PicturePool:
             for result, photo in zip(track(prepared, label, len(batch)), batch, strict=True):
                 if isinstance(result, InputError):
                     listing.report_unreadable(photo, result)
-                elif result[0] in self._by_pixels:
-                    _report_duplicate(
-                        (listing, photo), "it has the same pixels as", self._by_pixels[result[0]]
-                    )
+                    continue
+                digest, name = result
+                if digest in self._by_pixels:
+                    _report_duplicate((listing, photo), "it has the same pixels as", self._by_pixels[digest])
                 else:
-                    self._by_pixels[result[0]] = listing, photo
-                    taken.append(self._destination / result[1])
+                    self._by_pixels[digest] = listing, photo
+                    taken.append(self._destination / name)
                     self.sources[taken[-1]] = f"{name_of(listing.folder)}/{listing.name(photo)}"
         return taken
 

@@ -61,9 +61,9 @@ def sequence_table(
 
 
 def check_set_output(path: PathLike, table: pd.DataFrame | None = None, *, overwrite: bool) -> None:
-    """Refuse to put `table` in the place of a different set: responses mean nothing without theirs.
+    """Refuse to overwrite a different set with `table`: responses cannot be analysed without their set.
 
-    Without `table`, check what can be checked before the work is done.
+    Without `table`, check only what can be checked before the work is done.
     """
     path = check_output(check_table_name(path), SET_KIND)
     if table is None or overwrite or not path.exists() or not path.stat().st_size:

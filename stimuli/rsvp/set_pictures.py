@@ -11,7 +11,7 @@ from .sequences import RsvpSequence
 
 
 def picture_folder_of(set_path: PathLike | None) -> Path:
-    """Return the folder for the pictures of a set that has this file, or none."""
+    """Return the folder for a set's pictures: beside its file, or in the cache if `set_path` is None."""
     if set_path is None:
         return cache_root().resolve() / "pictures"
     return Path(set_path).resolve().with_name(f"{Path(set_path).stem}_pictures")
@@ -25,7 +25,7 @@ def is_in_cache(folder: Path) -> bool:
 def planned_copies(
     sequences: Sequence[RsvpSequence], copies_from: Callable[[Path], bool], destination: Path
 ) -> dict[Path, Path]:
-    """Return where in `destination` each picture would go. `copies_from(folder)` tells which folders' pictures do."""
+    """Return the path in `destination` of each picture to copy: those for which `copies_from(folder)` is true."""
     pictures = {path for sequence in sequences for path in sequence.pictures}
     folders = set(filter(copies_from, {path.parent for path in pictures}))
     return {path: destination / _name_by_content(path) for path in pictures if path.parent in folders}
@@ -50,7 +50,7 @@ def with_copies(sequences: tuple[RsvpSequence, ...], copies: Mapping[Path, Path]
 
 
 def _name_by_content(path: Path) -> str:
-    """Two pictures must never share a name. Those that we prepared are already named after their pixels."""
+    """Return a name that no other picture has. Pictures in the cache are already named after their pixels."""
     return (
         path.name if is_in_cache(path.parent) else f"{path.stem}_{current_checksum(path)[:10]}{path.suffix}"
     )

@@ -159,7 +159,7 @@ class RsvpSet(Brief):
         return planned_copies(self.sequences, is_in_cache, picture_folder_of(path))
 
     def _without_unnamed_conditions(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A set that names no conditions leaves them to the responses, so it must not come to name any."""
+        """Drop the `condition` column if the set had none. Such a set takes its conditions from the responses."""
         return table if "condition" in self.table else table.drop(columns="condition")
 
     def _summary(self) -> str:

@@ -4,9 +4,8 @@ PAPER_RATE_HZ = 20
 PAPER_PICTURE_MS = 1000 / PAPER_RATE_HZ
 SEQUENCE_LENGTH = 20
 FIXATION_BEFORE_MS = 500
-FIXATION_FRAMES_AFTER = (
-    2  # after the last picture, the fixation screen stays for as long as this many pictures
-)
+# After the last picture, the fixation screen stays for as long as this many pictures.
+FIXATION_FRAMES_AFTER = 2
 
 
 def pictures_ms(rate_hz: float, n_pictures: int = 1) -> float:

@@ -25,7 +25,7 @@ _LENGTH_TOLERANCE_S = 0.25  # headers round the length, and count a sound codec'
 
 @contextmanager
 def opened(path: Path, *, ignore_edits: bool = False) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """Yield a local file's container and its main video stream. FFmpeg's failures become one line."""
+    """Yield a local file's container and its main video track. FFmpeg's errors become an `InputError`."""
     options = {"protocol_whitelist": "file", "format_whitelist": _SELF_CONTAINED}
     if ignore_edits:
         options["ignore_editlist"] = "1"
@@ -91,7 +91,7 @@ def read_timeline(path: Path, *, ignore_edits: bool = False) -> Timeline:
 def _hides_frames_by_mistake(starts_s: np.ndarray, is_shown: np.ndarray, n_delayed: int) -> bool:
     """Tell whether an MP4's edit list hides the first frames only because their stamps are decoding times.
 
-    A bare stream that is copied into MP4 gets stamps that rise in the order of the file, and that start
+    Raw H.264 or HEVC that is copied into MP4 gets stamps that rise in the order of the file, and that start
     before 0 by the few frames that the decoder holds back. Nobody meant to trim those frames.
     """
     hidden = np.flatnonzero(~is_shown)
@@ -99,11 +99,12 @@ def _hides_frames_by_mistake(starts_s: np.ndarray, is_shown: np.ndarray, n_delay
 
 
 def stores_display_times(file: InputContainer) -> bool:
-    """Tell whether each frame has its own stamp. AVI and bare streams only count frames."""
+    """Tell whether each frame has its own stamp. AVI and raw formats such as .h264 only count frames."""
     return file.format.name not in ("avi", "h264", "hevc", "m4v", "mpegvideo")
 
 
 def _falls_short(file: InputContainer, stream: VideoStream, reached_s: float) -> bool:
+    """Tell whether the file ends before its header or index says that it should."""
     if "mp4" in file.format.name:
         last = stream.index_entries[len(stream.index_entries) - 1]
         return last.pos + last.size > (file.size or 0)

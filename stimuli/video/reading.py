@@ -48,7 +48,7 @@ class Video(Brief):
     duration_ms: float
     first_stamp_ms: float
     _stamped_frames: Callable[[int], StampedFrames]  # it takes the number of threads
-    _turn: tuple[bool, bool, bool]  # transpose, then flip left to right, then flip top to bottom
+    _orientation: tuple[bool, bool, bool]  # transpose, then flip left to right, then flip top to bottom
 
     def _summary(self) -> str:
         (width, height), frames = self.size_px, counted(self.n_frames, "frame")
@@ -81,7 +81,7 @@ class Video(Brief):
 
         FFmpeg's usual conversion is up to three levels too dark; `accurate` takes longer and is not.
         """
-        transpose, flip_x, flip_y = self._turn
+        transpose, flip_x, flip_y = self._orientation
         to_rgb = rgb_converter((size_px[1], size_px[0]) if transpose else size_px, accurate=accurate)
 
         def convert(frame: av.VideoFrame) -> np.ndarray:
@@ -143,10 +143,10 @@ def _open_container(path: Path) -> Video:
     first_ms, duration_ms = (
         round(1000 * float(s), 6) for s in (spans_s[0, 0], spans_s[-1, 1] - spans_s[0, 0])
     )
-    turn = _turn(first)
-    upright_px = (size_px[1], size_px[0]) if turn[0] else size_px
+    orientation = _orientation(first)
+    upright_px = (size_px[1], size_px[0]) if orientation[0] else size_px
     frames = partial(_container_frames, path, replace(timeline, spans_s=spans_s))
-    return Video(path, upright_px, len(spans_s), duration_ms, first_ms, frames, turn)
+    return Video(path, upright_px, len(spans_s), duration_ms, first_ms, frames, orientation)
 
 
 def _container_frames(path: Path, timeline: Timeline, threads: int) -> StampedFrames:
@@ -160,7 +160,7 @@ def _container_frames(path: Path, timeline: Timeline, threads: int) -> StampedFr
 
 
 def _stamped(frames: Iterable[av.VideoFrame], timeline: Timeline) -> StampedFrames:
-    """An MPEG stream need not stamp every frame: one without a stamp follows the frame before."""
+    """Pair each frame with its time stamp. MPEG need not stamp every frame: one without follows the one before."""
     period_s = float(np.median(np.diff(timeline.spans_s)))
     stamp_s = timeline.spans_s[0, 0] - period_s
     for frame in frames:
@@ -179,8 +179,8 @@ def _decoded(file: InputContainer, stream: VideoStream, shifts_s: np.ndarray) ->
 def _open_animation(path: Path) -> Video:
     durations_ms = frame_durations_ms(path)
     frames = partial(_animation_frames, path, (np.cumsum(durations_ms) - durations_ms) / 1000)
-    no_turn = (False, False, False)
-    return Video(path, picture_size(path), len(durations_ms), float(durations_ms.sum()), 0.0, frames, no_turn)
+    upright = (False, False, False)
+    return Video(path, picture_size(path), len(durations_ms), float(durations_ms.sum()), 0.0, frames, upright)
 
 
 def _animation_frames(path: Path, starts_s: np.ndarray, _threads: int) -> StampedFrames:
@@ -193,7 +193,7 @@ def _check_size(path: Path, size_px: Size) -> None:
         raise InputError(f"{path}: larger than the limit of {LIMIT_SIDE_PX} pixels a side. Scale it down.")
 
 
-def _turn(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
+def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     """Read the display matrix, which sends a stored pixel (x, y) to (a x + c y, b x + d y)."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:

@@ -12,7 +12,7 @@ Frame = TypeVar("Frame")
 
 _MOST_REORDERED = 16  # H.264 and HEVC move a frame by at most this many places
 _RESTART_S = 0.5  # a smaller step back is jitter
-_LONGEST_GAP_S = 10  # FFmpeg's own player closes longer gaps in a broadcast stream
+_LONGEST_GAP_S = 10  # FFmpeg's own player closes longer gaps in a broadcast recording
 _SAME_S = 1e-6
 
 
@@ -34,7 +34,7 @@ def clock_shifts_s(decode_s: np.ndarray, spans_s: np.ndarray, *, close_gaps: boo
 
 
 def _other_sides_of_strays(decode_s: np.ndarray, jumps: np.ndarray) -> Iterator[int]:
-    """A single wrong stamp makes a jump back, and next to it a jump ahead that must be closed too."""
+    """Yield the jump ahead that lies next to a jump back where just one stamp is wrong. It must be closed too."""
     for jump in jumps:
         if jump >= 2 and decode_s[jump - 2] < decode_s[jump] < decode_s[jump - 1]:
             yield jump - 1

@@ -16,9 +16,8 @@ from .container import opened
 from .reading import Size
 
 _BT601, _BT709 = 6, 1  # FFmpeg's numbers for the matrix, and for the primaries and transfer curve
-_X264_PARAMETERS = (
-    "bframes=0:stitchable=1:cabac=0"  # without CABAC, files grow a little and decode twice as fast
-)
+# Without CABAC, files grow a little and decode twice as fast.
+_X264_PARAMETERS = "bframes=0:stitchable=1:cabac=0"
 
 
 class WriteFrame(Protocol):
