@@ -1,4 +1,4 @@
-"""Arguments as the user gave them: their names in messages, and one value where a list is expected."""
+"""Naming an argument in a message as the user typed it, and accepting one value in place of a list."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,7 +13,10 @@ _options: Mapping[str, str] | None = None
 
 @contextmanager
 def naming_options(options: Mapping[str, str]) -> Iterator[None]:
-    """Make messages name command-line options. `options` has those that are not spelled like their argument."""
+    """Make messages inside a `with` block name command-line options in place of Python arguments.
+
+    `options` maps an argument to its option wherever the two are spelled differently.
+    """
     global _options
     before, _options = _options, options
     try:
@@ -33,12 +36,12 @@ def argument(name: str, value: object = None) -> str:
 
 
 def wording(*, python: str, command_line: str) -> str:
-    """Choose between two wordings of advice, where `argument` cannot make one from the other."""
+    """Return the advice that suits the caller. Use it where the two differ by more than an `argument`."""
     return python if _options is None else command_line
 
 
 def as_tuple(values: Item | Iterable[Item]) -> tuple[Item, ...]:
-    """Return names, paths or numbers as a tuple. One of them counts as a list of one, not as its letters."""
+    """Return one value, or several, as a tuple. A string counts as one value, and is not split into letters."""
     if isinstance(values, str | os.PathLike) or not isinstance(values, Iterable):
         return (values,)  # pyright: ignore[reportReturnType]
     return tuple(values)

@@ -1,4 +1,7 @@
-"""A cache of arrays on disk: keyed by content, settings and code, bounded, and safe to delete."""
+"""A cache of arrays on disk, which is limited in size and safe to delete.
+
+An entry's key depends on the content of the input files, the settings and the version of the code.
+"""
 
 import hashlib
 import importlib.metadata
@@ -20,9 +23,9 @@ LIMIT_BYTES = 8 * 10**9  # the features of 45,000 pictures, or every map of 40 m
 
 Arrays = dict[str, np.ndarray]
 
-# Taken as the code loads, since an upgrade may replace its files while a notebook is open.
+# Computed on import, since an upgrade may replace the source files while a notebook is still running the old code.
 _SOFTWARE = repr((code_checksum(), software_versions(), importlib.metadata.version("scikit-image")))
-_CHECK_BYTES = 4
+_CRC_BYTES = 4
 _bytes_until_pruning = 0
 
 
@@ -32,7 +35,7 @@ def cache_folder() -> Path:
 
 
 def cache_key(*parts: object) -> str:
-    """Return the key for a result. `parts` are checksums and settings whose repr says all about them."""
+    """Return the key for a result. `parts` are checksums and settings, each fully described by its repr."""
     return hashlib.sha256(repr((_SOFTWARE, parts)).encode()).hexdigest()[:40]
 
 
@@ -43,22 +46,22 @@ def load(key: str) -> Arrays | None:
         content = path.read_bytes()
     except OSError:
         return None
-    if len(content) <= _CHECK_BYTES or _check(memoryview(content)[:-_CHECK_BYTES]) != content[-_CHECK_BYTES:]:
+    if len(content) <= _CRC_BYTES or _crc(memoryview(content)[:-_CRC_BYTES]) != content[-_CRC_BYTES:]:
         return None
     with suppress(OSError):
-        os.utime(path)
+        os.utime(path)  # marks it as recently used, for `_prune`
     record = np.load(io.BytesIO(content))
     return {name: record[name] for name in record.dtype.names}
 
 
 def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
-    """Store arrays under `key`. A full or read-only disk only costs time."""
+    """Store arrays under `key`. If the disk is full or read-only, they are silently not stored."""
     global _bytes_until_pruning
-    # One record, as .npy, loads twice as fast as an .npz of its fields.
+    # A structured array in an .npy file loads twice as fast as the same arrays in an .npz file.
     layout = np.dtype([(name, array.dtype, array.shape) for name, array in arrays.items()], align=True)
     content = io.BytesIO()
     np.save(content, np.array(tuple(arrays.values()), layout), allow_pickle=False)
-    content.write(_check(content.getvalue()))
+    content.write(_crc(content.getvalue()))
     with suppress(OSError):
         with atomic_path(cache_folder() / key, sync=False) as partial:
             _bytes_until_pruning -= partial.write_bytes(content.getbuffer())
@@ -68,7 +71,10 @@ def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
 
 
 def cached(compute: Callable[[], Arrays], files: Iterable[PathLike], *settings: object) -> Arrays:
-    """Return what `compute` gives, which must depend only on the content of `files` and on `settings`."""
+    """Return the result of `compute`, from the cache if it is there.
+
+    The result must depend only on the content of `files` and on `settings`.
+    """
     snapshot = Snapshot(files)
     key = cache_key(snapshot.checksums, *settings)
     arrays = load(key)
@@ -79,12 +85,12 @@ def cached(compute: Callable[[], Arrays], files: Iterable[PathLike], *settings: 
     return arrays
 
 
-def _check(content: bytes | memoryview) -> bytes:
-    return zlib.crc32(content).to_bytes(_CHECK_BYTES)
+def _crc(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CRC_BYTES)
 
 
 def _prune() -> None:
-    """Delete the entries unused for longest, leaving room for what is stored before the next pruning."""
+    """Delete the least recently used entries, leaving room for what is stored before the next pruning."""
     entries = [(entry.stat(), entry.path) for entry in os.scandir(cache_folder())]
     kept_bytes = 0
     for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):

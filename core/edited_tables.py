@@ -14,19 +14,19 @@ _SEPARATORS = "\t,;|"  # tab first: a file with only one column is a TSV
 
 
 class EditedTable:
-    """A small table of text, whose header is the first line with a column `key`.
+    """A small text table that can be edited row by row. Its header is the first line with the column `key`.
 
     Attributes
     ----------
     rows
-        Each row's cells by `column_key`, under the index of its place in the file.
+        Maps the index of each row's first line in the file to its cells, which are named by `column_key`.
     """
 
     def __init__(self, path: Path, key: str) -> None:
         self.path, content = path, path.read_bytes()
-        # Any bytes that are not UTF-8 come back unchanged, so the alphabet need not be known.
-        marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-        self._encoding = marks.get(content[:2], "utf-8")
+        # "surrogateescape" preserves bytes that are not UTF-8, so we need not know the file's code page.
+        encodings = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+        self._encoding = encodings.get(content[:2], "utf-8")
         try:
             text = content.decode(self._encoding, "surrogateescape")
             self._lines = io.StringIO(text, newline="").readlines()
@@ -41,6 +41,7 @@ class EditedTable:
         }
 
     def _header(self, key: str) -> tuple[int, str, list[str]]:
+        """Return the header's line index, the separator and the column keys."""
         for index, line in enumerate(self._lines[:HEADER_WITHIN_LINES]):
             for separator in _SEPARATORS:
                 cells = next(csv.reader([line.lstrip("\ufeff")], delimiter=separator), [])
@@ -49,7 +50,7 @@ class EditedTable:
         raise InputError(f"{self.path}: no column '{key}'. Add it, or restore the file.")
 
     def _row_spans(self, first: int) -> dict[int, tuple[int, list[str]]]:
-        """Return, by each row's first line, the line after its last, and its cells."""
+        """Map each row's first line to the line after its last, and its cells. A quoted cell can span lines."""
         reader = csv.reader(
             (line.replace("\0", "") for line in self._lines[first:]), delimiter=self._separator
         )
@@ -72,14 +73,14 @@ class EditedTable:
             wait_for_disk(file)
 
     def set_cell(self, row: int, column: str, value: str) -> None:
-        """Change one cell, until `save` only in memory."""
+        """Change one cell. The file is not changed until `save`."""
         cells = self._spans[row][1]
         cells[self.columns.index(column)] = value
         self.remove(row)
         self._lines[row] = self._text(cells)
 
     def remove(self, row: int) -> None:
-        """Remove one row, until `save` only in memory."""
+        """Remove one row. The file is not changed until `save`."""
         for index in range(row, self._spans[row][0]):
             self._lines[index] = ""
 

@@ -1,4 +1,4 @@
-"""The errors that a user can cure. Each is one line: the file, the place, the cause, the cure."""
+"""Errors that a user can fix. Each message is one line: which file, where in it, what is wrong, and what to do."""
 
 import importlib
 import importlib.metadata
@@ -33,7 +33,7 @@ def import_extra(module: str, *, extra: str, feature: str) -> ModuleType:
 
 
 def _requirement(extra: str) -> str:
-    """Name the project by where it was installed from: it is not on PyPI."""
+    """Return pip's requirement for an extra. We are not on PyPI, so it names where we were installed from."""
     origin = json.loads(importlib.metadata.distribution("surpriselab").read_text("direct_url.json") or "{}")
     if "vcs_info" in origin:
         return f"surpriselab[{extra}] @ git+{origin['url']}"

@@ -23,11 +23,11 @@ Result = TypeVar("Result")
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that is valid is taken, however odd the text
 _LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "$recycle.bin"}
-_PAUSES_S = (0.02, 0.05, 0.1, 0.3, 0.5, 1)
+_PAUSES_S = (0.02, 0.05, 0.1, 0.3, 0.5, 1)  # between attempts on a locked file
 
 
 def cache_root() -> Path:
-    """Return this user's folder for what can be made again: SURPRISELAB_CACHE, or the system's place for caches."""
+    """Return the user's cache folder: SURPRISELAB_CACHE if it is set, or else the system's usual one."""
     return Path(os.environ.get("SURPRISELAB_CACHE") or platformdirs.user_cache_dir("surpriselab"))
 
 
@@ -42,12 +42,12 @@ def readable(name: str) -> str:
 
 
 def name_of(path: PathLike) -> str:
-    """Return what a result records of an input: its name, without the folders, which can give away a user's name."""
+    """Return a file's name for a result's record. The folders are left out, as they can reveal a user's name."""
     return readable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (resolving would follow links)
 
 
 def patiently(action: Callable[[], Result]) -> Result:
-    """Do something to a file, trying for two seconds while a virus scanner or a sync program holds it."""
+    """Run a file operation, retrying for two seconds while a virus scanner or a sync program locks the file."""
     for pause_s in _PAUSES_S:
         with suppress(PermissionError):
             return action()
@@ -150,7 +150,10 @@ def read_json(path: PathLike) -> dict[str, Any]:
 
 @contextmanager
 def exclusive(lock_path: PathLike, what: str, *, wait_s: float = 0) -> Iterator[None]:
-    """Keep other commands off `what`. The system drops the lock if this process dies."""
+    """Hold a lock file, so that no other command can use `what` meanwhile.
+
+    `what` is the name for the error message. The system releases the lock if this process dies.
+    """
     lock = filelock.FileLock(lock_path, timeout=wait_s)
     try:
         lock.acquire()

@@ -20,10 +20,10 @@ Function = Callable[..., Any]
 
 
 def compiled(**options: Any) -> Callable[[Function], Function]:
-    """Return a decorator like `numba.njit(**options)`, for functions that run without the interpreter's lock.
+    """Return a decorator like `numba.njit(**options)`, for functions that release the GIL.
 
-    The machine code is kept until any file of the function's package changes. So a kernel must take values from
-    other packages as arguments.
+    The machine code is cached until any file in the function's own package changes. A change in another
+    package goes unnoticed, so a kernel must take values from other packages as arguments.
     """
 
     def decorate(function: Function) -> Function:
@@ -51,7 +51,7 @@ class _Storage(caching.CompileResultCacheImpl):
 
 
 class _Cache(caching.FunctionCache):
-    """A cache that only costs time if it is damaged, full or read-only."""
+    """Numba's cache, except that the function is simply compiled again if it is damaged, full or read-only."""
 
     _impl_class = _Storage
 

@@ -37,9 +37,10 @@ class LabelledArray(np.ndarray):
             if label not in self.labels[axis]:
                 raise InputError(f"There is no {axis} {label!r}. Choose from: {self.labels[axis]}.")
         index = [
-            own.index(chosen[axis]) if axis in chosen else slice(None) for axis, own in self.labels.items()
+            labels.index(chosen[axis]) if axis in chosen else slice(None)
+            for axis, labels in self.labels.items()
         ]
-        remaining = {axis: own for axis, own in self.labels.items() if axis not in chosen}
+        remaining = {axis: labels for axis, labels in self.labels.items() if axis not in chosen}
         return labelled(self[*index], **remaining) if remaining else self[*index]
 
     def to_frame(self) -> "pd.DataFrame":
@@ -58,7 +59,7 @@ class LabelledArray(np.ndarray):
     def __repr__(self) -> str:
         if not self.labels:
             return repr(np.asarray(self))
-        axes = ", ".join(f"{axis}: {len(own)}" for axis, own in self.labels.items())
+        axes = ", ".join(f"{axis}: {len(labels)}" for axis, labels in self.labels.items())
         return f"<LabelledArray [{axes}] of {self.dtype}>"
 
 
@@ -66,7 +67,7 @@ def labelled(values: np.ndarray, **labels: Sequence[Any] | None) -> LabelledArra
     """Name an array's axes, in order. An axis without labels is numbered from 0."""
     array = np.asarray(values).view(LabelledArray)
     array.labels = {
-        axis: range(length) if own is None else own
-        for (axis, own), length in zip(labels.items(), array.shape, strict=True)
+        axis: range(length) if given is None else given
+        for (axis, given), length in zip(labels.items(), array.shape, strict=True)
     }
     return array

@@ -1,4 +1,8 @@
-"""Names as people type them: `patient`, `Patient` and `patient ` are one name. And names that we must keep apart."""
+"""Matching, telling apart, listing and sorting names.
+
+As people type them, `patient`, `Patient` and `patient ` are one name. Conversely, two different things that
+share a name each need one of their own.
+"""
 
 import re
 import unicodedata
@@ -9,7 +13,7 @@ import pandas as pd
 
 from .tables import column_key
 
-_MOST_NAMED = 40
+_MAX_LISTED = 40
 
 
 def label_key(label: str) -> str:
@@ -32,7 +36,10 @@ def one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
 
 
 def own_names(headings: Iterable[str], ours: Iterable[str], origin: str) -> dict[str, str]:
-    """Return the name of each of a user's columns. If one of `ours` has its heading, `origin` goes in front."""
+    """Map each of a user's column headings to a name that does not clash with our own columns.
+
+    A heading that matches one of `ours` gets `origin` as a prefix: `trial` becomes `set_trial`, for example.
+    """
     names = {heading: heading for heading in headings}
     our_keys = set(map(column_key, ours))
     taken = our_keys | set(map(column_key, names))
@@ -44,7 +51,7 @@ def own_names(headings: Iterable[str], ours: Iterable[str], origin: str) -> dict
 
 
 def version_names(versions: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    """Name pairs of a name and a checksum, so that no name stands for two things. The first keeps its own."""
+    """Give each (name, checksum) pair a unique name. Versions after the first are `numbered`."""
     counts: Counter[str] = Counter()
     return {version: numbered(version[0], counts) for version in versions}
 
@@ -56,10 +63,10 @@ def numbered(name: str, counts: Counter[str]) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    """Join some names, each once. Of very many, the rest are only counted."""
+    """Join the distinct names with commas. A very long list is cut short with "and N more"."""
     distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
-    return ", ".join(distinct[:_MOST_NAMED]) + more
+    more = f" and {len(distinct) - _MAX_LISTED:,} more" if len(distinct) > _MAX_LISTED else ""
+    return ", ".join(distinct[:_MAX_LISTED]) + more
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:

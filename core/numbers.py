@@ -14,14 +14,17 @@ _OTHER_MARK = {",": ".", ".": ","}
 
 
 class Marks(NamedTuple):
-    """How to read a comma or point that could mark decimals or thousands. One that is in neither is refused."""
+    """Which characters to read as the decimal mark and as the thousands separator.
+
+    If a comma or point is in neither field, a number such as `1,234` that could be read both ways is refused.
+    """
 
     decimal: str
     thousands: str = ""
 
 
 class NotANumberError(ValueError):
-    """A cell is no number, or could be two. `row` is its label."""
+    """A cell is not a number, or can be read as two different numbers. `row` is the label of its row."""
 
     def __init__(self, row: object, problem: str) -> None:
         super().__init__(problem)
@@ -29,19 +32,25 @@ class NotANumberError(ValueError):
 
 
 def evident_marks(cells: pd.Series) -> Marks | None:
-    """Return the marks that some cells leave no doubt of, as `0,5` and `1.234.567` do, unless they disagree."""
+    """Infer the marks from unambiguous cells, such as `0,5` or `1.234.567`.
+
+    Returns None if there are no such cells, or if they disagree.
+    """
     evident = [
         Marks(mark, other)
         for mark, other in _OTHER_MARK.items()
-        if (cells.str.fullmatch(_written_with(mark)) & ~cells.str.fullmatch(_in_doubt(mark + other))).any()
+        if (
+            cells.str.fullmatch(_written_with(mark)) & ~cells.str.fullmatch(_ambiguous_with(mark + other))
+        ).any()
     ]
     return evident[0] if len(evident) == 1 else None
 
 
 def table_marks(first_rows: pd.DataFrame, separator: str, *, groups_thousands: bool = True) -> Marks:
-    """Return the marks that a table's first rows show, or else those that go with its separator.
+    """Infer a table's marks from its first rows or, failing that, from its separator.
 
-    If its program never groups thousands, a comma or point that the rows leave in doubt marks decimals.
+    Pass `groups_thousands=False` for a program that never writes thousands separators. An ambiguous comma or
+    point is then read as the decimal mark.
     """
     cells = pd.Series(first_rows.to_numpy().ravel(), dtype=object).drop_duplicates()
     if evident := evident_marks(cells):
@@ -65,7 +74,7 @@ def parse_numbers(cells: pd.Series, missing: Collection[str], usual_marks: Marks
     plain = cells.str.replace("\u2212", "-").str.replace(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", regex=True)
     marks = evident_marks(plain) or usual_marks
     unknown = "".join(set(_OTHER_MARK) - set(marks.decimal + marks.thousands))
-    if unknown and (doubtful := plain.str.fullmatch(_in_doubt(unknown))).any():
+    if unknown and (doubtful := plain.str.fullmatch(_ambiguous_with(unknown))).any():
         row: Any = doubtful.idxmax()
         name = "comma" if unknown == "," else "point"
         raise NotANumberError(
@@ -90,7 +99,8 @@ def _written_with(decimal: str) -> str:
     return rf"[+-]?(?:{grouped}(?:[{decimal}]\d*)?|\d*[{decimal}]\d+(?:[eE][+-]?\d+)?)"
 
 
-def _in_doubt(marks: str) -> str:
+def _ambiguous_with(marks: str) -> str:
+    """Return the pattern of a number like `1,234`, whose mark could be for decimals or thousands."""
     return rf"[+-]?[1-9]\d{{0,2}}[{marks}]\d{{3}}"
 
 

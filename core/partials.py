@@ -38,16 +38,22 @@ def remove_abandoned(folder: Path) -> None:
     for path in folder.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if _is_abandoned(path):
-                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
 
 
 def _is_abandoned(path: Path) -> bool:
-    import psutil  # there is seldom anything to look at
+    import psutil  # imported late, since it is seldom needed
 
     writer = re.match(rf"{re.escape(_PREFIX)}([0-9a-f]{{8}})-([0-9]+)-", path.name)
     if writer is None:
         return path.is_dir() or _is_old(path)
-    return not psutil.pid_exists(int(writer[2])) if writer[1] == _THIS_COMPUTER else _is_old(path)
+    computer, pid = writer.groups()
+    if computer == _THIS_COMPUTER:
+        return not psutil.pid_exists(int(pid))
+    return _is_old(path)  # we cannot tell whether another computer's process is still running
 
 
 def _is_old(path: Path) -> bool:

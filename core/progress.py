@@ -12,7 +12,7 @@ _display: ContextVar[ProgressDisplay | None] = ContextVar("progress_display", de
 
 
 def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
-    """Count `items` on a terminal's bar, which goes when the work is done."""
+    """Yield `items` while showing a progress bar in the terminal. The bar disappears at the end."""
     from rich import progress
     from rich.console import Console
 

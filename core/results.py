@@ -45,7 +45,7 @@ def read_record(path: PathLike, kind: str) -> dict[str, Any]:
 
 
 def sidecar(path: PathLike) -> Path:
-    """Return where the record of a result lies: `scores.csv` has `scores.csv.json`."""
+    """Return the path of a result's JSON record: `scores.csv.json` for `scores.csv`."""
     return Path(f"{path}.json")
 
 

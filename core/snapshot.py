@@ -1,4 +1,4 @@
-"""Files as they were at one moment, so that a result is never filed under content that it was not made from."""
+"""Noticing when an input file changes during the work, so that no result is cached under the wrong checksum."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -16,9 +16,10 @@ def current_checksum(path: Path) -> str:
 
 
 class Snapshot:
-    """Take one before reading some files, and call `check` afterwards.
+    """The state of some files at one moment. Take it before reading them, and call `check` afterwards.
 
-    `checksums` are those that the files had earlier, if the work was planned by them.
+    If the work was planned from earlier checksums, pass those as `checksums`. A file that no longer matches
+    is refused.
     """
 
     def __init__(self, paths: Iterable[PathLike], checksums: Sequence[str] | None = None) -> None:
@@ -46,4 +47,5 @@ def _stamp(path: Path) -> _Stamp:
 
 @lru_cache(maxsize=300_000)
 def _checksum(path: Path, _: _Stamp) -> str:
+    """Return a file's checksum. The stamp is only part of the cache key, so that a changed file is read again."""
     return checksum(path)

@@ -1,4 +1,4 @@
-"""A checksum of our own code, so that nothing cached by other code is ever used."""
+"""A checksum of our own code, so that results cached by another version of it are never used."""
 
 import hashlib
 from functools import cache

@@ -15,7 +15,7 @@ from .numbers import MISSING
 from .table_files import open_sheets
 from .table_headers import Header
 
-FORMULA = r"'*[=+\-@\t\r]"  # what a spreadsheet would run, with any guards already before it
+FORMULA = r"'*[=+\-@\t\r]"  # how a spreadsheet formula starts, after any apostrophes that escape it
 
 _CELLS_AT_ONCE = 1_000_000
 _GUARDED = re.compile("'" + FORMULA)
@@ -31,22 +31,23 @@ def cell_pieces(
     most_lines: int | None = None,
     last_line_is_cut: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """Yield the cells of the columns that `types` numbers, with the file's row numbers as the index.
+    """Yield the table's cells in data frames of some thousands of rows, indexed by the file's row numbers.
 
     Empty rows and repeats of the header are dropped. There is always at least one piece.
 
     Parameters
     ----------
     types
-        `object` gives trimmed text. `float` gives numbers, but text in any piece where a cell is not a plain
-        number with this `decimal` mark. `"category"` is quicker text for flags, but may turn `01` into `1`.
+        The index of each column to read, with its type. `object` gives trimmed text. `float` gives numbers,
+        but falls back to text in any piece where a cell is not a plain number with this `decimal` mark.
+        `"category"` also gives text and is quicker for flags, but may turn `01` into `1`.
     """
     width = len(header.names)
     numeric = [index for index, kind in types.items() if kind is float]
     with open_sheets(header.path, limit_mb) as sheets:
         try:
             for cells in pd.read_csv(
-                _Stream(_body(header, sheets[header.sheet], last_line_is_cut)),  # pyright: ignore
+                _PiecesAsFile(_body(header, sheets[header.sheet], last_line_is_cut)),  # pyright: ignore
                 sep=header.separator,
                 header=None,
                 usecols=[*types, width],
@@ -68,7 +69,7 @@ def cell_pieces(
             ) from error
 
 
-class _Stream(io.RawIOBase):
+class _PiecesAsFile(io.RawIOBase):
     """Hands pieces of text to pandas, as an open UTF-8 file would."""
 
     def __init__(self, pieces: Iterator[str]) -> None:
@@ -94,6 +95,7 @@ def _body(header: Header, pieces: Iterator[str], last_line_is_cut: bool) -> Iter
 
 
 def _tidy(header: Header, cells: pd.DataFrame, types: Mapping[int, Any]) -> pd.DataFrame:
+    """Refuse rows with too many cells, trim the text, and drop empty rows and repeats of the header."""
     cells.index += len(header.lines)
     overflow = _trimmed(cells[len(header.names)].dropna().map(str)) != ""
     if overflow.any() and not header.ragged:
@@ -126,7 +128,7 @@ def _trimmed_categories(column: pd.Series) -> pd.Series:
 
 def _trimmed(column: pd.Series) -> pd.Series:
     """Strip spaces, and the apostrophe with which `table_text` guards a formula."""
-    codes, different = pd.factorize(column)  # most cells repeat
-    stripped = map(str.strip, different.to_numpy(object))
+    codes, distinct = pd.factorize(column)  # most cells repeat, so each distinct value is trimmed once
+    stripped = map(str.strip, distinct.to_numpy(object))
     values = [value[1:] if value[:1] == "'" and _GUARDED.match(value) else value for value in stripped]
     return pd.Series(np.array(values, object)[codes], column.index, dtype=object)

@@ -17,9 +17,9 @@ from .files import decode_text
 
 _PIECE_BYTES = 2**20
 _WORKBOOK_ROWS_AT_ONCE = 200
-_WORKBOOK_TEXT_LIMIT_MB = 200  # openpyxl streams the sheets, but holds their text and styles in memory
+_WORKBOOK_TEXT_LIMIT_MB = 200  # openpyxl reads rows lazily, but holds all text and styles in memory
 _QUICKLY_READ_MB = 300
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError, UnicodeError)
+_DAMAGED_FILE_ERRORS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError, UnicodeError)
 
 
 def is_workbook(path: Path) -> bool:
@@ -37,16 +37,20 @@ def open_sheets(path: Path, limit_mb: float) -> Iterator[list[Iterator[str]]]:
         else:
             with _open_bytes(path) as file:
                 yield [_text_pieces(path, file, limit_mb)]
-    except _DAMAGE as error:
+    except _DAMAGED_FILE_ERRORS as error:
         raise _damaged(path) from error
 
 
 def has_more_lines(path: Path, most_lines: int, limit_mb: float) -> bool:
-    """Count the lines of a large text file, so that nobody waits for it to be parsed and then refused."""
+    """Tell whether a large text file has more than `most_lines` lines, without parsing it.
+
+    This spares the user a long wait before the file is refused. Workbooks and small files are not counted,
+    and give False.
+    """
     if is_workbook(path) or _stated_bytes(path) < _QUICKLY_READ_MB * 10**6:
         return False
     lines = 0
-    with _open_bytes(path) as file, suppress(*_DAMAGE):  # reading it will report the damage
+    with _open_bytes(path) as file, suppress(*_DAMAGED_FILE_ERRORS):  # reading it will report the damage
         while lines <= most_lines and (piece := file.read(_PIECE_BYTES)):
             lines += piece.count(b"\n")
             if file.tell() > limit_mb * 10**6:
@@ -130,5 +134,5 @@ def _sheet_rows(sheet: Any) -> Iterator[list[Any]]:
 
 
 def _without_zero_decimals(value: Any) -> Any:
-    """A workbook may store the name 7 as 7.0."""
+    """Turn 7.0 into 7, since a workbook may store a name such as 7 as a float."""
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -35,7 +35,8 @@ class Header:
     quoted
         Whether quotation marks enclose cells. If not, they are ordinary text.
     spaced
-        Whether spaces come before cells, and so perhaps before their quotation marks. Looking for them is slow.
+        Whether cells may start with spaces, which would hide an opening quotation mark. Skipping the spaces
+        slows parsing, so it is only done where needed.
     """
 
     path: Path
@@ -61,6 +62,7 @@ def find_header(
     closest: list[str] = []
 
     def likeness(row: list[str]) -> tuple[int, int]:
+        """Rank a candidate header by its required columns, and then by its filled cells."""
         return len(wanted & {column_key(cell) for cell in row}), sum(map(bool, row))
 
     with open_sheets(path, limit_mb) as sheets:

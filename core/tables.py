@@ -47,7 +47,7 @@ class Table(Brief):
     cells: pd.DataFrame
     separator: str
     headings: Mapping[str, str]  # each column's name as the file spells it
-    marks: Marks  # for a column that does not show its own
+    marks: Marks  # decimal and thousands marks, for a column whose own numbers are ambiguous
 
     def __contains__(self, column: str) -> bool:
         return column_key(column) in self.cells.columns
@@ -146,10 +146,8 @@ def read_table(
     if isinstance(path, pd.DataFrame):
         frame, header = _frame_with_header(path, required)
     else:
-        frame, header = (
-            None,
-            find_header(existing_file(path, limit_mb=LIMIT_MB), required, is_header, LIMIT_MB),
-        )
+        frame = None
+        header = find_header(existing_file(path, limit_mb=LIMIT_MB), required, is_header, LIMIT_MB)
     wanted = {column_key(name) for name in required}
     keys = [column_key(name) for name in header.names]
     loaded = [index for index, key in enumerate(keys) if key and (keep is None or keep(key))]
@@ -166,7 +164,7 @@ def read_table(
 
 
 def source_name(source: TableSource) -> str:
-    """Return what a result records of the table that it was made from."""
+    """Return the name under which a result records its input table."""
     return name_of(source_path(source))
 
 
@@ -181,7 +179,11 @@ def source_folder(source: TableSource) -> Path | None:
 
 
 def _frame_with_header(frame: pd.DataFrame, required: Collection[str]) -> tuple[pd.DataFrame, Header]:
-    """A named index counts as columns. Rows keep their numbers if they can, so that `frame.loc[row]` finds one."""
+    """Prepare a data frame to be read like a file, and make its header.
+
+    A named index becomes columns. Row numbers are kept where possible, so that a user can look up the row of
+    an error message with `frame.loc[row]`.
+    """
     frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
     if not (frame.index.dtype.kind == "i" and frame.index.is_unique and frame.index.is_monotonic_increasing):
         frame = frame.reset_index(drop=True)
@@ -195,7 +197,11 @@ def _frame_with_header(frame: pd.DataFrame, required: Collection[str]) -> tuple[
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    """Write values as a file would hold them. One missing value makes whole numbers floats, so 7.0 is written 7."""
+    """Return a column as the text that a file would hold.
+
+    pandas turns whole numbers into floats if one value is missing, so a column of whole floats is written
+    without decimals.
+    """
     present = column.dropna()
     if column.dtype.kind == "f" and ((present % 1 == 0) & (present.abs() < 2**53)).all():
         column = column.astype("Int64")
@@ -229,7 +235,7 @@ def _all_cells(
 
 
 def guarded(value: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would run. A number that is held as text stays as it is."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula. `-1.5` and the like are safe."""
     return f"'{value}" if isinstance(value, str) and _RUNNABLE.match(value) else value
 
 

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 _TASKS_PER_WORKER = 3  # queued ahead: enough to hide uneven tasks, few enough to bound memory
 _CONNECT_TIMEOUT_S = 10
-_PATIENCE_S = 2
+_POLL_INTERVAL_S = 2
 
 _log = logging.getLogger(__name__)
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
@@ -46,16 +46,21 @@ def using_workers(workers: int | None = None, scheduler: str | None = None) -> I
     >>> with core.using_workers(1):
     ...     scores = workflows.score_rsvp_set("sample.csv")
     """
-    tokens = _workers.set(worker_count(workers)), _scheduler.set(scheduler or _scheduler.get())
+    workers_token = _workers.set(worker_count(workers))
+    scheduler_token = _scheduler.set(scheduler or _scheduler.get())
     try:
         yield
     finally:
-        _workers.reset(tokens[0])
-        _scheduler.reset(tokens[1])
+        _workers.reset(workers_token)
+        _scheduler.reset(scheduler_token)
 
 
 def worker_count(workers: int | None = None) -> int:
-    """Return `workers` or, for None, the number in force: by default, the cores that this process may use."""
+    """Return how many workers to use.
+
+    That is `workers` if it is given, or else the choice of `using_workers`, or else the number of cores that
+    this process may use.
+    """
     if workers is None:
         affinity = getattr(os, "sched_getaffinity", None)  # what a batch scheduler allots, on Linux
         return _workers.get() or (len(affinity(0)) if affinity else os.cpu_count() or 1)
@@ -72,10 +77,11 @@ def is_on_cluster() -> bool:
 def parallel_map(
     function: Callable[[Item], Result], items: Iterable[Item], *, workers: int | None = None
 ) -> Iterator[Result]:
-    """Yield `function(item)` in the order of `items`, working on threads and drawing only a few items ahead.
+    """Yield `function(item)` for each item, in order, computed on threads. Only a few items are read ahead.
 
-    Threads start at once, and our kernels, Pillow, PyAV and NumPy release the interpreter's lock. Each task
-    has one core, so a `parallel_map` inside it starts no more threads. `workers` overrides `using_workers`.
+    Threads start faster than processes, and they do run in parallel here: our kernels, Pillow, PyAV and NumPy
+    release the GIL. Each task has one core, so a `parallel_map` inside it starts no more threads. `workers`
+    overrides `using_workers`.
     """
     count = worker_count(workers)
     if count == 1:
@@ -92,7 +98,10 @@ def cluster_map(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Result]:
-    """Do what `parallel_map` does, but on the cluster if there is one. For tasks that are worth sending there."""
+    """Do what `parallel_map` does, but on the Dask cluster if one was chosen.
+
+    Use it for tasks that take long enough to be worth sending over the network.
+    """
     address = scheduler or _scheduler.get()
     if address is None:
         return parallel_map(function, items, workers=workers)
@@ -105,6 +114,7 @@ def _in_order(
     count_workers: Callable[[], int],
     wait_for: Callable[[Any], Result],
 ) -> Iterator[Result]:
+    """Submit tasks a few ahead, and yield their results in order. Cancel the rest if the caller stops early."""
     pending: deque[Any] = deque()
     try:
         for item in items:
@@ -132,7 +142,7 @@ def _on_cluster(function: Callable[[Item], Result], items: Iterable[Item], addre
         has_warned = False
         while not future.done():
             with suppress(TimeoutError):
-                return future.result(timeout=_PATIENCE_S)
+                return future.result(timeout=_POLL_INTERVAL_S)
             if not has_warned and not count_workers():
                 _log.warning("%s: the Dask scheduler has no workers. Waiting for one; Ctrl-C stops.", address)
                 has_warned = True
