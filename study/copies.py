@@ -1,4 +1,7 @@
-"""What a session's other files say was shown. They tell when a journal is too short, or is another session's."""
+"""The trials that a session's events table and gaze files hold, as a second record beside its journal.
+
+Comparing the two reveals a journal that is incomplete, or that belongs to another session.
+"""
 
 import re
 from contextlib import suppress
@@ -19,11 +22,9 @@ class CopiedTrial(NamedTuple):
 
     def has_other_sequence(self, trial: Entry) -> bool | None:
         """Compare with a trial of a plan. None if either lacks a sequence."""
-        return (
-            not _same_name(self.sequence, trial["sequence"])
-            if self.sequence and "sequence" in trial
-            else None
-        )
+        if not self.sequence or "sequence" not in trial:
+            return None
+        return not _same_name(self.sequence, trial["sequence"])
 
     def has_other_time(self, trial: Entry) -> bool | None:
         """Compare with a trial of a journal. None if either lacks a response time."""
@@ -56,7 +57,7 @@ def table_trials(path: Path) -> dict[int, CopiedTrial]:
         int(row["trial"]): CopiedTrial(row.get("sequence"), _response_ms(row))
         for row in table.rows.values()
         if re.fullmatch("[1-9][0-9]{0,8}", row.get("trial", ""))
-        and table.columns[-1] in row  # not a torn row
+        and table.columns[-1] in row  # or the row was only partly written
     }
 
 

@@ -1,9 +1,8 @@
 """The two ways in which a study's records may change: correcting an ID, and withdrawing a participant.
 
-Both only move files, and either can be given again after a crash.
+Neither deletes any data, and either can be run again after a crash.
 """
 
-import itertools
 import re
 import secrets
 import shutil
@@ -76,9 +75,10 @@ def rename_participant(
         raise InputError(f"sub-{old} has that ID already. Give the ID that it should have.")
     with _undisturbed(opened, old, new):
         if session is None and old.lower() == new.lower() and new not in subjects_on_disk(opened.root):
-            between = f"renaming{secrets.token_hex(3)}"  # Windows and macOS take both IDs for one folder
-            _rename(opened.root, replace(move, new=between))
-            move = replace(move, old=between)
+            # The IDs differ only in case, so Windows and macOS see one folder. Go by way of a temporary ID.
+            temporary = f"renaming{secrets.token_hex(3)}"
+            _rename(opened.root, replace(move, new=temporary))
+            move = replace(move, old=temporary)
         notes = _rename(opened.root, move)
     notes.append("Reports and predictors that were made before still have the old ID. Make them again.")
     return Correction([folder / f"sub-{new}" for folder in (opened.root, opened.root / "sourcedata")], notes)
@@ -109,7 +109,7 @@ def _rename(root: Path, move: _Move) -> list[str]:
         raise InputError(f"{root}: has no sub-{move.old}{which}. Check the ID.")
     check_capitals(root, move.new, move.new_session or "1")
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    files.sort(key=lambda path: path.name == PLAN)  # a session has moved only when its plan has
+    files.sort(key=lambda path: path.name == PLAN)  # plans go last, so an interrupted move can be finished
     targets = {path: root / move.renamed(path.relative_to(root)) for path in files}
     for path, target in targets.items():
         if target.exists() and not is_litter(path.name):
@@ -138,13 +138,13 @@ def _renamed_plan(session: Session, move: _Move) -> dict[str, object]:
         "subject": move.new,
         "session": move.new_session or session.name.session,
         "renamed": datetime.now(UTC).isoformat(),
-        # These followed from the old name, and a tracker's PC may still hold a file that is named after one.
+        # Format 1 derives sitting ids from the name. Keep the old ones: files on the tracker's PC are named by them.
         "sitting_ids": {str(each["number"]): session.sitting_id(each) for each in sittings},
     }
 
 
 def _recount_exposures(sessions: list[Session]) -> None:
-    """Count again what a person had seen before each trial, now that other sessions are theirs."""
+    """Correct the `exposure` of a person's trials, after sessions were moved to or from their ID."""
     shown = [(session, session.shown()) for session in sessions]
     if not any(trials for _, trials in shown):
         return
@@ -208,8 +208,10 @@ def withdraw_participant(
         folders = [path for path in found if re.match(rf"sub-{subject}(?![A-Za-z0-9])", path.name)]
         if not folders:
             raise InputError(f"{root}: has no sub-{subject}. Check the ID.")
-        names = (f"sub-{subject}" + f"_{number}" * (number > 1) for number in itertools.count(1))
-        destination = next(outside / name for name in names if not (outside / name).exists())
+        destination, number = outside / f"sub-{subject}", 1
+        while destination.exists():
+            number += 1
+            destination = outside / f"sub-{subject}_{number}"
         destination.mkdir(parents=True)
         notes = move_row_out(root, subject, destination)
         for session in _sessions_of(root, subject):

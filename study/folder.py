@@ -1,4 +1,4 @@
-"""A study folder: making one, finding one, and taking turns at changing it."""
+"""A study folder: making one, finding one, and locking it while it is changed."""
 
 import re
 import zlib
@@ -19,7 +19,7 @@ SETTINGS_FILE = "study.toml"
 
 @dataclass(frozen=True, repr=False)
 class Study(Brief):
-    """A study's folder, as an absolute path, and its settings. It goes wherever its path does."""
+    """A study's folder, as an absolute path, and its settings. It can be passed wherever a path is expected."""
 
     root: Path
     settings: Settings
@@ -31,17 +31,17 @@ class Study(Brief):
         return str(self.root)
 
     def locked(self, name: str, what: str, *, wait_s: float = 0) -> AbstractContextManager[None]:
-        """Keep other commands off the part of the study called `name`."""
+        """Lock the part of the study called `name` against other commands. `what` names it in the error message."""
         folder = self.root / ".locks"
         folder.mkdir(exist_ok=True)
         return exclusive(folder / f"{zlib.crc32(name.lower().encode()):08x}.lock", what, wait_s=wait_s)
 
     def planning(self) -> AbstractContextManager[None]:
-        """Take turns at adding sessions, since each plan depends on those before it."""
+        """Lock the study while adding sessions, since each plan depends on those before it."""
         return self.locked("study", str(self.root), wait_s=60)
 
     def tracking(self) -> AbstractContextManager[None]:
-        """Have the eye tracker to ourselves: a second connection would end a recording."""
+        """Lock the eye tracker, since a second connection would end a recording."""
         return self.locked("tracker", "The eye tracker")
 
 

@@ -22,10 +22,14 @@ class Trace:
 
     @cached_property
     def valid(self) -> np.ndarray:
-        """Which samples have a position. A (0, 0) that gaze leaps to is how SMI and others write "lost"."""
+        """Which samples have a position.
+
+        SMI and other trackers write (0, 0) for a lost sample. Zeros count as lost unless gaze mostly reaches
+        them in small steps, as it would if they were real positions.
+        """
         zero = (self.x_px == 0) & (self.y_px == 0)
         edges = np.flatnonzero(zero[1:] != zero[:-1])
-        beside = edges + zero[edges]
+        beside = edges + zero[edges]  # the sample that is not zero, at each end of a run of zeros
         leaps_px = np.hypot(self.x_px[beside], self.y_px[beside])
         zeros_are_lost = (leaps_px > _LEAP_PX).sum() >= (leaps_px <= _LEAP_PX).sum()
         return (
@@ -65,18 +69,23 @@ def better_eye(
 ) -> tuple[Trace, float]:
     """Return the eye with most valid samples, and the share of its samples that have no position.
 
-    Within a trial's `span_ms`, samples that never arrived count as lost too. How many were due follows from
-    the tracker's `rate_hz` or, where that is not on record, from the time stamps.
+    Within a trial's `span_ms`, samples that never arrived count as lost too. The expected number of samples
+    comes from the tracker's `rate_hz` or, if that is unknown, from the time stamps.
     """
     parts = [trace.between(*span_ms) for trace in traces] if span_ms else traces
     trace = max(parts, key=lambda part: part.valid.sum(), default=Trace("", *np.empty((3, 0))))
     expected = len(trace.time_ms)
-    period_ms = 1000 / rate_hz if rate_hz else traces[0].period_ms if traces else np.nan
+    if rate_hz:
+        period_ms = 1000 / rate_hz
+    elif traces:
+        period_ms = traces[0].period_ms
+    else:
+        period_ms = np.nan
     if span_ms and period_ms > 0:
         expected = max(expected, int((span_ms[1] - span_ms[0]) / period_ms) - 1)
     return trace, lost_share(trace.valid.sum(), expected)
 
 
 def lost_share(n_valid: int, n_expected: int) -> float:
-    """Return gaze loss: the share of the samples that were due for which there is no position."""
+    """Return gaze loss: the share of the expected samples that have no position."""
     return float(1 - n_valid / max(n_expected, 1))

@@ -14,7 +14,7 @@ _FIRST_SITTING_WITHIN_S = 60  # of the plan, which is written just before it
 
 
 class Problem(NamedTuple):
-    """Trials on disk that cannot be used, and why. One that `blocks` must be cured before the session resumes."""
+    """Trials on disk that cannot be used, and why. If it `blocks`, the session cannot resume until it is fixed."""
 
     n_trials: int
     reason: str
@@ -30,7 +30,7 @@ class History:
     trials
         Each trial's entries, merged, with its `sitting`.
     n_begun
-        The highest trial of which any file has a trace. None up to it is shown again.
+        The highest trial number in any of the session's files. A resumed session starts after it.
     """
 
     sittings: list[Entry] = field(default_factory=list)
@@ -40,7 +40,7 @@ class History:
 
 
 def plan_id(plan: Entry) -> str:
-    """Return a checksum of when a session was planned, and of its trials. Correcting the ID leaves it alone."""
+    """Return a checksum of a plan's time and trials. It stays the same when a participant's ID is corrected."""
     content = json.dumps([plan["created"], plan["trials"]], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
@@ -48,7 +48,12 @@ def plan_id(plan: Entry) -> str:
 def read_history(
     plan: Entry, own_id: str, journals: list[JournalFile], copies: dict[int, CopiedTrial]
 ) -> History:
-    """Keep what belongs to this plan, each trial once, and say what is wrong with the rest."""
+    """Merge a session's journals into one history, and list the problems found on the way.
+
+    Only entries that belong to this plan, whose id is `own_id`, are kept. If a trial was shown twice, the
+    first showing is kept. `copies` are the trials in the session's other files, against which the journals
+    are checked.
+    """
     history, showings, sittings, foreign = History(), {}, {}, set()
     for journal in journals:
         own = _own_part(journal, plan, own_id, copies)
@@ -87,6 +92,7 @@ def unmatched_copies(journals: list[JournalFile], copies: dict[int, CopiedTrial]
 
 
 def _own_part(journal: JournalFile, plan: Entry, own_id: str, copies: dict[int, CopiedTrial]) -> JournalFile:
+    """Return the part of a journal that belongs to this plan."""
     fits_without_id = _fits_without_id(journal, plan, copies)
 
     def is_own(entry: Entry) -> bool:
@@ -99,7 +105,11 @@ def _own_part(journal: JournalFile, plan: Entry, own_id: str, copies: dict[int, 
 
 
 def _fits_without_id(journal: JournalFile, plan: Entry, copies: dict[int, CopiedTrial]) -> bool:
-    """Judge entries of format 1 by when they began, and by whether the events table agrees with them."""
+    """Tell whether entries of format 1, which have no plan id, belong to this plan.
+
+    They do if their first sitting began just after the plan was written, and the events table agrees with
+    them.
+    """
     if plan["format_version"] > 1:
         return False
     starts = [each["at"] for each in journal.sittings if each["number"] == 1 and "plan_id" not in each]
@@ -115,7 +125,10 @@ def _follows_plan(start: str, plan: Entry) -> bool:
 
 
 def _mostly_contradicted(trials: list[Entry], copies: dict[int, CopiedTrial]) -> bool:
-    """A few rows may have been edited by hand. If half of them differ, they are another session's."""
+    """Tell whether the events table seems to be another session's.
+
+    A few rows may have been edited by hand, so at least half must differ in their sequence or response time.
+    """
     for differs in (CopiedTrial.has_other_sequence, CopiedTrial.has_other_time):
         verdicts = [differs(copies[trial["trial"]], trial) for trial in trials if trial["trial"] in copies]
         if verdicts.count(True) >= max(verdicts.count(False), 1):
@@ -141,6 +154,7 @@ def _journal_problems(journal: JournalFile, own: JournalFile, n_foreign: int) ->
 def _copy_problems(
     plan: Entry, history: History, journals: list[JournalFile], copies: dict[int, CopiedTrial]
 ) -> list[Problem]:
+    """List the trials on which the journals and the session's other files disagree."""
     unmatched, problems = set(unmatched_copies(journals, copies)), []
     recorded = {trial["trial"]: trial for trial in history.trials}
     planned = [trial | {"trial": n} | recorded.get(n, {}) for n, trial in enumerate(plan["trials"], start=1)]

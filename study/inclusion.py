@@ -1,4 +1,4 @@
-"""Which trials an analysis includes, and the account of all the others. Every command decides it here."""
+"""Which trials an analysis includes, and why the others are left out. Every command uses these rules."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ import pandas as pd
 from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.labels import listed
+from ..core.notebook import counted
 
-_SAME_RATE = 0.05  # screens at 60 and 144 Hz give 20 and 20.57 pictures a second
+_SAME_RATE_TOLERANCE = 0.05  # screens at 60 and 144 Hz give 20 and 20.57 pictures a second
 _TIMING_FAULTS = {
     "late_near_target": "timing: the target or a neighbour stayed on screen too long",
     "too_fast": "timing: the stream ran too fast",
@@ -25,7 +26,8 @@ class Inclusion:
     Attributes
     ----------
     pilot, simulated
-        Also pilot sessions; also simulated observers, where there are people.
+        Whether to include pilot sessions, and whether to mix simulated observers with people. If there are no
+        people, simulated observers are included anyway.
     subject
         Only this participant.
     rate_hz
@@ -71,7 +73,7 @@ def exclusions(trials: pd.DataFrame, inclusion: Inclusion) -> pd.Series:
         rates_hz = trials["rate_hz"][reasons == ""]
         chosen_hz = inclusion.rate_hz or rates_hz.value_counts(sort=False).idxmax()
         for rate_hz in rates_hz.unique():
-            if not abs(rate_hz - chosen_hz) <= _SAME_RATE * rate_hz:
+            if not abs(rate_hz - chosen_hz) <= _SAME_RATE_TOLERANCE * rate_hz:
                 cure = f"Add {argument('rate_hz', float(rate_hz))} to analyse those"
                 reason = f"shown at {rate_hz:g} Hz, not {chosen_hz:g} Hz. {cure}"
                 leave_out(trials["rate_hz"] == rate_hz, reason)
@@ -105,7 +107,7 @@ def observer_names(included: pd.DataFrame) -> pd.Series:
 
 
 def inclusion_notes(included: pd.DataFrame) -> list[str]:
-    """Say what the included trials hold that is left out by default."""
+    """Return notes on anything unusual among the included trials: pilots, simulated observers or mixed rates."""
     notes, pilot, simulated = [], _marked(included, "pilot"), _marked(included, "simulated")
     if pilot.any():
         notes.append(f"Pilot sessions are included: {listed_subjects(included['subject'][pilot])}.")
@@ -113,7 +115,9 @@ def inclusion_notes(included: pd.DataFrame) -> list[str]:
         notes.append("People and simulated observers are mixed, as asked.")
     if "rate_hz" in included and included["rate_hz"].nunique() > 1:
         rates = " and ".join(f"{rate_hz:g}" for rate_hz in np.unique(included["rate_hz"]))
-        notes.append(f"Sessions at {rates} Hz are pooled, since their rates are within {_SAME_RATE:.0%}.")
+        notes.append(
+            f"Sessions at {rates} Hz are pooled, since their rates are within {_SAME_RATE_TOLERANCE:.0%}."
+        )
     return notes
 
 
@@ -127,7 +131,7 @@ class Account:
 
     @classmethod
     def of(cls, unit: str, subjects: pd.Series, reasons: pd.Series, unread: Sequence[LeftOut]) -> "Account":
-        """Count trials by their `reasons`, beside the records that could not be read."""
+        """Count the trials by their reason for exclusion. `unread` are the records that could not be read."""
         counts = pd.DataFrame({"reason": reasons, "subject": subjects})[reasons != ""].value_counts(
             sort=False
         )
@@ -143,7 +147,7 @@ class Account:
         return self.analysed + sum(each.trials for each in self.left_out)
 
     def table(self) -> pd.DataFrame:
-        """Return a row for each participant or file, and reason."""
+        """Return a row for each combination of a participant or file and a reason."""
         return pd.DataFrame(self.left_out, columns=list(LeftOut._fields))
 
     def record(self) -> dict[str, Any]:
@@ -152,14 +156,14 @@ class Account:
         return {"unit": self.unit, "on_disk": self.on_disk, "analysed": self.analysed, "left_out": left_out}
 
     def lines(self) -> list[str]:
-        """Return a sentence for each reason, which names whom it concerns."""
+        """Return one sentence for each reason, naming the participants or files that it applies to."""
         by_reason: dict[str, list[LeftOut]] = {}
         for each in self.left_out:
             by_reason.setdefault(each.reason, []).append(each)
         lines = []
         for reason, group in by_reason.items():
             count, names = sum(each.trials for each in group), listed(each.what for each in group)
-            lead = f"Left out {count:,} {self.unit}{'s' * (count > 1)} of " if count else ""
+            lead = f"Left out {counted(count, self.unit)} of " if count else ""
             lines.append(f"{lead}{names}: {reason.rstrip('.')}.")
         return lines
 

@@ -86,12 +86,15 @@ def _parsed(line: bytes) -> Entry | None:
 
 
 def showing(trial: Entry) -> tuple[Any, ...]:
-    """Return what tells one showing of a trial from any other. Entries of format 1 have no ids."""
+    """Return a key that identifies one showing of a trial.
+
+    Entries of format 1 have no ids, so their sitting's number and time are used instead.
+    """
     if "plan_id" in trial:
         return trial["trial"], str(trial["plan_id"]), str(trial.get("sitting_id"))
     return trial["trial"], trial["sitting"].get("number"), trial["sitting"].get("at")
 
 
 def merged(first: Entry, second: Entry) -> Entry:
-    """Merge two entries about one showing. An end overrides a start; otherwise the first stands."""
+    """Merge two entries about one showing. An end overrides a start; otherwise the first entry's values win."""
     return first | second if (first["event"], second["event"]) == ("start", "end") else second | first

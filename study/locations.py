@@ -1,4 +1,4 @@
-"""Where a study's stimuli are, recorded so that nothing that a lab shares gives away its folders or users."""
+"""Recording where a study's stimuli are, without revealing user names when the study is shared."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,17 +12,18 @@ _USERS_FOLDERS = {"home", "users"}
 
 
 def shareable_path(path: Path, root: Path) -> str:
-    """Return a resolved path as seen from the study, or only its name if the way there leads through a home folder."""
-    return Path(_way_to(path.parent, root), path.name).as_posix() if path != root else "."
+    """Return a resolved path relative to the study, or only its name if that path could reveal a user's name."""
+    return Path(_safe_relative_path(path.parent, root), path.name).as_posix() if path != root else "."
 
 
 def is_shareable(folder: Path, root: Path) -> bool:
-    """Tell whether the way from the study to a folder can be written down without giving away a user's name."""
-    return bool(_way_to(folder, root))
+    """Tell whether a folder's path relative to the study can be stored without revealing a user's name."""
+    return bool(_safe_relative_path(folder, root))
 
 
 @lru_cache(maxsize=64)  # a set's pictures share a few folders
-def _way_to(path: Path, root: Path) -> str:
+def _safe_relative_path(path: Path, root: Path) -> str:
+    """Return `path` relative to `root`, or "" if that leads into a home folder or through the disk's root."""
     if path.is_relative_to(root):
         return str(path.relative_to(root))
     common = next((folder for folder in root.parents if path.is_relative_to(folder)), None)
@@ -36,7 +37,11 @@ def _way_to(path: Path, root: Path) -> str:
 
 
 def recorded_location(path: Path, root: Path) -> str:
-    """Return `shareable_path`. This computer remembers the whole path, to find it again if the study moves."""
+    """Return the `shareable_path` to store in a plan.
+
+    The full path of a file outside the study is remembered on this computer only, to find it again if the
+    study moves.
+    """
     path = path.resolve()
     if not path.is_relative_to(root):
         remember(path)
@@ -66,9 +71,9 @@ def _private_list() -> Path:
 
 
 def possible_places(root: Path, locations: Sequence[str]) -> Iterator[Path]:
-    """Yield what may be the file or folder that was recorded at `locations`. Only its content can tell."""
+    """Yield candidates for the file or folder that was recorded at `locations`. The caller checks their content."""
     name = Path(locations[0]).name
     for path in (*(root / location for location in locations), *remembered(name)):
-        if os.path.exists(path):  # noqa: PTH110 (Path's raises on odd names)
+        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on odd names)
             yield path.resolve()
     yield from (path for path in root.rglob("*") if path.name == name)

@@ -46,8 +46,9 @@ def rows_by_subject(table: EditedTable, subjects: Collection[str]) -> dict[str, 
 
 
 def list_participants(root: Path, only: str | None = None) -> None:
-    """Add a row for each participant with a record, or `only` one, who has none. No other byte changes."""
-    path, subjects = root / PARTICIPANTS_FILE, {only} if only else subjects_on_disk(root)
+    """Add the missing rows for all participants on disk, or `only` for one. The existing rows are not touched."""
+    path = root / PARTICIPANTS_FILE
+    subjects = {only} if only else subjects_on_disk(root)
     if not path.exists() or not path.read_bytes().strip():
         write_text(path, f"{ID_COLUMN}\n")
     table = EditedTable(path, ID_COLUMN)
@@ -56,7 +57,7 @@ def list_participants(root: Path, only: str | None = None) -> None:
 
 
 def rename_row(root: Path, old: str, new: str) -> list[str]:
-    """Bring the table into line with a corrected ID, after the files have moved. Return what the lab must do."""
+    """Correct an ID in the table, after the files have moved. Return notes on anything left to do by hand."""
     subjects = subjects_on_disk(root)
     try:
         if old not in subjects and (root / PARTICIPANTS_FILE).exists():
@@ -88,19 +89,21 @@ def _has_values(table: EditedTable, rows: list[int]) -> bool:
 
 
 def move_row_out(root: Path, subject: str, destination: Path) -> list[str]:
-    """Move a participant's row into a table of its own in `destination`. Return what the lab must do."""
+    """Move a participant's row into a new table in `destination`. Return notes on anything left to do by hand."""
     path = root / PARTICIPANTS_FILE
     try:
         staying, leaving = EditedTable(path, ID_COLUMN), EditedTable(path, ID_COLUMN)
         own = rows_by_subject(staying, subjects_on_disk(root)).get(subject, [])
         for row in staying.rows:
-            (staying if row in own else leaving).remove(row)
+            if row in own:
+                staying.remove(row)
+            else:
+                leaving.remove(row)
         leaving.save(destination / PARTICIPANTS_FILE)
         staying.save()
     except (InputError, OSError):
-        return (
-            [f"{PARTICIPANTS_FILE} could not be changed. Remove their row yourself."] if path.exists() else []
-        )
+        if path.exists():
+            return [f"{PARTICIPANTS_FILE} could not be changed. Remove their row yourself."]
     return []
 
 
@@ -125,4 +128,4 @@ def _has_group_column(path: Path) -> bool:
     try:
         return "group" in EditedTable(path, ID_COLUMN).columns
     except (InputError, OSError):
-        return False  # the survey of the study names a table that cannot be read
+        return False  # `survey_study` reports a table that cannot be read

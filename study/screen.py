@@ -20,7 +20,7 @@ class Rectangle(NamedTuple):
 
 @dataclass(frozen=True)
 class Screen:
-    """The area that is drawn on. Its size in the world is None until someone has measured it."""
+    """The area that is drawn on. Its physical size and distance are None until someone has measured them."""
 
     width_px: int
     height_px: int

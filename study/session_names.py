@@ -49,12 +49,20 @@ class SessionName:
     def found_in(cls, path: str) -> "SessionName | None":
         """Return the session that a file's name or a path within a study spells out, if it does."""
         match = _NAME.search(path)
-        return match and cls(match[1], match[2], cast(Task, match[3]), bool(match[5]), bool(match[4]))
+        if match is None:
+            return None
+        subject, session, task, simulated, pilot = match.groups()
+        return cls(subject, session, cast(Task, task), pilot=bool(pilot), simulated=bool(simulated))
 
     @property
     def task_label(self) -> str:
         """The task as BIDS file names give it, such as `rsvp` or `rsvppilot`."""
-        return self.task + "simulated" * self.simulated + "pilot" * self.pilot
+        label: str = self.task
+        if self.simulated:
+            label += "simulated"
+        if self.pilot:
+            label += "pilot"
+        return label
 
     @property
     def folder(self) -> Path:
@@ -71,6 +79,6 @@ class SessionName:
         return not (self.pilot or other.pilot) and self.simulated == other.simulated
 
     def generator(self, seed: int) -> np.random.Generator:
-        """Return random numbers that depend only on the seed, the participant and the session."""
+        """Return a random generator that depends only on the seed, the participant, the session and the task."""
         digest = hashlib.sha256(f"{self.subject} {self.session} {self.task}".encode()).digest()
         return np.random.default_rng([seed, *digest[:16]])

@@ -56,7 +56,7 @@ class Session:
 
     @cached_property
     def plan_id(self) -> str:
-        """What ties each entry of the journal to this plan."""
+        """The id that ties each entry of the journal to this plan."""
         return plan_id(self.plan)
 
     def bids_path(self, ending: str) -> Path:
@@ -85,13 +85,16 @@ class Session:
         return trial | self.plan.get("corrections", {}).get(str(entry["trial"]), {})
 
     def sitting_id(self, sitting: Entry) -> str:
-        """Return what tells a sitting from any other, in hexadecimal. In format 1 it follows from the name."""
+        """Return a sitting's unique id, in hexadecimal. Format 1 stored none, so it is derived from the name."""
         if known := sitting.get("sitting_id") or self.plan.get("sitting_ids", {}).get(str(sitting["number"])):
             return known
         return hashlib.sha256(f"{self.name} {self.plan['created']} {sitting['number']}".encode()).hexdigest()
 
     def begin_sitting(self, **facts: Any) -> Entry:
-        """Note that the session starts or resumes. The entry's `onset_s` is the session's age."""
+        """Enter in the journal that the session starts or resumes, and return that entry.
+
+        Its `onset_s` is 0 for the first sitting, and the time since the session was planned for later ones.
+        """
         history, now = self.history(), datetime.now(UTC)
         is_resumed = history.sittings or history.n_begun
         age_s = (now - datetime.fromisoformat(self.plan["created"])).total_seconds() if is_resumed else 0.0
@@ -132,7 +135,7 @@ def create_session(study: Study, name: SessionName, trials: list[Entry], **facts
 
 
 def update_study_files(root: Path, only: str | None = None) -> None:
-    """Add whatever the data set's top-level files lack, of all participants or `only` of one."""
+    """Write any missing top-level BIDS files, and list all participants, or `only` one, in `participants.tsv`."""
     describe_dataset(root)
     list_participants(root, only)
 
@@ -144,7 +147,7 @@ def has_files(root: Path, name: SessionName) -> bool:
 
 
 def check_capitals(root: Path, subject: str, session: str) -> None:
-    """Refuse labels that Windows and macOS would take for those of an existing folder."""
+    """Refuse labels that differ from an existing folder's only in case: Windows and macOS would confuse them."""
     for folder in (root, root / "sourcedata"):
         for wanted in (f"sub-{subject}", f"ses-{session}"):
             alike = [path for path in folder.glob(wanted[:4] + "*") if path.name.lower() == wanted.lower()]
@@ -202,7 +205,7 @@ def open_session(root: Path, name: SessionName) -> Session:
         raise DamagedSessionError(
             folder, f"its {PLAN} was written by a later surpriselab. Upgrade to open it."
         )
-    if not (isinstance(version, int) and isinstance(plan, dict) and _is_whole(plan, name.task)):
+    if not (isinstance(version, int) and isinstance(plan, dict) and _is_valid_plan(plan, name.task)):
         raise DamagedSessionError(folder, f"its {PLAN} is damaged. {cure}")
     if any(plan[key] != value for key, value in asdict(name).items()):
         raise DamagedSessionError(
@@ -213,7 +216,7 @@ def open_session(root: Path, name: SessionName) -> Session:
     return Session(root, name, plan)
 
 
-def _is_whole(plan: Entry, task: Task) -> bool:
+def _is_valid_plan(plan: Entry, task: Task) -> bool:
     if task == "mtv":
         return has_format(plan, MtvPlan)
     if not has_format(plan, RsvpPlan) or not (plan["simulated"] or {"screen", "refresh_hz"} <= plan.keys()):

@@ -34,9 +34,9 @@ def study_of(source: object) -> Path | None:
 
 
 def recorded_rows(frame: pd.DataFrame, recorded: pd.DataFrame, keys: Sequence[str]) -> np.ndarray | None:
-    """Return which of the `recorded` rows each row of a frame is, going by the columns `keys`.
+    """Return, for each row of `frame`, the position of the row in `recorded` that has the same `keys`.
 
-    Returns None unless each is a different one of them.
+    Returns None if a key column is missing, if a row has no match, or if two rows have the same match.
     """
     if not set(keys) <= set(frame.columns):
         return None

@@ -54,7 +54,7 @@ def survey_study(study: PathLike, task: Task) -> Survey:
         _add_session(survey, root, name)
     survey.sessions.sort(key=lambda pair: pair[0].plan["created"])
     _drop_duplicates(survey)
-    _name_people_without_data(survey, root, {name.subject for name in names})
+    _report_people_without_data(survey, root, {name.subject for name in names})
     return survey
 
 
@@ -73,7 +73,7 @@ def _record_files(root: Path) -> Iterator[Path]:
 
 
 def _is_unfinished_clip(name: str) -> bool:
-    """In format 1, a kill just before a rename could leave a clip's only copy under a hidden name."""
+    """Recognise a clip that format 1 left under a temporary name when killed. It may be the only copy."""
     return name.startswith(".partial-") and name.endswith(".npz")
 
 
@@ -136,7 +136,10 @@ def _count_trials(root: Path, name: SessionName) -> int:
 
 
 def _drop_duplicates(survey: Survey) -> None:
-    """Keep one of the sessions that share a plan: a backup or a merge brings back the ID that was corrected."""
+    """Keep only the most recently renamed of any sessions that share a plan.
+
+    After an ID was corrected, a backup or a merge can bring the same session back under its old ID.
+    """
     kept: dict[str, Session] = {}
     latest_first = sorted(survey.sessions, key=lambda pair: pair[0].plan.get("renamed", ""), reverse=True)
     for session, history in latest_first:
@@ -149,7 +152,7 @@ def _drop_duplicates(survey: Survey) -> None:
     survey.sessions = [pair for pair in survey.sessions if kept[pair[0].plan_id] is pair[0]]
 
 
-def _name_people_without_data(survey: Survey, root: Path, with_data: set[str]) -> None:
+def _report_people_without_data(survey: Survey, root: Path, with_data: set[str]) -> None:
     subjects = subjects_on_disk(root)
     try:
         subjects |= rows_by_subject(EditedTable(root / PARTICIPANTS_FILE, ID_COLUMN), subjects).keys()

@@ -70,7 +70,7 @@ def write_run(session: Session, trial: Entry, viewing: Viewing) -> None:
 
 
 def _evenly_sampled(samples: pd.DataFrame, rate_hz: float) -> pd.DataFrame:
-    """Add empty rows where samples never arrived: BIDS dates a sample by its row."""
+    """Add empty rows where samples never arrived, since BIDS infers a sample's time from its row."""
     time_ms = samples["time_ms"].to_numpy()
     rows = np.append(0, np.cumsum(np.maximum(1, np.rint(np.diff(time_ms) * rate_hz / 1000)))).astype(int)
     gaze = samples[["time_ms", "x_px", "y_px", "pupil"]].set_axis(rows).reindex(range(rows[-1] + 1))

@@ -96,7 +96,10 @@ def read_shown_clips(study: PathLike, *, include_cut_short: bool = False) -> Ite
 
 
 class ClipReader:
-    """Loads clips, and finds their videos by content: in the folder `stimuli`, or else where they were shown from."""
+    """Loads recorded clips, and finds the video of each by its checksum.
+
+    It looks in the folder `stimuli` first, and then where the video was when it was shown.
+    """
 
     def __init__(self, stimuli: PathLike | None = None) -> None:
         self._given = [] if stimuli is None else [Path(stimuli)]
@@ -138,7 +141,7 @@ class ClipReader:
 def record_viewing(
     session: Session, sitting: Entry, start: Entry, viewing: Viewing, *, cut_short: bool
 ) -> None:
-    """Store a clip: its data, then the journal entry that vouches for them, then its BIDS run."""
+    """Store a clip: first its data, then the journal entry that says they are stored, then its BIDS run."""
     end = (
         start | {"event": "end", "interrupted": cut_short} | viewing_quality(viewing, start["sample_rate_hz"])
     )

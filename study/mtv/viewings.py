@@ -18,13 +18,14 @@ from ...core.notebook import Brief, counted
 from ..record_formats import SESSION_FORMAT, Entry
 from ..sessions import Session
 
-Columns = Mapping[str, np.ndarray] | pd.DataFrame  # between two flips, a data frame takes too long to make
+# A dictionary of columns is allowed because making a data frame takes too long between two flips.
+Columns = Mapping[str, np.ndarray] | pd.DataFrame
 
 MARGIN_MS = 100  # of gaze, before and after each clip
 
 _TABLES = ("frames", "samples")
-_COUNTS = ("frame", "late_refreshes")
-_DAMAGE = (
+_COLUMN_TYPES = {"eye": str, "frame": int, "late_refreshes": int}  # all others are floats
+_DAMAGED_FILE_ERRORS = (
     OSError,
     ValueError,
     KeyError,
@@ -102,14 +103,15 @@ def _so_far_path(session: Session, trial: Entry) -> Path:
 
 
 def _showing(trial: Entry) -> str:
-    """Return what ties a clip's file to its entry in the journal. In format 1, nothing does."""
+    """Return the id that ties a clip's file to its entry in the journal. Format 1 has none, and gives ""."""
     return f"{trial['sitting_id']} {trial['trial']}" if "sitting_id" in trial else ""
 
 
 def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
-    """Store a clip's data, and then drop the `ViewingLog` that held them meanwhile.
+    """Store a clip's data, and then delete the file in which a `ViewingLog` kept them during the clip.
 
-    The file is written in place: a rename can fail while a virus scanner reads it, and must not replace anything.
+    The file is created directly, not renamed from a temporary one. A rename can fail while a virus scanner
+    reads the file, and could replace an existing recording.
     """
     arrays: dict[str, Any] = {
         f"{table}/{column}": values
@@ -130,7 +132,7 @@ def save_viewing(session: Session, trial: Entry, viewing: Viewing) -> None:
 
 def _arrays(table: Columns) -> dict[str, np.ndarray]:
     return {
-        str(name): np.asarray(values, dtype=str if name == "eye" else int if name in _COUNTS else float)
+        str(name): np.asarray(values, dtype=_COLUMN_TYPES.get(str(name), float))
         for name, values in table.items()
     }
 
@@ -140,9 +142,9 @@ def _layout(columns: dict[str, np.ndarray]) -> np.dtype:
 
 
 class ViewingLog:
-    """Keeps a clip's data on the disk piece by piece while it plays, so that a kill loses only the last piece.
+    """Saves a clip's data piece by piece while it plays, so that a killed process loses only the last piece.
 
-    A thread waits for the disk, so that no flip does. Close the log.
+    The writing is done on a thread, so that it never delays a flip. Call `close` when done.
     """
 
     def __init__(self, session: Session, trial: Entry) -> None:
@@ -173,7 +175,7 @@ def load_viewing(session: Session, trial: Entry) -> Viewing:
         try:
             with path.open("rb") as file:
                 showing, viewing = read(file)
-        except _DAMAGE:
+        except _DAMAGED_FILE_ERRORS:
             continue
         if showing != _showing(trial):
             raise MissingViewingError(
@@ -198,7 +200,7 @@ def _read_whole(file: BinaryIO) -> tuple[str, Viewing]:
 
 def _read_pieces(file: BinaryIO) -> tuple[str, Viewing]:
     pieces = []
-    with suppress(*_DAMAGE):  # the end of the file, which a kill may have torn
+    with suppress(*_DAMAGED_FILE_ERRORS):  # read until the end, where the last piece may be incomplete
         while True:
             pieces.append([np.load(file) for _ in range(4)])
     showings, ends_ms, *tables = zip(*pieces, strict=True)

@@ -18,7 +18,7 @@ from .records import TRIAL_COLUMNS, own_column_names, trial_table
 
 
 class WrittenTrials(NamedTuple):
-    """A session's `trial_table`, and whether `events.tsv` holds just that, so that `append_event` can go on."""
+    """A session's `trial_table`, and whether `events.tsv` matches it exactly, so that `append_event` is safe."""
 
     trials: pd.DataFrame
     events_are_current: bool
@@ -42,7 +42,11 @@ def append_event(session: Session, trial: Entry) -> None:
 
 
 def _extend(path: Path, text: str) -> bool:
-    """Make a file hold `text` if it holds the start of it. Otherwise only add the trials that it lacks."""
+    """Bring a table up to date with `text`, without losing edits. Return whether it now equals `text`.
+
+    A file that holds just the start of `text` is written anew. Any other was edited, so only the trials that
+    it lacks are added.
+    """
     content = path.read_bytes().rstrip(b"\0") if path.exists() else b""
     wanted = text.encode()
     if wanted.startswith(content):

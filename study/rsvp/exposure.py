@@ -13,7 +13,7 @@ from ..sessions import Session
 
 
 def own_sessions(sessions: Iterable[Session], name: SessionName) -> list[Session]:
-    """Return the sessions of the same person. What they saw in a pilot, they have seen."""
+    """Return the sessions of the same person. Pilots count too, since the person saw those pictures as well."""
     return [
         one for one in sessions if (one.name.subject, one.name.simulated) == (name.subject, name.simulated)
     ]
@@ -32,9 +32,10 @@ def begun_trials(session: Session) -> list[Entry]:
 
 
 def recorded_exposures(trials: pd.DataFrame) -> pd.Series:
-    """Return the exposure of a study's trials, also where two computers each began to count at 0.
+    """Return the exposure of each trial in a study, counted over all of a person's sessions.
 
-    What a session recorded is the least that it can be, since the earlier session may not be here.
+    Sessions from two computers each began to count at 0, so the trials are counted again. The result is never
+    less than a session recorded, since an earlier session may be missing from this study.
     """
     ordered = trials.fillna({"exposure": 0}).sort_values(["exposure", "sitting", "trial"], kind="stable")
     views = [ordered[column] for column in ("subject", "simulated", "item")]
