@@ -14,15 +14,19 @@ def changed_trial(
     name_key: str,
     checksum_key: str,
 ) -> tuple[Session, Entry] | None:
-    """Return a planned trial whose stimulus is now another, by the `checksums` of today's stimuli.
+    """Return an earlier session and trial whose stimulus has changed since, or None if there is none.
 
-    A session that resumes answers only to its own plan. A new one answers to the sessions that it is pooled with.
-    In a merged study a name can stand for two stimuli, and either may go on being shown.
+    `checksums` describe today's stimuli, by name. `name_key` and `checksum_key` say where a planned trial
+    holds its stimulus's name and checksum.
+
+    A resumed session is compared only with its own plan. A new one is compared with the sessions that it will
+    be analysed with. In a merged study one name can stand for two stimuli, and then either is accepted.
     """
     own = [session for session in sessions if session.name == name]
+    pooled = [session for session in sessions if name.is_pooled_with(session.name)]
     earlier = [
         (session, trial)
-        for session in own or [session for session in sessions if name.is_pooled_with(session.name)]
+        for session in own or pooled
         for trial in session.plan["trials"]
         if trial[name_key] in checksums and not trial.get("practice")
     ]

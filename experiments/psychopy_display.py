@@ -60,7 +60,7 @@ def open_display(settings: ScreenSettings, *, windowed: bool) -> Iterator["Psych
     window = _open_window(settings.number, windowed)
     try:
         window.mouseVisible = windowed
-        if sys.platform != "linux":  # where a higher priority needs root
+        if sys.platform != "linux":  # on Linux, a higher priority needs root
             _psychopy("core").rush(True)
         yield PsychoPyDisplay(window, font=settings.font)
     finally:
@@ -187,15 +187,15 @@ class PsychoPyDisplay:
         return pixels[::-1, :, :3]
 
     def presses(self) -> list[KeyPress]:
-        # The window's events are dated by the poll, not the press. They serve for Escape, which must work
-        # even where the system denies us the keyboard itself.
+        # Window events carry the time of the poll, not of the press. If we have Psychtoolbox's keyboard, they are
+        # only used for Escape, which must work even where the system denies direct access to the keyboard.
         presses = [KeyPress(*event) for event in self._event.getKeys(timeStamped=self._clock)]
         if self._keyboard is not None:
             presses = [press for press in presses if press.name == "escape"] + self._keyboard_presses()
         return sorted((p for p in presses if p.time_s >= self._keys_since_s), key=lambda p: p.time_s)
 
     def _keyboard_presses(self) -> list[KeyPress]:
-        """Ask both ways: a tap between two polls is only listed among the released keys."""
+        """Return new presses of held and released keys. A tap between two polls is only among the released."""
         assert self._keyboard is not None
         down = {KeyPress(key.name, key.tDown) for key in self._keyboard.getKeys(waitRelease=False)}
         up = {KeyPress(key.name, key.tDown) for key in self._keyboard.getKeys(waitRelease=True)}

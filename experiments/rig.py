@@ -15,16 +15,16 @@ from ..study.screen import Screen
 from ..study.settings import Settings, default_settings
 from .display.interface import Display, no_garbage_collection
 
-RATE_TOLERANCE = 0.01  # admits 59.94 Hz for 60; 144 Hz misses 50 ms by 2.8%
+RATE_TOLERANCE = 0.01  # accepts 59.94 Hz as 60 Hz, but not 144 Hz for 50 ms pictures, which is 2.8% off
 PILOT_HZ = 60.0
 
 _PLAUSIBLE_HZ = (23, 550)
 _JITTER_LIMIT_MS = 1.5
-_LATE_LIMIT = 0.03
-_FREE_LIMIT_MB = 200
+_MAX_LATE_SHARE = 0.03
+_MIN_FREE_MB = 200
 _KEY_TIMEOUT_S = 10
-_CLASHES = [("psychopy", "psychopy-lib"), ("opencv-python", "opencv-python-headless")]
-_CLASHES += [("opencv-contrib-python", "opencv-python-headless"), ("pylink", "sr-research-pylink")]
+_CLASHING_PACKAGES = [("psychopy", "psychopy-lib"), ("opencv-python", "opencv-python-headless")]
+_CLASHING_PACKAGES += [("opencv-contrib-python", "opencv-python-headless"), ("pylink", "sr-research-pylink")]
 
 
 class RigError(SurpriselabError):
@@ -131,15 +131,19 @@ def _intervals_s(display: Display, delays_s: np.ndarray) -> np.ndarray:
 
 
 def _synchronised(display: Display, period_s: float) -> bool:
-    """Ask for flips between refreshes, and see whether they land on one. Slow drawing is steady too."""
+    """Test for vertical sync: ask for flips between refreshes, and see whether they wait for the next one.
+
+    A steady flip rate would not prove it, since slow drawing gives a steady rate too.
+    """
     if not _PLAUSIBLE_HZ[0] < 1 / period_s < _PLAUSIBLE_HZ[1]:
         return False
-    delays = np.linspace(0.3, 0.7, 40) + np.arange(40) % 2
-    refreshes = _intervals_s(display, delays * period_s) / period_s
+    delays_refreshes = np.linspace(0.3, 0.7, 40) + np.arange(40) % 2
+    refreshes = _intervals_s(display, delays_refreshes * period_s) / period_s
     return bool(np.mean(np.abs(refreshes - np.rint(refreshes)) < 0.2) >= 0.8)
 
 
 def _measure_refresh(display: Display, duration_s: float) -> tuple[float | None, list[Finding]]:
+    """Return the refresh rate, or None without vertical sync, and the findings on timing."""
     period_s = float(np.median(_intervals_s(display, np.zeros(50))[20:]))  # the first flips are erratic
     if not _synchronised(display, period_s):
         problem = (
@@ -151,7 +155,7 @@ def _measure_refresh(display: Display, duration_s: float) -> tuple[float | None,
     on_time = np.abs(intervals_s / np.quantile(intervals_s, 0.5, method="lower") - 1) < 0.5
     refresh_hz, jitter_ms = float(1 / intervals_s[on_time].mean()), 1000 * intervals_s[on_time].std()
     text = f"{refresh_hz:.2f} Hz, jitter {jitter_ms:.2f} ms, {(~on_time).sum()} of {len(on_time)} flips late."
-    if jitter_ms > _JITTER_LIMIT_MS or (~on_time).mean() > _LATE_LIMIT:
+    if jitter_ms > _JITTER_LIMIT_MS or (~on_time).mean() > _MAX_LATE_SHARE:
         cure = "Close other programs, and turn off power saving, screen mirroring and variable refresh."
         refresh = Finding("refresh", "fail", f"The refresh is unsteady: {text} {cure}")
     else:
@@ -220,17 +224,17 @@ def check_video_rate(rig: Rig, rate_hz: float, *, allow_uneven: bool) -> Finding
 
 
 def check_disk(folder: Path) -> Finding:
-    """Judge whether a session's records have room."""
+    """Judge whether the disk has room for a session's records."""
     free_mb = shutil.disk_usage(folder).free / 1e6
-    if free_mb < _FREE_LIMIT_MB:
+    if free_mb < _MIN_FREE_MB:
         return Finding("disk", "fail", f"Only {free_mb:.0f} MB are free where the study is. Make room there.")
     return Finding("disk", "ok", f"{free_mb / 1000:.1f} GB free.")
 
 
 def check_packages() -> Finding:
-    """Look for installed packages that fill the same folder."""
+    """Look for installed packages that overwrite each other's files."""
     names = {(package.name or "").lower().replace("_", "-") for package in importlib.metadata.distributions()}
-    clashes = [" and ".join(pair) for pair in _CLASHES if names.issuperset(pair)]
+    clashes = [" and ".join(pair) for pair in _CLASHING_PACKAGES if names.issuperset(pair)]
     if clashes:
         cure = "Install surpriselab in an environment of its own."
         return Finding("packages", "note", f"These overwrite each other: {'; '.join(clashes)}. {cure}")
@@ -244,12 +248,13 @@ def check_keys(display: Display, settings: Settings) -> Finding:
         end_s, seen = display.now_s() + _KEY_TIMEOUT_S, set()
         while name not in seen:
             if display.now_s() > end_s or "escape" in seen:
-                cure = (
-                    f"These did: {', '.join(sorted(seen))}. Keys may go by their place on a US keyboard: "
-                    "name them so in study.toml."
-                    if seen
-                    else "Press it when asked; on macOS, allow the terminal Input Monitoring."
-                )
+                if seen:
+                    cure = (
+                        f"These did: {', '.join(sorted(seen))}. Keys may go by their place on a US keyboard: "
+                        "name them so in study.toml."
+                    )
+                else:
+                    cure = "Press it when asked; on macOS, allow the terminal Input Monitoring."
                 return Finding("keys", "fail", f"The key {name!r} did not arrive. {cure}")
             request.draw()
             display.flip()

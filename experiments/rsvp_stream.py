@@ -28,7 +28,7 @@ class StreamTiming:
     late_frames
         All missed refreshes, those during fixation included.
     verdict
-        See `stream_verdict`.
+        `ok`, `late`, `late_near_target` or `too_fast`. See `display.timing.stream_verdict`.
     """
 
     flips_s: np.ndarray
@@ -71,8 +71,9 @@ class RsvpStream:
         )
         fixation.load(self._fitted(fixation_picture(*size_px)))
         dark, light = ([patch] for patch in photodiode_patches(display)) if photodiode else ([], [])
-        self._first = round(FIXATION_BEFORE_MS / 1000 * rig.refresh_hz)
-        self._refreshes: list[Sequence[Drawable]] = [[fixation, *dark]] * self._first
+        self._fixation_refreshes = round(FIXATION_BEFORE_MS / 1000 * rig.refresh_hz)
+        # What to draw at each refresh: fixation, each picture in turn, and fixation again.
+        self._refreshes: list[Sequence[Drawable]] = [[fixation, *dark]] * self._fixation_refreshes
         for index, picture in enumerate(self._pictures):
             self._refreshes += [[picture, *(dark if index % 2 else light)]] * self.refreshes_each
         self._refreshes += [[fixation, *dark]] * FIXATION_FRAMES_AFTER * self.refreshes_each
@@ -109,7 +110,7 @@ class RsvpStream:
                     drawable.draw()
                 flips_s[index] = flip()
         missed = missed_refreshes(flips_s, self._refresh_hz)
-        starts = self._first + self.refreshes_each * np.arange(len(self._pictures) + 1)
+        starts = self._fixation_refreshes + self.refreshes_each * np.arange(len(self._pictures) + 1)
         by_picture = missed[starts[0] : starts[-1]].reshape(-1, self.refreshes_each).sum(axis=1)
         durations = np.diff(flips_s[starts]) * self._refresh_hz
         verdict = stream_verdict(durations, by_picture, self.refreshes_each, focus_position)

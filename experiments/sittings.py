@@ -1,4 +1,7 @@
-"""What `rsvp run` and `mtv run` share: starting or resuming a session without harming any record."""
+"""What `rsvp run` and `mtv run` share: starting or resuming a session without harming any record.
+
+A sitting is one uninterrupted part of a session. A session that was stopped and resumed has several.
+"""
 
 import gc
 import signal
@@ -32,7 +35,7 @@ def session_to_resume(
 ) -> Session | None:
     """Return the unfinished session of this name, or None if it is new. Refuse a finished one.
 
-    `mend` writes the files that a killed run left out of date.
+    `mend` is called to rewrite any derived files that a killed run left out of date.
     """
     session = find_session(study, name)
     if session is None:
@@ -47,14 +50,19 @@ def session_to_resume(
             f"{session.folder}: sub-{name.subject} has already finished session {name.session}. "
             f"Check the ID, or give another {argument('session')} if this person has come back."
         )
-    _check_same(study, session, session.plan["settings"][name.task], study.settings.model_dump()[name.task])
+    _check_same_settings(
+        study, session, session.plan["settings"][name.task], study.settings.model_dump()[name.task]
+    )
     if confirm is not None and not confirm(f"{_progress(session)} Resume?"):
         raise InputError(f"{name} was left as it is. For another person, give another {argument('subject')}.")
     return session
 
 
 def update_files(session: Session, write: Callable[[Session], object]) -> list[str]:
-    """Bring the files that are made from the record up to date. Return a note on whatever is wrong with either."""
+    """Bring the files that are derived from a session's record up to date.
+
+    Returns a note for each file that could not be written, and for each problem in the record itself.
+    """
     notes = []
     for update in (lambda: update_study_files(session.root), lambda: write(session)):
         try:
@@ -70,12 +78,13 @@ def update_files(session: Session, write: Callable[[Session], object]) -> list[s
 
 
 def _record_notes(history: History) -> list[str]:
-    return [
-        f"{problem.n_trials} trial(s) cannot be analysed: {problem.reason}"
-        if problem.n_trials
-        else problem.reason
-        for problem in history.problems
-    ]
+    notes = []
+    for problem in history.problems:
+        if problem.n_trials:
+            notes.append(f"{problem.n_trials} trial(s) cannot be analysed: {problem.reason}")
+        else:
+            notes.append(problem.reason)
+    return notes
 
 
 def _progress(session: Session) -> str:
@@ -86,7 +95,7 @@ def _progress(session: Session) -> str:
     return " ".join([state, *_record_notes(history)])
 
 
-def _check_same(study: Study, session: Session, before: dict[str, Any], now: dict[str, Any]) -> None:
+def _check_same_settings(study: Study, session: Session, before: dict[str, Any], now: dict[str, Any]) -> None:
     for key, value in before.items():
         if key not in _FREE_TO_CHANGE and now.get(key) != value:
             raise InputError(
@@ -98,7 +107,11 @@ def _check_same(study: Study, session: Session, before: dict[str, Any], now: dic
 def welcome(
     study: Study, console: Console, rig: Rig, resumed: Session | None, text: TaskText, *, asked: bool
 ) -> None:
-    """Show the instructions. Before that, offer to resume, unless the terminal has `asked`."""
+    """Show the instructions.
+
+    For a resumed session, first ask on the screen whether to resume, unless that was already `asked` at the
+    terminal.
+    """
     if resumed is not None:
         _check_same_rig(study, resumed, rig)
         if not asked:
@@ -119,12 +132,15 @@ def _check_same_rig(study: Study, session: Session, rig: Rig) -> None:
             f"{session.plan['refresh_hz']:.0f} Hz. Set it back, or start another {argument('session')}."
         )
     if before.measured:
-        _check_same(study, session, asdict(before), asdict(screen))
+        _check_same_settings(study, session, asdict(before), asdict(screen))
 
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
-    """Run a block that Escape, Ctrl-C or a shutdown may end. The garbage collector is spared all that is loaded."""
+    """Run a block that Escape, Ctrl-C or a shutdown may end without an error.
+
+    Everything loaded so far is hidden from the garbage collector meanwhile, which keeps its passes short.
+    """
     gc.collect()
     gc.freeze()
     try:
@@ -136,7 +152,10 @@ def until_stopped() -> Iterator[None]:
 
 @contextmanager
 def _shutdown_as_ctrl_c() -> Iterator[None]:
-    """Let a closed terminal or a plain `kill` end the session in good order, unless the program handles those."""
+    """Treat a closed terminal or a plain `kill` like Ctrl-C, so that the session ends with everything saved.
+
+    Signals that the calling program already handles are left alone.
+    """
     numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
     is_main = threading.current_thread() is threading.main_thread()
     unhandled = [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]

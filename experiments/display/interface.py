@@ -35,9 +35,9 @@ class Picture(Drawable, Protocol):
 
 
 class Display(Protocol):
-    """A window with its keyboard. Pixels are the hardware's, from the top left."""
+    """A window with its keyboard. Positions are in hardware pixels, from the top left."""
 
-    window: Any  # PsychoPy's, on which a tracker draws its calibration
+    window: Any  # the PsychoPy window, on which a tracker draws its calibration
     size_px: tuple[int, int]
     monitor_width_px: int
     pixel_ratio: float  # hardware pixels to one of the system's: 2 on a Retina screen
@@ -70,7 +70,7 @@ class Display(Protocol):
         ...
 
     def forget_keys(self) -> None:
-        """Never report the presses made so far."""
+        """Discard all key presses made so far."""
 
 
 class EscapePressed(Exception):
@@ -90,7 +90,10 @@ class Console:
         return self.display.text(self.settings.wording(text, **values))
 
     def pressed(self, names: Collection[str] = (), since_s: float = 0) -> KeyPress | None:
-        """Return the first press of one of these keys since a given time. Raise if Escape came first."""
+        """Return the first press of one of these keys since `since_s`, or None. Raise if Escape came first.
+
+        Call it without arguments just to check for Escape.
+        """
         self._unread.extend(self.display.presses())
         while self._unread:
             press = self._unread.popleft()
@@ -112,7 +115,7 @@ class Console:
         self.wait_for([self.settings.keys.proceed], self.text(text, **values), self.display.now_s())
 
     def show(self, text: str, duration_s: float) -> None:
-        """Show text for a while. Keys pressed meanwhile are left for whoever asks next."""
+        """Show text for a while. Keys pressed meanwhile are kept for the next call of `pressed`."""
         shown, end_s = self.text(text), self.display.now_s() + duration_s
         while self.display.now_s() < end_s:
             shown.draw()

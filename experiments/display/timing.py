@@ -9,8 +9,8 @@ def missed_refreshes(flips_s: np.ndarray, refresh_hz: float) -> np.ndarray:
     A missed refresh delays every later flip. A time stamp that was merely read late does not, so only the
     delay that lasts is counted.
     """
-    delay = (flips_s - flips_s[0]) * refresh_hz - np.arange(len(flips_s))
-    lasting = np.minimum.accumulate(delay[::-1])[::-1]
+    delay_refreshes = (flips_s - flips_s[0]) * refresh_hz - np.arange(len(flips_s))
+    lasting = np.minimum.accumulate(delay_refreshes[::-1])[::-1]
     return np.rint(np.diff(lasting)).astype(int)
 
 

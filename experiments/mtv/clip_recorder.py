@@ -13,11 +13,15 @@ from ..trackers.tracker import Tracker, TrackerError
 from .playback import ShownFrame
 
 _CLOCK_READINGS = 9
-_PIECE_S = 0.5  # the most that a kill can lose
+_SAVE_EVERY_S = 0.5  # also the most gaze that is lost if the process is killed
 
 
 class ClipRecorder:
-    """Make one when the tracker has started. Call `read_clocks`, then `begin` before the first flip, and `close`."""
+    """Records the flips and gaze of one clip.
+
+    Make one once the tracker has started. Call `read_clocks`, then `begin` before the first flip, and `close`
+    at the end.
+    """
 
     def __init__(self, tracker: Tracker, session: Session, sitting: Entry, start: Entry) -> None:
         self._tracker, self._session, self._sitting, self._start = tracker, session, sitting, start
@@ -27,7 +31,10 @@ class ClipRecorder:
         self._n_logged, self._end_s, self._is_complete = 0, 0.0, False
 
     def read_clocks(self) -> None:
-        """Note one instant on the display's clock and the tracker's, from the quickest of some readings."""
+        """Note the same instant on the display's clock and the tracker's.
+
+        The clocks are read several times, and the reading with the shortest round trip is kept.
+        """
         now_s, now_ms = self._tracker.display.now_s, self._tracker.now_ms
         readings = [(now_s(), now_ms(), now_s()) for _ in range(_CLOCK_READINGS)]
         before_s, tracker_ms, after_s = min(readings, key=lambda reading: reading[2] - reading[0])
@@ -44,7 +51,7 @@ class ClipRecorder:
             self._frames.append(frame)
             self._tracker.frame_shown(frame.frame, flip_s)
         self._tracker.poll()
-        if flip_s - self._clocks[-1][0] > _PIECE_S:
+        if flip_s - self._clocks[-1][0] > _SAVE_EVERY_S:
             self.read_clocks()
             if (samples := self._tracker.new_samples()) is not None:
                 self._log.add(*self._timed(self._frames[self._n_logged :]), samples)
@@ -75,11 +82,16 @@ class ClipRecorder:
     def _timed(self, frames: list[ShownFrame]) -> tuple[dict[str, np.ndarray], float]:
         """Return the columns of `Viewing.frames`, and when the last frame went or is due to go."""
         frame, video_ms, flip_s, late = np.reshape(frames, (-1, len(ShownFrame._fields))).T
-        columns = {"frame": frame.astype(int), "video_ms": video_ms, "flip_ms": self._on_tracker(flip_s)}
-        return columns | {"late_refreshes": late.astype(int)}, float(self._on_tracker(np.array(self._end_s)))
+        columns = {"frame": frame.astype(int), "video_ms": video_ms, "flip_ms": self._to_tracker_ms(flip_s)}
+        return columns | {"late_refreshes": late.astype(int)}, float(
+            self._to_tracker_ms(np.array(self._end_s))
+        )
 
-    def _on_tracker(self, display_s: np.ndarray) -> np.ndarray:
-        """Convert times by the first and the latest reading of both clocks, so that offset and drift drop out."""
+    def _to_tracker_ms(self, display_s: np.ndarray) -> np.ndarray:
+        """Convert display times to the tracker's clock.
+
+        The line through the first and the latest reading of both clocks corrects for their offset and drift.
+        """
         (first_s, first_ms), (last_s, last_ms) = self._clocks[0], self._clocks[-1]
         ms_per_s = (last_ms - first_ms) / (last_s - first_s) if last_s > first_s else 1000
         return (first_ms + (display_s - first_s) * ms_per_s).round(3)

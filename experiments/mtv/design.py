@@ -51,7 +51,10 @@ def read_playlist(folder: PathLike, condition: str = "mtv") -> Playlist:
 
 
 def with_geometry(screen: Screen) -> Screen:
-    """Give an unmeasured screen a usual size. Only for pilots and simulations, whose degrees are nominal."""
+    """Assume a typical size and distance for a screen that was not measured.
+
+    Only for pilots and simulations, where degrees need not be exact.
+    """
     if screen.measured:
         return screen
     width_cm = round(2 * _ASSUMED_DISTANCE_CM * math.tan(math.radians(_ASSUMED_WIDTH_DEG / 2)), 1)
@@ -95,7 +98,7 @@ def new_mtv_session(
 
 
 def check_same_clips(playlist: Playlist, name: SessionName, sessions: list[Session]) -> None:
-    """Refuse clips that differ from those this session began with, or that are new under a name that others saw."""
+    """Refuse clips that have changed since this session began, or since other observers saw them."""
     own = (
         (session, trial) for session in sessions if session.name == name for trial in session.plan["trials"]
     )

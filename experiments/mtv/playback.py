@@ -1,8 +1,8 @@
 """Playing a video on the refresh, with the flip time of every frame.
 
-The policy for late frames: the clip keeps to its clock. Each refresh shows the frame that is due, so after a
-missed refresh one frame comes late, and a frame whose whole turn was missed is skipped. A computer that cannot
-decode fast enough shows the frames late instead.
+A missed refresh does not delay the rest of the clip. Each refresh shows the frame that is due, so only one frame
+comes late, and a frame is skipped if all of its refreshes were missed. A computer that cannot decode fast enough
+shows the frames late instead.
 """
 
 from collections import deque
@@ -45,7 +45,10 @@ def frame_rate_hz(video: Video) -> float:
 
 
 class Decoder:
-    """Decodes a video on a thread that stays about a second ahead, and is so from the start. Close it."""
+    """Decodes a video on a thread, about a second ahead of playback.
+
+    Making one waits until that first second is decoded. Call `close` when done.
+    """
 
     def __init__(self, video: Video, rectangle: Rectangle) -> None:
         width, height = _texture_px(video, rectangle)
@@ -73,7 +76,7 @@ class Decoder:
 
 
 def _texture_px(video: Video, rectangle: Rectangle) -> Size:
-    """The graphics card enlarges well, but aliases when it shrinks."""
+    """Return the smaller of the video's size and the size shown: the graphics card aliases when it shrinks."""
     return min(video.size_px, (rectangle.width_px, rectangle.height_px))
 
 
@@ -86,7 +89,7 @@ class Player:
         self._textures: dict[tuple[Size, Rectangle], Picture] = {}
 
     def texture(self, video: Video, rectangle: Rectangle) -> Picture:
-        """Return the texture for a video, which all of its size share."""
+        """Return the texture for a video. Videos of the same size share one."""
         key = (_texture_px(video, rectangle), rectangle)
         if key not in self._textures:
             self._textures[key] = self._display.new_picture(*key)
@@ -112,8 +115,10 @@ class Player:
         Returns the time of the flip that took the last frame away.
         """
         rig, rate_hz = self._rig, frame_rate_hz(video)
-        # Where the rates all but agree (30 and 59.94), frames stay even, and the clip runs 0.1% slow.
-        step_ms = 1000 / (rate_hz * rig.refreshes_each(rate_hz) if rig.gives(rate_hz) else rig.refresh_hz)
+        # If the rates nearly fit, every frame gets the same number of refreshes. A 30 Hz clip on a 59.94 Hz display
+        # then runs 0.1% slow.
+        nominal_hz = rate_hz * rig.refreshes_each(rate_hz) if rig.gives(rate_hz) else rig.refresh_hz
+        step_ms = 1000 / nominal_hz
         on_screen, upcoming, refresh, previous_s = 0, decoder.take(), 0, None
         with no_garbage_collection():
             while upcoming is not None or refresh < round(video.duration_ms / step_ms):

@@ -73,7 +73,7 @@ def run_session(
                 )
                 with study.planning():
                     record = record or new_mtv_session(study, name, playlist, rig.screen, rig.refresh_hz)
-                problem = _sit(console, connected, record, playlist)
+                problem = _run_sitting(console, connected, record, playlist)
         if record is None:
             return None
         notes = [*playlist.notes, *sittings.update_files(record, write_mtv_files)]
@@ -97,7 +97,7 @@ def _checked_rig(study: Study, window: Display, playlist: Playlist, *, pilot: bo
     return rig
 
 
-def _sit(console: Console, tracker: Tracker, record: Session, playlist: Playlist) -> str | None:
+def _run_sitting(console: Console, tracker: Tracker, record: Session, playlist: Playlist) -> str | None:
     """Show clips until the end or a stop, and return what went wrong with the tracker, if anything."""
     sitting = record.begin_sitting(rig=tracker.rig.record(), tracker=tracker.name, **console.display.facts)
     problems = []
@@ -113,4 +113,4 @@ def _sit(console: Console, tracker: Tracker, record: Session, playlist: Playlist
             tracker.finish()
         except TrackerError as error:
             problems.append(str(error))
-    return next(iter(problems), None)
+    return problems[0] if problems else None

@@ -23,12 +23,10 @@ from .design import Playlist, check_same_clips, new_mtv_session, with_geometry
 _SCREEN_PX = (1920, 1080)
 _REFRESH_HZ = 60.0
 _CLIPS_APART_MS = 3_600_000  # on the simulated tracker's clock
-_SHARPNESS = 4  # the power of saliency to which a cell's chance of being looked at is proportional
+_SALIENCY_EXPONENT = 4  # a cell's chance of being looked at is proportional to its saliency to this power
 
-
-SaliencyOf = Callable[
-    [Path], tuple[np.ndarray, np.ndarray]
-]  # a video's frame onsets in ms, and a map for each
+# Given a video's path, returns its frame onsets in ms and a saliency map for each frame.
+SaliencyOf = Callable[[Path], tuple[np.ndarray, np.ndarray]]
 
 
 def simulate_sessions(
@@ -60,7 +58,7 @@ def simulate_sessions(
         clips_shown = track(playlist.videos.items(), "Simulating gaze")
         for (clip, video), (video_ms, saliency) in zip(clips_shown, timed, strict=True):
             for record, sitting, generator in zip(records, sittings, generators, strict=True):
-                interest = saliency and saliency.interest(saliency_share, generator)
+                interest = saliency.interest(saliency_share, generator) if saliency else None
                 _watch(record, sitting, clip, np.append(video_ms, video.duration_ms), generator, interest)
     shown = pd.concat(map(clip_quality, records), ignore_index=True)
     shown.attrs["notes"] = playlist.notes
@@ -76,7 +74,7 @@ class _Saliency:
     def interest(self, share: float, generator: np.random.Generator) -> Interest:
         def place(time_ms: float) -> tuple[float, float] | None:
             current = self._maps[max(0, np.searchsorted(self.time_ms, time_ms, side="right") - 1)]
-            weights = current.astype(float).ravel() ** _SHARPNESS
+            weights = current.astype(float).ravel() ** _SALIENCY_EXPONENT
             if generator.random() >= share or not weights.any():
                 return None
             row, column = divmod(generator.choice(weights.size, p=weights / weights.sum()), current.shape[1])
@@ -89,10 +87,14 @@ class _Saliency:
 def _onsets_and_saliency(
     videos: Iterable[Video], saliency_share: float, saliency_of: SaliencyOf
 ) -> Iterator[tuple[np.ndarray, _Saliency | None]]:
-    """Yield each video's frame onsets, and its saliency if the eye heeds it. The maps bring the onsets along."""
+    """Yield each video's frame onsets, with its saliency maps if the simulated eye follows them.
+
+    Computing the maps also gives the onsets, so these are only read separately when no maps are needed.
+    """
     if not saliency_share:
         return ((onsets_ms, None) for onsets_ms in parallel_map(Video.onsets_ms, videos))
-    return ((each.time_ms, each) for each in (_Saliency(*saliency_of(video.path)) for video in videos))
+    saliencies = (_Saliency(*saliency_of(video.path)) for video in videos)
+    return ((saliency.time_ms, saliency) for saliency in saliencies)
 
 
 def _watch(
@@ -103,7 +105,7 @@ def _watch(
     generator: np.random.Generator,
     interest: Interest | None,
 ) -> None:
-    """Record one clip, whose frames begin, and whose last frame ends, at `edges_ms`."""
+    """Simulate and record the gaze on one clip. `edges_ms` has each frame's onset, and then the clip's end."""
     number, trial = next((n, t) for n, t in enumerate(record.plan["trials"], start=1) if t["clip"] == clip)
     time_ms = np.arange(-MARGIN_MS, edges_ms[-1] + MARGIN_MS, 1000 / RATE_HZ)
     px_per_deg, start_ms = Screen(**record.plan["screen"]).px_per_deg, number * _CLIPS_APART_MS

@@ -51,12 +51,12 @@ class MtvTask:
             }
             with closing(ClipRecorder(self._tracker, self._session, sitting, start)) as recorder:
                 recorder.read_clocks()
-                self._margin()  # a tracker that fails at once costs no clip
+                self._record_margin()  # before `begin`, so the clip is not used up if the tracker fails at once
                 recorder.begin()
                 self._player.blank()
                 end_s = self._player.play(video, decoder, texture, partial(self._after_flip, recorder))
                 recorder.after_last_flip(end_s)
-                self._margin()
+                self._record_margin()
 
     def _get_ready(self, number: int) -> None:
         """Wait for the participant and a passed drift check, calibrating again whenever asked to."""
@@ -65,11 +65,12 @@ class MtvTask:
         while True:
             press = self._console.wait_for((keys.proceed, keys.recalibrate), ready, self._display.now_s())
             if press.name == keys.proceed and self._tracker.check_drift(number):
-                self._console.pressed()  # an Escape by now costs no clip
+                self._console.pressed()  # check for Escape now, before the clip counts as begun
                 return
             self._calibration = self._tracker.calibrate()
 
-    def _margin(self) -> None:
+    def _record_margin(self) -> None:
+        """Record `MARGIN_MS` of gaze on a blank screen."""
         end_s = self._display.now_s() + MARGIN_MS / 1000
         while self._player.blank() < end_s:
             self._tracker.poll()

@@ -21,9 +21,10 @@ class Planner:
     def __init__(self, study: Study, material: Material, sessions: Iterable[Session]) -> None:
         self._study, self._material = study, material
         self._sessions: list[Session] = []
-        self._given: Counter[tuple[bool, bool, int, str]] = Counter()
+        # How often each sequence has been assigned, by (pilot, simulated, visit, sequence).
+        self._times_assigned: Counter[tuple[bool, bool, int, str]] = Counter()
         for session in sessions:
-            self._note(session)
+            self._add_session(session)
         self._index = {path: index for index, path in enumerate(material.checksums)}
         self._described = {name: facts for one in material.sets for name, facts in one.described().items()}
         self._facts = {
@@ -39,10 +40,10 @@ class Planner:
             ],
         }
 
-    def _note(self, session: Session) -> None:
+    def _add_session(self, session: Session) -> None:
         self._sessions.append(session)
         kind = (session.name.pilot, session.name.simulated, session.plan["visit"])
-        self._given.update((*kind, trial["sequence"]) for trial in session.plan["trials"])
+        self._times_assigned.update((*kind, trial["sequence"]) for trial in session.plan["trials"])
 
     def new_session(self, name: SessionName, **facts: object) -> Session:
         """Write the plan of a session: practice, then one ordering of each sequence, shuffled."""
@@ -62,25 +63,29 @@ class Planner:
             for index in generator.permutation(len(part))
         ]
         session = create_session(self._study, name, trials, visit=visit, **self._facts, **facts)
-        self._note(session)
+        self._add_session(session)
         return session
 
     def _counterbalanced(self, seen: list[str], kind: tuple[bool, bool, int]) -> list[RsvpSequence]:
-        """Choose the ordering that this person has seen least, then that others had least on this visit.
+        """Choose one ordering from each family.
 
-        Ties go to the condition that is rarest in the session, then round in turn: a Latin square.
+        Prefer the ordering that this observer has seen least often, and then the one that others were
+        assigned least often on the same visit. Ties go to the condition that is rarest in this session so
+        far. Any tie that remains is broken by rotating through the orderings, as in a Latin square.
         """
         times_seen, last_seen = Counter(seen), {name: index for index, name in enumerate(seen)}
         in_session: Counter[tuple[bool, str]] = Counter()
         chosen = []
         for number, family in enumerate(self._material.families):
             recency = [last_seen.get(one.name, -1) for one in family]
-            first = (recency.index(max(recency)) + 1 if max(recency) >= 0 else number) % len(family)
+            # The rotation starts after the ordering seen last or, if none was seen, at the family's number.
+            start = recency.index(max(recency)) + 1 if max(recency) >= 0 else number
+            first = start % len(family)
             choice = min(
                 family[first:] + family[:first],
                 key=lambda one: (
                     times_seen[one.name],
-                    self._given[*kind, one.name],
+                    self._times_assigned[*kind, one.name],
                     in_session[one.target_position is None, one.condition],
                 ),
             )
@@ -89,7 +94,7 @@ class Planner:
         return chosen
 
     def _trial(self, sequence: RsvpSequence, *, practice: bool) -> Entry:
-        return {
+        trial = {
             "sequence": sequence.name,
             "source_sequence": sequence.source,
             "condition": sequence.condition,
@@ -99,4 +104,5 @@ class Planner:
             "item": self._material.item(sequence),
             "fingerprint": fingerprint(sequence, self._material.checksums),
             "pictures": [self._index[path] for path in sequence.pictures],
-        } | ({} if practice else self._described[sequence.name])
+        }
+        return trial if practice else trial | self._described[sequence.name]

@@ -54,7 +54,7 @@ class Material:
 
     @cached_property
     def families(self) -> list[list[RsvpSequence]]:
-        """The orderings of each sequence, of which a session shows one."""
+        """The orderings of each sequence. A session shows one ordering from each family."""
         return families(self.sets, self.checksums)
 
     def item(self, sequence: RsvpSequence) -> str:
@@ -63,7 +63,10 @@ class Material:
 
 
 def read_material(sets: Sequence[RsvpSet], study: Study, practice_trials: int = 0) -> Material:
-    """Gather sets, with up to `practice_trials` sequences of the first practice set that lies beside one."""
+    """Gather the sets and their pictures' checksums, with up to `practice_trials` practice sequences.
+
+    These come from the first practice set that is found beside one of the sets.
+    """
     if not sets:
         raise InputError("No set was given. Make one with `surpriselab rsvp make`.")
     sets = [one if _is_on_disk(one) else _saved_in(study, one) for one in sets]
@@ -98,7 +101,7 @@ def _saved_in(study: Study, rsvp_set: RsvpSet) -> RsvpSet:
 
 
 def _balanced(sequences: Sequence[RsvpSequence], count: int) -> tuple[RsvpSequence, ...]:
-    """Take sequences with and without a target in turn."""
+    """Take up to `count` sequences, alternating between those with and without a target."""
     kinds = [[one for one in sequences if bool(one.target_position) == present] for present in (True, False)]
     ranked = sorted(
         ((rank, one) for kind in kinds for rank, one in enumerate(kind)), key=lambda pair: pair[0]
@@ -107,10 +110,10 @@ def _balanced(sequences: Sequence[RsvpSequence], count: int) -> tuple[RsvpSequen
 
 
 def check_same_material(material: Material, name: SessionName, sessions: Sequence[Session]) -> None:
-    """Refuse material that differs from what this session began with, or that is new under a name that others saw."""
+    """Refuse sequences that have changed since this session began, or since other observers saw them."""
     if changed := changed_trial(name, sessions, material.fingerprints, "sequence", "fingerprint"):
         sequence = next(one for one in material.sequences if one.name == changed[1]["sequence"])
-        raise InputError(_change(material, sequence, *changed))
+        raise InputError(_describe_change(material, sequence, *changed))
     for session in sessions:
         if session.name == name:
             _check_resumable(material, session)
@@ -132,7 +135,7 @@ def _check_resumable(material: Material, session: Session) -> None:
             )
 
 
-def _change(material: Material, sequence: RsvpSequence, session: Session, trial: Entry) -> str:
+def _describe_change(material: Material, sequence: RsvpSequence, session: Session, trial: Entry) -> str:
     shown = [session.plan["pictures"][index] for index in trial["pictures"]]
     for path, picture in zip(sequence.pictures, shown, strict=False):
         if path.name == Path(picture["path"]).name and material.checksums[path] != picture["sha256"]:

@@ -14,9 +14,9 @@ MEMORY_BYTES = 600_000_000  # 2,000 pictures of 384x256
 
 
 class PictureStore:
-    """Decodes every picture once, so that a damaged one is found now, and keeps as many as fit.
+    """Decodes every picture before the session, to find damaged ones early, and keeps as many as fit in memory.
 
-    Pictures go by checksum, since the folders may have moved since a session began.
+    Pictures are looked up by checksum, since their folders may have moved since the session began.
     """
 
     def __init__(self, checksums: Mapping[Path, str]) -> None:

@@ -59,12 +59,19 @@ def simulate_sessions(
 
 
 def _sensitivity_z(number: int, seed: int) -> float:
-    """Observers come in opposite pairs, so that even a small group has the hit rate asked for."""
+    """Return an observer's sensitivity, as a standard score.
+
+    Observers come in pairs with opposite scores, so that even a small group has the hit rate asked for.
+    """
     return (-1) ** number * np.random.default_rng([seed, (number + 1) // 2]).normal()
 
 
 def _difficulty_z(material: Material, seed: int) -> np.ndarray:
-    """Deal normal quantiles to the targets by their content, so that one keeps its own in every ordering."""
+    """Return each sequence's target difficulty, as a standard score; 0 without a target.
+
+    The targets are ranked by a hash of their picture and given evenly spaced normal quantiles. A target
+    therefore has the same difficulty in every ordering.
+    """
     items = [material.item(sequence) if sequence.target_position else "" for sequence in material.sequences]
     ranked = sorted(set(items) - {""}, key=lambda item: hashlib.sha256(f"{seed} {item}".encode()).digest())
     scores = dict(zip(ranked, ndtri((np.arange(len(ranked)) + 0.5) / len(ranked)), strict=True))
@@ -72,7 +79,11 @@ def _difficulty_z(material: Material, seed: int) -> np.ndarray:
 
 
 def _masking_z(material: Material, masking_of: MaskingScorer) -> np.ndarray:
-    """Standardise masking on the original sequences with a target, or without any, on all with a target."""
+    """Return each sequence's masking, as a standard score; 0 without a target.
+
+    The mean and standard deviation are those of the original orderings or, if there are fewer than two, of
+    all sequences with a target.
+    """
     present = np.array([sequence.target_position is not None for sequence in material.sequences])
     scores = np.zeros(len(present))
     if present.sum() > 1:
@@ -92,6 +103,7 @@ def _answer(
     seen: Counter[str],
     seed: int,
 ) -> None:
+    """Simulate one observer's responses to all trials of a session, and write them to its journal."""
     trials, generator = record.plan["trials"], record.name.generator(seed).spawn(1)[0]
     shown = traits.loc[[trial["sequence"] for trial in trials]]
     present = np.array([trial["target_position"] is not None for trial in trials])

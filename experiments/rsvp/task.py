@@ -39,7 +39,7 @@ class RsvpTask:
 
     def run(self, sitting: Entry) -> None:
         """Show the remaining trials, or raise `EscapePressed`."""
-        # No other file may stop a session: the journal is the record, and they catch up at the end.
+        # Only the journal is essential. If the BIDS files cannot be written now, they are updated at the end.
         with suppress(OSError, InputError):
             self._events_are_current = write_rsvp_files(self._session).events_are_current
         self._zero_s = self._display.now_s() - sitting["onset_s"]
@@ -60,13 +60,13 @@ class RsvpTask:
                 self._console.show(text.correct if correct else wrong, _FEEDBACK_S)
 
     def _prepare(self, trial: Entry) -> None:
-        """Do the loading and the tidying during the pause before fixation."""
+        """Load the pictures and collect garbage during the pause before fixation."""
         end_s = self._display.flip() + self._settings.pause_ms / 1000
         checksums = [self._session.plan["pictures"][index]["sha256"] for index in trial["pictures"]]
         self._stream.load(self._pictures.pixels(checksums))
         gc.collect()
         self._display.wait(end_s - self._display.now_s())
-        self._console.pressed()  # an Escape by now costs no trial
+        self._console.pressed()  # check for Escape now, before the trial counts as begun
 
     def _trial(self, number: int, trial: Entry, sitting: Entry) -> bool:
         keys, question = self._console.settings.keys, self._console.text(self._settings.text.question)
@@ -79,7 +79,7 @@ class RsvpTask:
         self._session.append(sitting, start)
         self._seen[trial["item"]] += 1
         timing = self._stream.play(trial["focus_position"], then=question)
-        end = start | {"event": "end"} | self._described(timing)
+        end = start | {"event": "end"} | self._timing_fields(timing)
         try:
             press = self._console.wait_for((keys.yes, keys.no), question, since_s=timing.flips_s[0])
         except (EscapePressed, KeyboardInterrupt):
@@ -95,7 +95,7 @@ class RsvpTask:
             self._events_are_current = False
         return press.name == keys.yes
 
-    def _described(self, timing: StreamTiming) -> Entry:
+    def _timing_fields(self, timing: StreamTiming) -> Entry:
         flips_ms = (1000 * (timing.flips_s - timing.flips_s[0])).round(3).tolist()
         return {
             "onset_s": round(timing.flips_s[0] - self._zero_s, 6),

@@ -10,7 +10,7 @@ from .tracker import TrackerError
 
 
 def fetch_missing_files(study: Study, subject: str | None) -> list[Path]:
-    """Copy each file that the study, or one participant, still lacks. The tracker is not called if none is."""
+    """Copy each EDF file that the study, or one participant, still lacks. Connect only if one is missing."""
     wanted = [
         (session, sitting)
         for session in read_sessions(study.root, "mtv")

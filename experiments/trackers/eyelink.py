@@ -64,7 +64,7 @@ class EyeLinkTracker(Tracker):
     def _commands(self) -> list[str]:
         screen, settings = self.rig.screen, self.settings.eyelink
         assert screen.width_cm is not None and screen.distance_cm is not None
-        right_mm = 5 * screen.width_cm
+        right_mm = 5 * screen.width_cm  # half the width, in mm
         top_mm = right_mm * screen.height_px / screen.width_px
         return [
             f"screen_phys_coords = {-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
@@ -102,15 +102,15 @@ class EyeLinkTracker(Tracker):
 
     def start(self, video: Path, rectangle: Rectangle) -> None:
         self._clip = video.name
-        self._place = f"{rectangle.left_px} {rectangle.top_px} {self._as_data_viewer_finds(video)}"
+        self._place = f"{rectangle.left_px} {rectangle.top_px} {self._path_for_data_viewer(video)}"
         self._samples = (array("d"), array("d"))
         self._n_passed_on = [0, 0]
         with self._link.calls() as tracker:
             tracker.setOfflineMode()
             self._link.require(tracker.startRecording(1, 1, 1, 1), "start recording")
 
-    def _as_data_viewer_finds(self, video: Path) -> str:
-        """Return the video's path from the EDF file, or its bare name where no message can hold that."""
+    def _path_for_data_viewer(self, video: Path) -> str:
+        """Return the video's path relative to the EDF file, or just its name if a message cannot hold the path."""
         with suppress(ValueError):  # on another drive
             path = Path(os.path.relpath(video, self.session.folder)).as_posix()
             if path.isascii() and len(path) <= MESSAGE_LIMIT - _FRAME_MESSAGE_HEAD:
@@ -119,11 +119,11 @@ class EyeLinkTracker(Tracker):
 
     def frame_shown(self, frame: int | None, flip_s: float) -> None:
         if frame == 0:
-            self._dated("VIDEO_START", flip_s)
-        self._dated("VIDEO_END" if frame is None else f"!V VFRAME {frame + 1} {self._place}", flip_s)
+            self._send_backdated("VIDEO_START", flip_s)
+        self._send_backdated("VIDEO_END" if frame is None else f"!V VFRAME {frame + 1} {self._place}", flip_s)
 
-    def _dated(self, text: str, flip_s: float) -> None:
-        """Send a message with its delay in front, which readers subtract."""
+    def _send_backdated(self, text: str, flip_s: float) -> None:
+        """Send a message that starts with the ms since the flip. Readers of the EDF file subtract that offset."""
         self._link.message(f"{round(1000 * (self.display.now_s() - flip_s))} {text}")
 
     def poll(self) -> None:
@@ -143,7 +143,7 @@ class EyeLinkTracker(Tracker):
         return self._columns([values[first:] for values, first in zip(self._samples, firsts, strict=True)])
 
     def stop(self, *, completed: bool) -> pd.DataFrame:
-        # The samples are ours by now. If the link has just gone, the next call says so.
+        # We already have the samples, so a lost link can be ignored here. The next call will report it.
         with suppress(TrackerError), self._link.calls() as tracker:
             tracker.stopRecording()
             for name, value in {"clip": self._clip, "completed": int(completed)}.items():
@@ -155,7 +155,7 @@ class EyeLinkTracker(Tracker):
     def _columns(self, values_by_eye: "Sequence[array[float]]") -> dict[str, np.ndarray]:
         parts = [np.array(values).reshape(-1, 4) for values in values_by_eye]
         for part in parts:
-            part[1:, 0] += 0.5 * (np.diff(part[:, 0]) == 0)  # at 2000 Hz two samples can bear one whole ms
+            part[1:, 0] += 0.5 * (np.diff(part[:, 0]) == 0)  # at 2000 Hz, two samples can share a time stamp
         rows = np.concatenate(parts)
         lost = (rows[:, 1:3] == self._pylink.MISSING_DATA).any(axis=1) | (rows[:, 3] <= 0)
         rows[lost, 1:] = np.nan

@@ -46,7 +46,10 @@ def unfetched(session: Session) -> list[Entry]:
 
 
 class Link:
-    """An open connection. After `close` it refuses calls, which pylink would send to the factory address."""
+    """An open connection to an EyeLink.
+
+    After `close` it refuses all calls, because pylink would send them to its default address.
+    """
 
     def __init__(self, address: str) -> None:
         self.pylink, self._address = import_pylink(), address
@@ -89,9 +92,9 @@ class Link:
             tracker.closeDataFile()
 
     def fetch(self, session: Session, sitting: Entry) -> Path:
-        """Copy a sitting's EDF file into the study. Only a whole one gets there."""
+        """Copy a sitting's EDF file into the study, after checking that it arrived whole."""
         name, path = edf_name(session, sitting), edf_path(session, sitting)
-        # In an empty folder it is plain what arrived: pylink picks another name rather than replace a file.
+        # pylink picks another name rather than replace a file. In an empty folder, the only file is the new one.
         with tempfile.TemporaryDirectory() as folder, self.calls() as tracker:
             size = tracker.receiveDataFile(name, str(Path(folder, name)))
             content = next((file.read_bytes() for file in Path(folder).iterdir()), b"")

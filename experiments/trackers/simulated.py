@@ -23,7 +23,7 @@ _DRIFT_DEG = 0.1
 _BLINK_CHANCE = 0.06  # of each fixation: about ten a minute
 _BLINK_MS = 140
 _CENTRE_SD = 0.2  # of the picture's side
-_STRETCH_S = 120  # of gaze, made ahead at a time
+_STRETCH_S = 120  # how much gaze is simulated at a time
 _CLOCK_OFFSET_MS, _CLOCK_RATE = 1_000_000, 1.00005  # no tracker's clock agrees with the display's
 
 # Given a time in ms, returns where to look, as shares of the width and height; or None for no preference.
@@ -89,7 +89,9 @@ def simulate_gaze(
             lost[slice(*np.searchsorted(time_ms, now_ms + fixation_ms + np.array([0, _BLINK_MS])))] = True
             fixation_ms += _BLINK_MS + _SHORTEST_FIXATION_MS
         now_ms += fixation_ms
-        wanted = (interest and interest(now_ms)) or generator.normal(0.5, _CENTRE_SD, 2).clip(0.02, 0.98)
+        wanted = interest(now_ms) if interest else None
+        if not wanted:
+            wanted = generator.normal(0.5, _CENTRE_SD, 2).clip(0.02, 0.98)
         there = corner + size * np.array(wanted)
         amplitude_deg = float(np.hypot(*(there - here))) / px_per_deg
         duration_ms = 21 + 2.2 * amplitude_deg  # the main sequence
@@ -113,7 +115,7 @@ def simulate_gaze(
 
 
 def _noise_deg(time_ms: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """Return a tracker's noise, on top of an eye's slow wandering about the point that it holds."""
+    """Return the tracker's noise plus the eye's slow drift during fixation, as `[sample, xy]`."""
     knots_ms = np.arange(time_ms[0], time_ms[-1] + 1000, 1000)
     drift = [np.interp(time_ms, knots_ms, path) for path in generator.normal(size=(2, len(knots_ms)))]
     return _DRIFT_DEG * np.column_stack(drift) + generator.normal(0, _NOISE_DEG, (len(time_ms), 2))

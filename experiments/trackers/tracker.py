@@ -64,7 +64,7 @@ class Tracker(ABC):
         """Stop recording, and return the samples since `start`, in the form of `Viewing.samples`."""
 
     def begin(self, session: Session, sitting: Entry) -> None:
-        """Get ready to record; files of the tracker's own belong in `session.folder`."""
+        """Get ready to record. If the tracker writes files of its own, they belong in `session.folder`."""
         self.session, self.sitting = session, sitting
 
     def calibrate(self) -> Calibration:
@@ -85,10 +85,11 @@ class Tracker(ABC):
         """Note that a frame (from 0; None for the end) appeared at `flip_s` on the display's clock."""
 
     def new_samples(self) -> Columns | None:
-        """Return the samples since the last call, or since `start`. They are stored at once, and so survive a kill.
+        """Return the samples since the last call, or since `start`.
 
-        It is called twice a second, between two flips, so a dictionary of columns is better than a data frame.
-        `stop` still returns every sample.
+        They are stored at once, so that they survive if the process is killed. This is called twice a second,
+        between two flips, so return a dictionary of columns, which is quicker to make than a data frame.
+        `stop` must still return every sample.
         """
         return None
 
