@@ -17,7 +17,7 @@ Scheduler = Annotated[
 
 
 def say(*lines: str) -> None:
-    """Print lines as they are: users' text is never read as markup."""
+    """Print each line as plain text, so that brackets in a user's text are never read as markup."""
     for line in lines:
         typer.echo(line)
 

@@ -111,7 +111,9 @@ def saccades(
     )
     say(f"{len(result.saccades):,} {'SIMULATED ' if result.simulated else ''}saccades.")
     if len(result.quality):
-        usual, lost = result.quality[["rate_hz", "noise_deg"]].median(), result.quality["lost_share"]
+        rate_hz, noise_deg = result.quality[["rate_hz", "noise_deg"]].median()
+        lost = result.quality["lost_share"]
         worst = f" on average, {lost.max():.1%} at worst" if len(lost) > 1 else ""
-        say(f"{usual['rate_hz']:.0f} Hz, noise {usual['noise_deg']:.3f} deg, {lost.mean():.1%} lost{worst}.")
-    say(*result.notes, f"Wrote {output}{f' and {figure}' if figure else ''}.")
+        say(f"{rate_hz:.0f} Hz, noise {noise_deg:.3f} deg, {lost.mean():.1%} lost{worst}.")
+    written = f"{output} and {figure}" if figure else output
+    say(*result.notes, f"Wrote {written}.")

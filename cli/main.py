@@ -79,15 +79,15 @@ app.add_typer(_group("Correct an ID, or withdraw a participant.", participants.a
 def main() -> None:
     """Run the command line."""
     for threads in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(threads, "1")  # our workers fill the cores, and obey --workers
-    # Sweeping the libraries' objects as they load, and again at exit, would slow every command.
+        os.environ.setdefault(threads, "1")  # extra threads in these libraries would ignore --workers
+    # Garbage collection during the imports, and again at exit, would slow every command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Dask logs tracebacks when its scheduler dies, which we report in one line.
     logging.getLogger("distributed.client").disabled = True
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name
+    for output in (sys.stdout, sys.stderr):
+        if isinstance(output, io.TextIOWrapper):
+            output.reconfigure(errors="backslashreplace")  # a Windows console cannot show every name
     try:
         with showing_progress() if sys.stderr.isatty() else nullcontext():
             app(prog_name="surpriselab")

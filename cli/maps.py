@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..core.notebook import counted
 from ..stimuli.rsvp.timing import PAPER_PICTURE_MS
 from .common import Output, Scheduler, Workers, say
 
@@ -91,9 +92,9 @@ def saliency(
 
 def _say_written(written: "WrittenMaps") -> None:
     stimulus, (rows, columns) = written.stimulus, written.map_shape
-    size, seen = ("{}x{} px".format(*size) for size in (stimulus.size_px, stimulus.model_size_px))
-    scaled = "" if size == seen else f", scaled to {seen}"
-    frames = "1 frame" if written.n_frames == 1 else f"{written.n_frames:,} frames"
+    size, model_size = ("{}x{} px".format(*size) for size in (stimulus.size_px, stimulus.model_size_px))
+    scaled = "" if size == model_size else f", scaled to {model_size}"
+    frames = counted(written.n_frames, "frame")
     say(f"{frames} of {size}{scaled}. Maps of {columns}x{rows} cells: {', '.join(written.names)}.")
     if stimulus.repeats:
         say(f"{len(stimulus.repeats):,} frames are repeats, and have the maps of the frame before.")

@@ -35,7 +35,8 @@ def make(
         workers=workers,
     )
     shuffled = [clip for clip in made.clips.values() if clip.condition == "mtv"]
-    n_cuts, total_s = sum(len(clip.cuts_ms) for clip in shuffled), sum(c.duration_ms for c in shuffled) / 1000
+    n_cuts = sum(len(clip.cuts_ms) for clip in shuffled)
+    total_s = sum(clip.duration_ms for clip in shuffled) / 1000
     say(
         f"{len(shuffled)} MTV-style clips with {n_cuts} jump cuts, and {len(made.clips) - len(shuffled)} "
         f"continuous clips: {total_s:,.0f} s in each condition.",

@@ -56,12 +56,15 @@ def run(
         pilot=pilot,
         confirm_resume=terminal_confirmation(),
     )
-    say(*_described(summary) if summary else ["Stopped before the first clip. Nothing was recorded."])
-    if summary and summary.problem:
+    if summary is None:
+        say("Stopped before the first clip. Nothing was recorded.")
+        return
+    say(*_summary_lines(summary))
+    if summary.problem:
         raise SurpriselabError(summary.problem)
 
 
-def _described(summary: "MtvSummary") -> list[str]:
+def _summary_lines(summary: "MtvSummary") -> list[str]:
     lines = [session_state(summary.name, summary.n_remaining, "clip")]
     lines.append(f"{'gaze lost':>9}  {'validation':>10}  {'late':>5}  {'skipped':>7}  clip")
     for clip in summary.clips.to_dict("records"):
@@ -69,8 +72,10 @@ def _described(summary: "MtvSummary") -> list[str]:
         validation = "none" if math.isnan(error_deg) else f"{error_deg:.2f} deg"
         frames = f"{clip['late_frames']:5.0f}  {clip['skipped_frames']:7.0f}"
         quality = f"{clip['gaze_lost']:9.1%}  {validation:>10}  {frames}"
+        if math.isnan(clip["gaze_lost"]):
+            quality = "no gaze"
         mark = " (cut short)" if clip["interrupted"] else ""
-        lines.append(f"{'no gaze' if math.isnan(clip['gaze_lost']) else quality:37}  {clip['clip']}{mark}")
+        lines.append(f"{quality:37}  {clip['clip']}{mark}")
     return [*lines, *(f"Note: {note}" for note in summary.notes), f"Saved in {summary.folder}"]
 
 
@@ -112,7 +117,8 @@ def fetch(
     """Copy from the EyeLink's PC the EDF files that a crash or a lost link left there."""
     from ..workflows.mtv_run import fetch_edf_files
 
-    say(
-        *[f"Fetched {path}" for path in fetch_edf_files(study, subject=subject)]
-        or ["No EDF file is missing."]
-    )
+    fetched = fetch_edf_files(study, subject=subject)
+    if fetched:
+        say(*(f"Fetched {path}" for path in fetched))
+    else:
+        say("No EDF file is missing.")

@@ -54,6 +54,7 @@ SIMULATED_PREDICTOR = (
 
 
 def _layout(columns: list[str] | None, yes: list[str] | None, no: list[str] | None) -> "ResponseFormat":
+    """Turn --column, --yes and --no into a workflow's `layout` argument."""
     from ..analysis.rsvp.responses import ResponseFormat
 
     names: dict[str, list[str]] = {}
@@ -140,7 +141,8 @@ def train(
     from ..modeling.rsvp.predictors.predictor import UNTESTED
     from ..workflows.rsvp_train import train_rsvp_predictor
 
-    recognisability |= recognition_model is not None
+    if recognition_model is not None:
+        recognisability = True
     variant = Variant(inputs, layers, target_known)
     if not network and (variant != Variant() or runs != RUNS):
         raise InputError(
@@ -216,10 +218,12 @@ def plan(
     )
     expected = ", ".join(f"{name} {rate:.0%}" for name, rate in found.hit_rates.items())
     row = "  {observers:3} observers: effect found in {power:.0%} of {studies} simulated studies"
+    if found.observers:
+        advice = f"Run {found.observers} observers. If the effect is smaller than expected, you need more."
+    else:
+        advice = f"No group of these sizes reaches a power of {power:.0%}. Use more targets, or a larger difference."
     say(
         f"Expecting {expected}, with {found.targets} targets:",
         *(row.format_map(each) for each in found.power.to_dict("records")),
-        f"Run {found.observers} observers. If the effect is smaller than expected, you need more."
-        if found.observers
-        else f"No group of these sizes reaches a power of {power:.0%}. Use more targets, or a larger difference.",
+        advice,
     )

@@ -40,10 +40,13 @@ def run(
     summary = run_rsvp_session(
         sets, subject, session=session, study=study, pilot=pilot, confirm_resume=terminal_confirmation()
     )
-    say(*_described(summary) if summary else ["Stopped before the first trial. Nothing was recorded."])
+    if summary is None:
+        say("Stopped before the first trial. Nothing was recorded.")
+    else:
+        say(*_summary_lines(summary))
 
 
-def _described(summary: "RsvpSummary") -> list[str]:
+def _summary_lines(summary: "RsvpSummary") -> list[str]:
     trials = summary.trials
     timed = trials[trials["timing"].notna()]
     d_prime = "needs trials of both kinds" if summary.d_prime is None else f"{summary.d_prime:.2f}"

@@ -63,9 +63,10 @@ def make(
     say(
         f"{len(made.sequences)} sequences, {n_sequences // 2} with a target from {targets}: {made.path}",
         f"Their pictures, {made.size_px[0]}x{made.size_px[1]} px: {output.with_name(made.picture_folder.name)}",
-        *([f"A practice set: {made.practice_path}"] if made.practice_path else []),
-        *made.notes,
     )
+    if made.practice_path:
+        say(f"A practice set: {made.practice_path}")
+    say(*made.notes)
 
 
 @app.command()
@@ -93,11 +94,13 @@ def score(
     if predictor and scores["hit_rate"].count():
         if scores["predictor_simulated"].any():
             say(SIMULATED_PREDICTOR)
-        say(
-            f"Predicted hit rates run from {scores['hit_rate'].min():.0%} to {scores['hit_rate'].max():.0%}."
-            if scores["predictor_has_skill"].all()
-            else "No skill: this predictor does not reliably beat the base rate, so its hit rates tell you nothing.",
-        )
+        if scores["predictor_has_skill"].all():
+            hit_rates = scores["hit_rate"]
+            say(f"Predicted hit rates run from {hit_rates.min():.0%} to {hit_rates.max():.0%}.")
+        else:
+            say(
+                "No skill: this predictor does not reliably beat the base rate, so its hit rates tell you nothing."
+            )
 
 
 @app.command()
@@ -148,14 +151,15 @@ def reorder(
     )
     if result.predictor:
         outcomes = outcomes.dropna(subset="hit_rate")
-        say(*_promises(result.predictor, outcomes, trusted=trust_predictor))
+        say(*_prediction_lines(result.predictor, outcomes, trusted=trust_predictor))
     if missed := outcomes["out_of_reach"].sum():
         say(
             f"The goal was out of reach for {missed}: they got as close as they could, and are marked out_of_reach."
         )
 
 
-def _promises(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:
+def _prediction_lines(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:
+    """Say how the predicted hit rates changed, and how far the predictor can be trusted."""
     from ..modeling.rsvp.predictors.predictor import UNTESTED
 
     lines = [SIMULATED_PREDICTOR] if predictor.simulated else []

@@ -28,14 +28,17 @@ Observers = Annotated[int, typer.Option(min=1, help="How many observers to simul
 
 
 def terminal_confirmation() -> Callable[[str], bool] | None:
-    """Return a way to ask yes or no, if someone is at a terminal to answer."""
+    """Return a function that asks a yes/no question, or None if nobody is at a terminal to answer."""
     return typer.confirm if sys.stdin is not None and sys.stdin.isatty() else None
 
 
 def session_state(name: "SessionName", n_remaining: int, unit: str) -> str:
     """Say whose session it was, of what kind, and whether it is finished."""
-    unit += "s" * (n_remaining != 1)
-    marks = "SIMULATED " * name.simulated + "PILOT " * name.pilot
+    if n_remaining != 1:
+        unit += "s"
+    marks = "SIMULATED " if name.simulated else ""
+    if name.pilot:
+        marks += "PILOT "
     state = (
         f"stopped with {n_remaining} {unit} to go. The same command resumes it" if n_remaining else "finished"
     )
