@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .errors import InputError
+from .positions import as_index
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ class LabelledArray(np.ndarray):
         for axis, label in chosen.items():
             if axis not in self.labels:
                 raise InputError(f"There is no axis {axis!r}. Choose from: {', '.join(self.labels)}.")
-            if label not in self.labels[axis]:
+            if as_index(label, axis) not in self.labels[axis]:
                 raise InputError(f"There is no {axis} {label!r}. Choose from: {self.labels[axis]}.")
         index = [
             labels.index(chosen[axis]) if axis in chosen else slice(None)
@@ -51,6 +52,8 @@ class LabelledArray(np.ndarray):
         return pd.DataFrame({"value": np.asarray(self).ravel()}, rows).reset_index()
 
     def __getitem__(self, index: Any) -> Any:
+        for each in index if isinstance(index, tuple) else (index,):
+            as_index(each, "An array's index")
         return np.asarray(self)[index]
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:

@@ -12,7 +12,7 @@ _display: ContextVar[ProgressDisplay | None] = ContextVar("progress_display", de
 
 
 def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
-    """Yield `items` while showing a progress bar in the terminal. The bar disappears at the end."""
+    """Yield `items` while showing a progress bar, which a terminal clears at the end."""
     from rich import progress
     from rich.console import Console
 
@@ -22,7 +22,9 @@ def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterat
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    # A notebook can redraw a line of text too. Rich's own bar for notebooks needs ipywidgets.
+    console = Console(stderr=True, force_terminal=True, force_jupyter=False)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         yield from bar.track(items, total=total, description=label)
 
 

@@ -155,7 +155,7 @@ def read_table(
     columns: dict[str, pd.Series] = {}
     for index in loaded:
         key = keys[index]
-        if key in wanted and key in columns and not columns[key].equals(cells[index]):
+        if (key in wanted or frame is not None) and key in columns and not columns[key].equals(cells[index]):
             raise InputError(f"{header.path}: two different columns are named '{key}'. Rename or delete one.")
         columns.setdefault(key, cells[index])
     marks = table_marks(cells.head(ROWS_FOR_MARKS), header.separator) if frame is None else Marks(".")
@@ -178,13 +178,18 @@ def source_folder(source: TableSource) -> Path | None:
     return None if isinstance(source, pd.DataFrame) or not Path(source).is_dir() else Path(source)
 
 
+def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Undo `set_index`: a named index counts as columns."""
+    return frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
+
+
 def _frame_with_header(frame: pd.DataFrame, required: Collection[str]) -> tuple[pd.DataFrame, Header]:
     """Prepare a data frame to be read like a file, and make its header.
 
     A named index becomes columns. Row numbers are kept where possible, so that a user can look up the row of
     an error message with `frame.loc[row]`.
     """
-    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
+    frame = with_index_as_columns(frame)
     if not (frame.index.dtype.kind == "i" and frame.index.is_unique and frame.index.is_monotonic_increasing):
         frame = frame.reset_index(drop=True)
     header = Header(DATA_FRAME, [str(name).strip() for name in frame.columns], ",")

@@ -1,3 +1,4 @@
+from ..core.positions import Position as Position
 from .cuts import find_cuts as find_cuts
 from .mtv.build import MadeClips as MadeClips
 from .mtv.clips import Clip as Clip
@@ -5,7 +6,6 @@ from .mtv.clips import read_clips as read_clips
 from .pictures.reading import fixation_picture as fixation_picture
 from .pictures.reading import read_picture as read_picture
 from .rsvp.made_set import MadeSet as MadeSet
-from .rsvp.positions import Position as Position
 from .rsvp.sequences import RsvpSequence as RsvpSequence
 from .rsvp.sets import RsvpSet as RsvpSet
 from .rsvp_sets import read_set as read_set

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from ..core.arguments import as_tuple
+from ..core.arguments import as_tuple, wording
 from ..core.errors import InputError
 from ..core.files import PathLike, checksum, existing_file, name_of
 from ..core.results import provenance, read_record, sidecar
@@ -31,7 +31,7 @@ def read_set(path: SetSource, *, check_pictures: bool = True) -> RsvpSet:
     Parameters
     ----------
     path
-        A set's file; a data frame with the same columns; a list of sequences; or a set, which is only checked.
+        A set's file; a data frame with the same columns; a list of sequences, which has no further columns; or a set.
         Pictures' paths count from the file's folder or, in a data frame, from the working folder.
     check_pictures
         Refuse a set that names a picture which does not exist.
@@ -76,9 +76,9 @@ def _read_file(path: Path, check_pictures: bool) -> RsvpSet:
 
 def _only_sequences(given: object) -> tuple[RsvpSequence, ...]:
     sequences = as_tuple(given)
-    if others := [type(each).__name__ for each in sequences if not isinstance(each, RsvpSequence)]:
+    if not all(isinstance(each, RsvpSequence) for each in sequences):
         raise InputError(
-            f"A set is a path, a data frame, an RsvpSet or a list of sequences; not {others[0]}."
+            f"A set is a path, a data frame, an RsvpSet or a list of sequences; not a {type(given).__name__}."
         )
     return cast(tuple[RsvpSequence, ...], sequences)
 
@@ -142,7 +142,8 @@ def read_sets(sources: SetSources, *, check_pictures: bool = True) -> list[RsvpS
             if sequence.name in first_seen:
                 raise InputError(
                     f"{one.label}: sequence {sequence.name!r} is also in {first_seen[sequence.name]}. "
-                    "Give each set once, and each sequence a name of its own."
+                    "Give each set once, and each sequence a name of its own. New sets are named after their files"
+                    + wording(python=", or by `name`.", command_line=".")
                 )
             first_seen[sequence.name] = one.label
     return sets

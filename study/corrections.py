@@ -15,9 +15,10 @@ from pathlib import Path
 
 from ..core.arguments import argument
 from ..core.errors import InputError
-from ..core.files import PathLike, is_litter, patiently, write_json, write_text
-from .folder import Study, open_study
-from .participants import move_row_out, rename_row, subjects_on_disk
+from ..core.files import PathLike, is_litter, patiently, readable, write_json, write_text
+from ..core.labels import listed
+from .folder import Study, is_study, open_study
+from .participants import PARTICIPANTS_FILE, move_row_out, rename_row, subjects_on_disk
 from .rsvp.bids import events_text
 from .rsvp.records import joined_trials, trial_table
 from .session_names import SessionName, checked_label
@@ -204,8 +205,7 @@ def withdraw_participant(
     if outside.is_relative_to(root):
         raise InputError(f"{outside}: lies inside the study. Give {argument('to')} a folder outside it.")
     with _undisturbed(opened, subject):
-        found = [*root.glob("sub-*"), *root.glob("sourcedata*/sub-*")]  # with copies, such as "sub-01 (1)"
-        folders = [path for path in found if re.match(rf"sub-{subject}(?![A-Za-z0-9])", path.name)]
+        folders = _folders_of(root, subject)
         if not folders:
             raise InputError(f"{root}: has no sub-{subject}. Check the ID.")
         destination, number = outside / f"sub-{subject}", 1
@@ -218,12 +218,34 @@ def withdraw_participant(
             write_text(root / WITHDRAWN_FOLDER / session.plan_id, "")
         for folder in folders:
             target = destination / folder.relative_to(root)
-            target.parent.mkdir(exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(folder, target)
+    if others := _other_places(root):
+        notes.append(f"These were not changed, and may still hold their data: {listed(others)}.")
     notes.append(
         "Reports and predictors that were made before, backups and an eye tracker's own PC still hold their data."
     )
     return Correction([destination], notes)
+
+
+def _folders_of(root: Path, subject: str) -> list[Path]:
+    """Return a participant's folders, also copies such as `sub-01 (1)` and those that a merge left one level down."""
+    merged = [folder.parent for folder in root.glob("*/sourcedata") if not is_study(folder.parent)]
+    found = {
+        path
+        for top in (root, *merged)
+        for pattern in ("sub-*", "sourcedata*/sub-*")
+        for path in top.glob(pattern)
+    }
+    return sorted(path for path in found if re.match(rf"sub-{subject}(?![A-Za-z0-9])", path.name))
+
+
+def _other_places(root: Path) -> list[str]:
+    """Name copies of the participants' table, and studies inside this one, where an ID may be another person's."""
+    tables = [*root.glob("participants*.tsv"), *root.glob("*/participants*.tsv")]
+    studies = [folder for folder in root.iterdir() if is_study(folder)]
+    others = {*tables, *studies} - {root / PARTICIPANTS_FILE}
+    return sorted(readable(path.relative_to(root).as_posix()) for path in others)
 
 
 def _sessions_of(root: Path, subject: str) -> list[Session]:

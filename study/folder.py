@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.arguments import argument, as_tuple
+from ..core.arguments import argument, as_tuple, wording
 from ..core.errors import InputError
 from ..core.files import PathLike, exclusive, write_text
 from ..core.notebook import Brief
@@ -76,14 +76,18 @@ def open_study(path: PathLike | None = None, *, holding: PathLike | Iterable[Pat
         root = next((up for start in starts for up in (start, *start.parents) if is_study(up)), None)
         if root is None:
             raise InputError(
-                f"{here}: no {SETTINGS_FILE} here or above. Make a study with `surpriselab init DIR`, "
+                f"{here}: no {SETTINGS_FILE} here or above. Make a study with {_how_to_make_one()}, "
                 f"then work inside it or give {argument('study')}."
             )
     else:
         root = Path(path).parent if Path(path).name == SETTINGS_FILE else Path(path)
         if not is_study(root):
-            raise InputError(f"{root}: no {SETTINGS_FILE} here. Make a study with `surpriselab init DIR`.")
+            raise InputError(f"{root}: no {SETTINGS_FILE} here. Make a study with {_how_to_make_one()}.")
     return Study(root.resolve(), read_settings(root / SETTINGS_FILE))
+
+
+def _how_to_make_one() -> str:
+    return wording(python="`study.create_study(folder)`", command_line="`surpriselab init DIR`")
 
 
 def create_study(

@@ -5,10 +5,8 @@ of the frame therefore finds all that the study knows of those trials, such as t
 """
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ..core.files import PathLike
@@ -31,18 +29,6 @@ def study_of(source: object) -> Path | None:
     """Return the study from which a data frame was read, if it was, and the study is still there."""
     study = source.attrs.get(_STUDY) if isinstance(source, pd.DataFrame) else None
     return Path(study) if isinstance(study, str) and is_study(study) else None
-
-
-def recorded_rows(frame: pd.DataFrame, recorded: pd.DataFrame, keys: Sequence[str]) -> np.ndarray | None:
-    """Return, for each row of `frame`, the position of the row in `recorded` that has the same `keys`.
-
-    Returns None if a key column is missing, if a row has no match, or if two rows have the same match.
-    """
-    if not set(keys) <= set(frame.columns):
-        return None
-    row_of = {key: row for row, key in enumerate(recorded[list(keys)].itertuples(index=False, name=None))}
-    rows = [row_of.get(key) for key in frame[list(keys)].itertuples(index=False, name=None)]
-    return None if None in rows or len(set(rows)) < len(rows) else np.array(rows, int)
 
 
 def is_study_source(source: object) -> bool:

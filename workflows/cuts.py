@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.tables import write_table
@@ -12,6 +13,7 @@ from ..stimuli.video.reading import readable_videos
 _KIND = "cuts"
 
 
+@checks_types
 def list_cuts(
     source: PathLike, output: PathLike | None = None, *, workers: int | None = None
 ) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from ..core.argument_types import checks_types
 from ..core.arguments import wording
 from ..core.errors import InputError
 from ..core.files import PathLike, read_json, write_json
@@ -37,6 +38,7 @@ _OBSERVERS = ObserverModel(target_sd=0.5, masking_effect=1.2)
 _HIT_RATES = (0.4, 0.75)
 
 
+@checks_types
 def run_demo(
     folder: PathLike = "surpriselab-demo",
     *,

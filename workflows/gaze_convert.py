@@ -7,10 +7,12 @@ import pandas as pd
 from ..analysis.readers.conversion import Conversion, check_conversion_output, describe_eyes, write_recording
 from ..analysis.readers.read import read_gaze
 from ..analysis.readers.recording import Size
+from ..core.argument_types import checks_types
 from ..core.files import PathLike, checksum
 from ..core.tables import TableSource, source_name
 
 
+@checks_types
 def convert_gaze(
     path: TableSource,
     output: PathLike | None = None,

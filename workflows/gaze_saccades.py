@@ -9,6 +9,7 @@ from ..analysis.readers.conversion import Conversion
 from ..analysis.readers.coordinates import GazeOptions
 from ..analysis.readers.recording import Recording, Size
 from ..analysis.reports.figure_files import check_figure_output, write_figure
+from ..core.argument_types import checks_types
 from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.files import PathLike
@@ -22,6 +23,7 @@ KIND = "saccades"
 _FIGURE_KIND = "gaze quality figure"
 
 
+@checks_types
 def extract_saccades(
     source: SampleSource,
     output: PathLike | None = None,

@@ -6,6 +6,7 @@ from ..analysis.scoring.gaze_data import load_landings
 from ..analysis.scoring.gaze_table import GazeSource, read_gaze_table
 from ..analysis.scoring.model_scores import GazeScores, score_models
 from ..analysis.scoring.models import choose_models
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.tables import write_table
@@ -15,6 +16,7 @@ from ..modeling.learned.model import GazeModelSource
 _KIND = "gaze scores"
 
 
+@checks_types
 def score_gaze(
     table: GazeSource,
     stimuli: PathLike,

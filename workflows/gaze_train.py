@@ -3,6 +3,7 @@
 from ..analysis.scoring.gaze_table import GazeSource
 from ..analysis.scoring.mtv_gaze import load_mtv_gaze
 from ..analysis.scoring.training import train_on_gaze
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.workers import using_workers
@@ -10,6 +11,7 @@ from ..modeling.learned.model import KIND, TrainedModel
 from ..study.inclusion import Inclusion
 
 
+@checks_types
 def train_gaze_model(
     source: GazeSource,
     output: PathLike | None = None,

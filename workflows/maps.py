@@ -1,5 +1,6 @@
 """`surprise` and `saliency`: a stimulus's maps, streamed to disk."""
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..modeling.learned.model import GazeModelSource, load_gaze_model
@@ -10,6 +11,7 @@ from ..stimuli.rsvp.timing import PAPER_PICTURE_MS
 from ..stimuli.stimulus import open_stimulus
 
 
+@checks_types
 def write_surprise(
     source: PathLike,
     output: PathLike | None = None,
@@ -60,6 +62,7 @@ def write_surprise(
         return write_maps(surprise_run(stimulus, preset), output, overlay, overlay_map, statistics)
 
 
+@checks_types
 def write_saliency(
     source: PathLike,
     output: PathLike | None = None,

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..stimuli.mtv.build import MadeClips, build_clips
@@ -9,6 +10,7 @@ from ..stimuli.mtv.render import ClipFormat
 from ..stimuli.video.reading import Size
 
 
+@checks_types
 def make_mtv_clips(
     video_folder: PathLike,
     output: PathLike,

@@ -7,6 +7,7 @@ from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.scoring.gaze_table import GazeSource
 from ..analysis.scoring.models import choose_models
 from ..analysis.scoring.mtv_gaze import load_mtv_gaze
+from ..core.argument_types import checks_types
 from ..core.arguments import as_tuple
 from ..core.files import PathLike
 from ..core.workers import using_workers
@@ -16,6 +17,7 @@ from ..study.inclusion import Inclusion
 _KIND = "MTV report"
 
 
+@checks_types
 def report_mtv(
     data: GazeSource,
     output: PathLike,

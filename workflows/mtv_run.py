@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..experiments import sittings
 from ..experiments.mtv.design import (
@@ -16,12 +17,13 @@ from ..study.folder import open_study
 from ..study.session_names import SessionName
 
 
+@checks_types
 def run_mtv_session(
     clips: PathLike,
-    subject: str,
+    subject: str | int,
     tracker: str | type[Tracker],
     *,
-    session: str = "1",
+    session: str | int = "1",
     study: PathLike | None = None,
     condition: str = "mtv",
     pilot: bool = False,
@@ -64,10 +66,11 @@ def run_mtv_session(
     """
     kind = tracker_class(tracker)
     opened = open_study(study, holding=clips)
-    name = SessionName(subject, session, "mtv", pilot, kind.simulated)
+    name = SessionName(str(subject), str(session), "mtv", pilot, kind.simulated)
     return run_session(opened, name, read_playlist(clips, condition), kind, confirm_resume, display)
 
 
+@checks_types
 def fetch_edf_files(study: PathLike | None = None, *, subject: str | None = None) -> list[Path]:
     """Copy from the EyeLink's PC the EDF files that a crash or a lost link left there.
 

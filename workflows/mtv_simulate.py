@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..experiments.mtv.design import read_playlist
@@ -10,12 +11,13 @@ from ..modeling.maps.stimulus_maps import integrated_saliency
 from ..study.folder import open_study
 
 
+@checks_types
 def simulate_mtv_sessions(
     clips: PathLike,
     observers: int,
     *,
     study: PathLike | None = None,
-    session: str = "1",
+    session: str | int = "1",
     condition: str = "mtv",
     saliency_share: float = 0.5,
     seed: int = 0,
@@ -61,5 +63,5 @@ def simulate_mtv_sessions(
     with using_workers(workers):
         playlist = read_playlist(clips, condition)
         return simulate_sessions(
-            opened, playlist, observers, session, saliency_share, integrated_saliency, seed
+            opened, playlist, observers, str(session), saliency_share, integrated_saliency, seed
         )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike, checksum, name_of
 from ..core.results import check_output
 from ..core.tables import write_table
@@ -14,6 +15,7 @@ from ..stimuli.pictures.reading import list_pictures
 _KIND = "recognisability"
 
 
+@checks_types
 def recognise_pictures(
     folder: PathLike,
     output: PathLike | None = None,

@@ -1,5 +1,6 @@
 """Check a rig before the first participant comes."""
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..experiments.psychopy_display import open_display
 from ..experiments.rig import (
@@ -10,6 +11,7 @@ from ..experiments.sittings import DisplayOpener
 from ..study.folder import open_study
 
 
+@checks_types
 def check_rig(
     study: PathLike | None = None,
     *,

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..modeling.recognition.download import DEFAULT_MODEL
@@ -15,6 +16,7 @@ from ..stimuli.rsvp.set_files import check_set_output
 from ..stimuli.rsvp.set_pictures import picture_folder_of
 
 
+@checks_types
 def make_rsvp_set(
     targets: PathLike,
     distractors: PathLike,

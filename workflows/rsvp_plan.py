@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..analysis.rsvp.planning import RetestPlan, expected_hit_rates, retest_plan
+from ..core.argument_types import checks_types
 from ..core.arguments import as_tuple
 from ..core.files import PathLike
 from ..core.results import check_output
@@ -14,6 +15,7 @@ from ..stimuli.rsvp_sets import SetSources, read_sets
 PLAN_KIND = "RSVP plan"
 
 
+@checks_types
 def plan_retest(
     sets: SetSources = (),
     output: PathLike | None = None,

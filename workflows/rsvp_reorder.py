@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ..core.argument_types import checks_types
 from ..core.errors import InputError
 from ..core.files import PathLike, is_same_file
 from ..core.workers import using_workers
@@ -11,6 +12,7 @@ from ..stimuli.rsvp.set_files import check_set_output
 from ..stimuli.rsvp_sets import SetSource, read_set
 
 
+@checks_types
 def reorder_rsvp_set(
     set_path: SetSource,
     output: PathLike | None = None,

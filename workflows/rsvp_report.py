@@ -4,6 +4,7 @@ from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.page import RsvpReport, report_predictor, rsvp_report
 from ..analysis.rsvp.data import load_rsvp_data
 from ..analysis.rsvp.responses import ResponseFormat
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.tables import TableSource, source_name
 from ..core.workers import using_workers
@@ -14,6 +15,7 @@ from ..study.inclusion import Inclusion
 REPORT_KIND = "RSVP report"
 
 
+@checks_types
 def report_rsvp(
     data: TableSource,
     output: PathLike,

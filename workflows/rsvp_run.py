@@ -1,6 +1,7 @@
 """Run one participant's RSVP session."""
 
 from ..analysis.rsvp.session_summary import RsvpSummary, session_summary
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..experiments import sittings
 from ..experiments.psychopy_display import open_display
@@ -12,11 +13,12 @@ from ..study.rsvp.exposure import views_so_far as views_so_far
 from ..study.session_names import SessionName
 
 
+@checks_types
 def run_rsvp_session(
     sets: SetSources,
-    subject: str,
+    subject: str | int,
     *,
-    session: str = "1",
+    session: str | int = "1",
     study: PathLike | None = None,
     pilot: bool = False,
     confirm_resume: sittings.Confirm | None = None,
@@ -55,7 +57,7 @@ def run_rsvp_session(
     """
     shown = read_sets(sets)
     opened = open_study(study, holding=set_files(shown))
-    name = SessionName(subject, session, "rsvp", pilot=pilot)
+    name = SessionName(str(subject), str(session), "rsvp", pilot=pilot)
     material = read_material(shown, opened, opened.settings.rsvp.practice_trials)
     outcome = run_session(opened, name, material, confirm_resume, display)
     return None if outcome is None else session_summary(*outcome)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.tables import write_table
@@ -14,6 +15,7 @@ from ..stimuli.rsvp_sets import SetSource, read_set
 SCORES_KIND = "RSVP scores"
 
 
+@checks_types
 def score_rsvp_set(
     set_path: SetSource,
     output: PathLike | None = None,
@@ -40,7 +42,7 @@ def score_rsvp_set(
     DataFrame
         A row for each sequence. `masking` is the flankers' mean surprise minus the target's, so positive is hard.
         Without a target it is measured at the decoy, and without either it is missing. The set's own columns
-        follow, as text.
+        follow, as in its `to_frame`.
 
     Examples
     --------

@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 from ..analysis.reports.figure_files import check_figure_output, write_figure
 from ..analysis.reports.rsvp.set_figure import set_figure
+from ..core.argument_types import checks_types
 from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.workers import using_workers
@@ -16,6 +17,7 @@ from ..study.folder import open_study
 FIGURE_KIND = "RSVP figure"
 
 
+@checks_types
 def show_rsvp_sets(
     set_paths: SetSources,
     output: PathLike | None = None,

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..experiments.rsvp.material import read_material
@@ -13,12 +14,13 @@ from ..study.rsvp.exposure import views_so_far as views_so_far
 from ..study.rsvp.observers import ObserverModel
 
 
+@checks_types
 def simulate_rsvp_sessions(
     sets: SetSources,
     observers: int,
     *,
     study: PathLike | None = None,
-    session: str = "1",
+    session: str | int = "1",
     model: ObserverModel | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -60,4 +62,4 @@ def simulate_rsvp_sessions(
     opened, model = open_study(study, holding=set_files(shown)), model or ObserverModel()
     with using_workers(workers):
         material = read_material(shown, opened)
-        return simulate_sessions(opened, material, observers, session, model, sequence_masking, seed)
+        return simulate_sessions(opened, material, observers, str(session), model, sequence_masking, seed)

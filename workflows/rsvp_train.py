@@ -5,6 +5,7 @@ from ..analysis.reports.rsvp.predictor_section import training_report
 from ..analysis.rsvp.data import load_rsvp_data
 from ..analysis.rsvp.responses import ResponseFormat
 from ..analysis.rsvp.training import train_predictor, training_account
+from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.results import check_output
 from ..core.tables import TableSource, source_name
@@ -17,6 +18,7 @@ from ..study.inclusion import Inclusion
 TRAINING_KIND = "RSVP training report"
 
 
+@checks_types
 def train_rsvp_predictor(
     data: TableSource,
     output: PathLike | None = None,
@@ -24,7 +26,7 @@ def train_rsvp_predictor(
     sets: SetSources = (),
     network: Variant | None = None,
     runs: int = RUNS,
-    recognition_model: str | None = None,
+    recognition_model: PathLike | None = None,
     layout: ResponseFormat | None = None,
     include_simulated: bool = False,
     include_pilot: bool = False,
@@ -86,7 +88,9 @@ def train_rsvp_predictor(
     with using_workers(workers, scheduler):
         inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
         loaded = load_rsvp_data(data, shown, inclusion=inclusion, layout=layout)
-        fitted = train_predictor(loaded, network, runs, recognition_model, seed)
+        fitted = train_predictor(
+            loaded, network, runs, str(recognition_model) if recognition_model else None, seed
+        )
     settings = {"data": source_name(data), "sets": set_names(shown), "rate_hz": loaded.rate_hz, "seed": seed}
     predictor, account = as_stored(fitted, settings), training_account(loaded)
     notes = [*account.lines(), *loaded.notes]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ...core.argument_types import checks_types
 from ...core.arguments import argument
 from ...core.errors import InputError
 from ...study.gaze_traces import Trace, eye_traces
@@ -12,7 +13,11 @@ from ..readers.recording import SACCADE_COLUMNS
 from .detection import SaccadeSettings, Scale, detect_saccades
 from .trials import LONGEST_GAP_MS, TRACKED_COLUMNS, overlaps
 
+_SHORTEST_PERIOD_MS = 0.05  # 20 kHz, which is far faster than any eye tracker
+_ROWS_TO_CHECK = 2000
 
+
+@checks_types
 def find_saccades(
     samples: pd.DataFrame, px_per_deg: Scale, eye: str = "best", settings: SaccadeSettings | None = None
 ) -> pd.DataFrame:
@@ -45,7 +50,20 @@ def find_saccades(
     >>> analysis.find_saccades(gaze, px_per_deg=40)["amplitude_deg"].round().tolist()
     [10.0]
     """
+    _check_samples(samples)
     return trace_saccades(chosen_traces(samples, eye), px_per_deg, once=eye != "both", settings=settings)
+
+
+def _check_samples(samples: pd.DataFrame) -> None:
+    """Refuse a table in which the detector would find nothing, or the wrong saccades, without complaint."""
+    cure = "`workflows.extract_saccades` reads other tables, and those of several people."
+    for name in ("time_ms", "x_px", "y_px"):
+        if name not in samples or samples[name].dtype.kind not in "iuf":
+            raise InputError(f"samples needs a column {name} of plain numbers. {cure}")
+    if "observer" in samples and samples["observer"].nunique() > 1:
+        raise InputError(f"samples holds more than one observer. {cure}")
+    if any(trace.period_ms < _SHORTEST_PERIOD_MS for trace in eye_traces(samples.head(_ROWS_TO_CHECK))):
+        raise InputError("samples has time_ms in seconds, it seems. Multiply it by 1000.")
 
 
 def chosen_traces(samples: pd.DataFrame, eye: str) -> list[Trace]:

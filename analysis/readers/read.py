@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...core.argument_types import checks_types
 from ...core.errors import InputError
 from ...core.files import existing_file
 from ...core.tables import DATA_FRAME, LIMIT_MB, TableSource, source_path
@@ -17,6 +18,7 @@ from .reading import Reading
 from .recording import Recording, Size
 
 
+@checks_types
 def read_gaze(
     path: TableSource,
     screen_px: Size | None = None,

@@ -1,7 +1,7 @@
 """The trials of an RSVP analysis, from a study or from tables, joined to the sequences that were shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import readable
 from ...core.labels import label_key, own_names
+from ...core.notebook import counted
 from ...core.tables import TableSource, source_folder, source_path
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...stimuli.rsvp.sets import RsvpSet
@@ -29,6 +30,7 @@ from ...study.inclusion import (
 from ...study.rsvp.exposure import table_exposures
 from ...study.study_frames import study_of
 from . import table_sequences
+from .exported_trials import check_sequences_were_shown, check_trials_are_distinct, is_exported
 from .response_folder import read_responses
 from .responses import ResponseFormat
 from .shown_sequences import sets_on_disk, shown_sequences
@@ -126,12 +128,20 @@ def load_rsvp_data(
     shown = given_sets(sets, check_pictures=False)
     if (folder := source_folder(data)) and is_study(folder):
         return _load_study(read_study_trials(folder), shown, inclusion)
-    if isinstance(data, pd.DataFrame) and (study := study_of(data)) and layout in (None, ResponseFormat()):
-        recorded = read_study_trials(study)
-        if chosen := recorded.as_in(data):
-            return _load_study(chosen, shown, inclusion)
-        shown = shown or sets_on_disk([session for session, _ in recorded.survey.sessions])
-    return _load_tables(data, shown, inclusion, layout)
+    study = study_of(data)
+    if study is None or not isinstance(data, pd.DataFrame):
+        return _load_tables(data, shown, inclusion, layout)
+    recorded = read_study_trials(study)
+    if layout in (None, ResponseFormat()) and (chosen := recorded.as_in(data)):
+        return _load_study(chosen, shown, inclusion)
+    recorded.check_marks_kept(data)
+    shown = shown or sets_on_disk([session for session, _ in recorded.survey.sessions])
+    loaded = _load_tables(data, shown, inclusion, layout)
+    note = (
+        f"The data frame is read as a table of its own, with {counted(len(data), 'row')}. "
+        f"The study that it came from has {counted(len(recorded.trials), 'trial')}."
+    )
+    return replace(loaded, notes=[note, *loaded.notes])
 
 
 def _load_study(recorded: StudyTrials, sets: Sequence[RsvpSet], inclusion: Inclusion) -> RsvpData:
@@ -167,7 +177,16 @@ def _load_tables(
     trials = responses.trials.assign(
         sequence=table_sequences.named_as_in_sets(responses.trials["sequence"], sets)
     )
-    reasons = _exclusions(trials, inclusion, responses.left_out, source_path(source))
+    path, exported = source_path(source), is_exported(responses.own_columns)
+    if exported:
+        check_trials_are_distinct(path, trials, responses.own_columns)
+    if (
+        (exported or study_of(source))
+        and "exposure" in responses.own_columns
+        and "earlier_views" not in trials
+    ):
+        trials["earlier_views"] = pd.to_numeric(responses.own_columns["exposure"], errors="coerce")
+    reasons = _exclusions(trials, inclusion, responses.left_out, path)
     notes = [*responses.notes, *inclusion_notes(trials[reasons == ""])]
     included = table_sequences.completed(trials[reasons == ""], sets, notes)
     sources = (
@@ -184,15 +203,18 @@ def _load_tables(
     sequences = {
         name: pair[0] for name, pair in table_sequences.sequences_by_name(sets).items() if name in names
     }
+    picture_problem = _missing_picture(sequences)
+    if exported and not picture_problem:
+        check_sequences_were_shown(path, trials, responses.own_columns, sequences)
     assumed_hz = inclusion.rate_hz or PAPER_RATE_HZ
     rate_hz = float(included["rate_hz"].median()) if "rate_hz" in included else assumed_hz
     return RsvpData(
-        source_path(source),
+        path,
         analysed,
         listing,
         responses.left_out,
         sequences,
-        _missing_picture(sequences),
+        picture_problem,
         rate_hz,
         notes,
     )

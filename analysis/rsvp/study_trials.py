@@ -1,5 +1,6 @@
 """A study's RSVP trials: all that it holds, or those that a user kept in a data frame."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
@@ -7,13 +8,14 @@ from typing import cast
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.tables import DATA_FRAME, read_table
+from ...core.tables import DATA_FRAME, read_table, with_index_as_columns
 from ...study.inclusion import Account, LeftOut
 from ...study.record_formats import Entry
 from ...study.rsvp.records import TRIAL_TYPES, joined_trials, own_column_names, survey_rsvp
 from ...study.sessions import Session
-from ...study.study_frames import NOT_IN_THE_FRAME, recorded_rows
+from ...study.study_frames import NOT_IN_THE_FRAME
 from ...study.survey import Survey
+from .exported_trials import repeated_trials_error
 
 _TRIAL_KEYS = ("subject", "session", "pilot", "simulated", "trial", "sequence")
 
@@ -40,10 +42,11 @@ class StudyTrials:
 
     def as_in(self, frame: pd.DataFrame) -> "StudyTrials | None":
         """Return the trials that a data frame holds, with its values. None if its rows are not these trials."""
-        rows = recorded_rows(frame, self.trials, _TRIAL_KEYS)
+        frame = with_index_as_columns(frame)
+        rows = _recorded_rows(frame, self.trials)
         if rows is None:
             return None
-        frame = frame.rename(columns=str).set_axis(pd.Index(rows)).sort_index()
+        frame = frame.rename(columns=str).set_axis(pd.Index(rows, dtype=int)).sort_index()
         trials = self.trials.loc[frame.index]
         trials = trials.assign(**_edited(frame, trials))
         if (trials["target_present"] != self.trials["target_present"][frame.index]).any():
@@ -67,6 +70,39 @@ class StudyTrials:
             edited_columns=[name for name in frame.columns if name not in TRIAL_TYPES],
         )
 
+    def check_marks_kept(self, frame: pd.DataFrame) -> None:
+        """Refuse a frame that is read as a table, if it lacks a column without which it would be misread."""
+        trials = self.trials
+        marks = {name: bool(trials[name].any()) for name in ("simulated", "pilot", "practice", "exposure")}
+        marks["timing_ok"] = not trials["timing_ok"].all()
+        present = with_index_as_columns(frame).columns
+        if lost := [name for name, is_needed in marks.items() if is_needed and name not in present]:
+            raise InputError(
+                f"{DATA_FRAME}: its rows cannot be matched to the trials of its study, so it needs these "
+                f"columns of `read_rsvp_trials` too: {', '.join(lost)}."
+            )
+
+
+def _recorded_rows(frame: pd.DataFrame, recorded: pd.DataFrame) -> list[int] | None:
+    """Return which recorded trial each row of a frame is, or None if some row is none of them."""
+    keys = [name for name in _TRIAL_KEYS if name in frame.columns]
+    if not {"subject", "sequence"} <= set(keys):
+        return None
+    rows_of = defaultdict(list)
+    for row, key in enumerate(recorded[keys].itertuples(index=False, name=None)):
+        rows_of[key].append(row)
+    matches = [rows_of[key] for key in frame[keys].itertuples(index=False, name=None)]
+    if not all(matches):
+        return None
+    if any(len(rows) > 1 for rows in matches):
+        absent = ", ".join(name for name in _TRIAL_KEYS if name not in keys)
+        raise InputError(
+            f"{DATA_FRAME}: some of its rows could be several of the study's trials. Keep {absent} too."
+        )
+    if len({rows[0] for rows in matches}) < len(matches):
+        raise repeated_trials_error(DATA_FRAME)
+    return [rows[0] for rows in matches]
+
 
 def read_study_trials(study: Path) -> StudyTrials:
     """Read all the RSVP trials of a study."""
@@ -84,7 +120,7 @@ def _edited(frame: pd.DataFrame, recorded: pd.DataFrame) -> dict[str, pd.Series]
     """
     columns = {name: frame[name] for name in frame.columns if name not in TRIAL_TYPES}
     changed = [name for name in TRIAL_TYPES if name in frame and not frame[name].equals(recorded[name])]
-    table = read_table(frame[list(dict.fromkeys(["trial", *changed]))])
+    table = read_table(frame[list(dict.fromkeys(["subject", *changed]))])
     for name in changed:
         kind = TRIAL_TYPES[name]
         if kind in ("bool", "boolean"):

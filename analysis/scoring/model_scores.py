@@ -57,6 +57,8 @@ class GazeScores(Brief):
 
     def _summary(self) -> str:
         scored = f"{counted(len(self.table), 'model')} on {counted(len(self.scoreboard.saccades), 'saccade')}"
+        if n_left_out := sum(self.left_out.values()):
+            scored += f", with {counted(n_left_out, 'row')} left out"
         doh = ", ".join(f"{row['model']} {row['doh']:.1f}" for row in self.table.to_dict("records"))
         return marked(f"{with_notes(scored, len(self.notes))}\nDOH: {doh}", simulated=self.simulated)
 

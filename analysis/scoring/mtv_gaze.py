@@ -9,6 +9,7 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.errors import InputError
 from ...core.files import PathLike
+from ...core.labels import listed
 from ...core.progress import track
 from ...core.tables import source_path
 from ...core.workers import parallel_map
@@ -65,6 +66,11 @@ def load_mtv_gaze(
         if stimuli is None:
             raise InputError(
                 f"{table.path}: a table needs its videos. Give their folder with {argument('stimuli')}."
+            )
+        has_group = (table.events["group"] != "").groupby(table.events["observer"]).any()
+        if has_group.any() and not has_group.all():
+            notes.append(
+                f"The table gives no group for {listed(has_group.index[~has_group])}, so no group includes them."
             )
         data = load_landings(table, stimuli, px_per_deg=px_per_deg)
     videos = {name: stimulus.path for name, stimulus in data.stimuli.items() if stimulus.is_video}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.arguments import as_tuple
 from ...core.notebook import Brief, counted
 from .intervals import Bootstrap, Estimate
 from .metrics import N_BINS, SaccadeScores
@@ -88,8 +89,9 @@ class Scoreboard(Brief):
             tables.append(_differences(difference, first=first, second=second, model=list(self.models)))
         return pd.concat(tables, ignore_index=True)
 
-    def compare(self, first: Sequence[str], second: Sequence[str]) -> pd.DataFrame:
+    def compare(self, first: str | Sequence[str], second: str | Sequence[str]) -> pd.DataFrame:
         """Return the mean DOH of the `first` models minus that of the `second`, paired by saccade."""
+        first, second = as_tuple(first), as_tuple(second)
         shifts = pd.DataFrame(self._shifts, columns=list(self.models))
         gaps = shifts[list(first)].mean(axis=1) - shifts[list(second)].mean(axis=1)
         difference = self._bootstrap.estimate(gaps.to_numpy()[:, None], self._ideal_shift)

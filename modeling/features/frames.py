@@ -27,7 +27,6 @@ class FrameBlock:
     flicker_fractions: np.ndarray  # for each frame, how far the flicker reference moves toward the one before
     previous: np.ndarray  # the frame before the block
     flicker_reference: np.ndarray | None  # None: it is the previous frame
-    is_first: bool
 
 
 def checked_frame(frame: object, shape: tuple[int, ...] | None = None) -> np.ndarray:
@@ -76,7 +75,7 @@ def frame_blocks(frames: Iterable[TimedFrame], *, with_flicker: bool) -> Iterato
         fractions = np.minimum(1, gaps_ms / _FLICKER_MEMORY_MS).astype(np.float32)
         reference = _reference_after(last) if last and with_flicker and fractions[0] < 1 else None
         pixels = [checked_frame(frame, previous.shape) for frame, _ in batch]
-        last = FrameBlock(pixels, fractions, previous, reference, is_first=last is None)
+        last = FrameBlock(pixels, fractions, previous, reference)
         last_time_ms = batch[-1][1]
         yield last
 

@@ -96,9 +96,10 @@ class TrainedModel(Brief):
     notes: tuple[str, ...]
     record: Mapping[str, Any]
 
-    def write(self, path: PathLike) -> None:
-        """Write the model as JSON."""
+    def write(self, path: PathLike) -> "TrainedModel":
+        """Write the model as JSON, and return it."""
         write_json(check_output(path, KIND, record_path=path), self.record)
+        return self
 
     def _summary(self) -> str:
         fitted = f"fitted to {counted(self.n_saccades, 'saccade')} on {counted(len(self.footage), 'piece')} of footage"

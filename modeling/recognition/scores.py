@@ -8,6 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ...core import cache
+from ...core.argument_types import checks_types
 from ...core.arguments import as_tuple
 from ...core.errors import InputError
 from ...core.files import PathLike, checksum, existing_file
@@ -25,6 +26,7 @@ _BATCH = 8
 _LONGEST_SIDE_PX = 640  # far more than the network sees; a large JPEG decodes faster at reduced size
 
 
+@checks_types
 def score_pictures(
     paths: PathLike | Sequence[PathLike], model: PathLike = DEFAULT_MODEL, *, workers: int | None = None
 ) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.labelled import LabelledArray, labelled
 from ...core.notebook import Brief, counted
+from ...core.positions import as_index
 from ...stimuli.pictures.reading import fixation_picture
-from ...stimuli.rsvp.positions import as_index
 from ...stimuli.rsvp.timing import FIXATION_BEFORE_MS, FIXATION_FRAMES_AFTER, PAPER_PICTURE_MS
 from ..features.frames import Maps, frame_blocks
 from ..frame_statistics import STATISTICS, map_statistics

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.argument_types import checks_types
 from ...core.errors import InputError
-from ...stimuli.rsvp.positions import as_index
+from ...core.positions import as_index
 
 EVALUATIONS = 500
 
@@ -27,6 +28,7 @@ class Ordering:
     evaluations: int
 
 
+@checks_types
 def search_order(
     objective: Objective,
     length: int,

@@ -28,5 +28,5 @@ def set_scores(rsvp_set: RsvpSet, predictor: Predictor | None) -> pd.DataFrame:
         )
     # Hit rates that a reordering stored in the set are renamed, so that nobody takes them for this predictor's.
     ours = [*scores.columns, *HIT_RATE_COLUMNS]
-    own = rsvp_set.extra_columns
+    own = rsvp_set.typed_columns()
     return scores.join(own.rename(columns=own_names(own.columns, ours, "set")))

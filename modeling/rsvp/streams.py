@@ -77,6 +77,8 @@ def load_stream(sequence: RsvpSequence, settings: SurpriseSettings = PRESETS["rs
     >>> stream.statistics(range(20), 0, 19)
     <LabelledArray [frame: 20, feature: 8, statistic: 7] of float64>
     """
+    if not isinstance(sequence, RsvpSequence):
+        raise InputError("load_stream takes one sequence of a set, such as read_set(path)[0].")
     loaded = [_load_picture(path, current_checksum(path), settings) for path in sequence.pictures]
     size = loaded[0][0]
     for path, (other, _) in zip(sequence.pictures, loaded, strict=True):

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import InputError
 from ...core.notebook import Brief
-from .positions import Pictures, Position
+from ...core.positions import Position, as_index
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +31,7 @@ class RsvpSequence(Brief):
     condition: str = "original"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "pictures", Pictures(self.pictures))
+        object.__setattr__(self, "pictures", _Pictures(self.pictures))
         for name in ("target_position", "decoy_position"):
             if (position := getattr(self, name)) is not None:
                 if not 1 <= position <= len(self.pictures):
@@ -61,3 +62,12 @@ class RsvpSequence(Brief):
     def _summary(self) -> str:
         target = f"target at position {self.target_position}" if self.target_position else "no target"
         return f"{self.name}, {self.condition}, {len(self.pictures)} pictures, {target}"
+
+
+class _Pictures(tuple[Path, ...]):
+    """A sequence's pictures: a tuple that cannot be indexed with a `Position`."""
+
+    __slots__ = ()
+
+    def __getitem__(self, index: Any) -> Any:
+        return super().__getitem__(as_index(index, "An index into pictures"))

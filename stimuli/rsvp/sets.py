@@ -1,7 +1,7 @@
 """An RSVP set: sequences, with any further columns that describe them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -65,17 +65,34 @@ class RsvpSet(Brief):
     def __getitem__(self, which: slice | list[Any] | np.ndarray | pd.Series) -> "RsvpSet": ...
     def __getitem__(self, which: Any) -> "RsvpSequence | RsvpSet":
         if isinstance(which, int | np.integer):
+            if not -len(self) <= which < len(self):
+                raise IndexError(f"This set's indices run from 0 to {len(self) - 1}, so there is no {which}.")
             return self.sequences[which]
         if isinstance(which, str):
             return self[[which]][0]
-        rows = np.arange(len(self))[which if isinstance(which, slice) else self._rows(list(which))]
+        rows = np.arange(len(self))[which if isinstance(which, slice) else self._rows(which)]
+        if len(set(rows)) < len(rows):
+            raise InputError(f"{self.label}: this picks a sequence twice. A mask must hold True and False.")
         table = replace(self.table, path=_UNWRITTEN, cells=self.table.cells.iloc[rows].reset_index(drop=True))
         return RsvpSet(
             sequences=tuple(self.sequences[row] for row in rows), table=table, settings=self.origin
         )
 
-    def _rows(self, which: list[Any]) -> list[Any]:
+    def __contains__(self, sequence: object) -> bool:
+        return any(sequence in (one, one.name) for one in self)
+
+    def _rows(self, which: Iterable[Any]) -> list[Any]:
+        """Turn names into indices. A mask from a data frame is matched by its index, as pandas would match it."""
         row_of = {sequence.name: row for row, sequence in enumerate(self)}
+        if isinstance(which, pd.Series) and which.dtype.kind == "b":
+            labels = list(row_of) if set(which.index) == set(row_of) else range(len(self))
+            if len(which) != len(self) or set(which.index) != set(labels):
+                raise InputError(
+                    f"{self.label}: this mask is not from a table of this set's sequences. Pick them by name, "
+                    'as in a_set[table["sequence"]].'
+                )
+            return which.reindex(labels).fillna(False).tolist()
+        which = list(which)
         if unknown := [name for name in which if isinstance(name, str) and name not in row_of]:
             raise InputError(f"{self.label}: has no sequence {unknown[0]!r}. Check the name.")
         return [row_of[each] if isinstance(each, str) else each for each in which]
@@ -123,12 +140,18 @@ class RsvpSet(Brief):
         It has the columns of the set's file, with the pictures' whole paths. The columns that a reordering
         added hold numbers, and your own hold text, as it was typed.
         """
+        return self._without_unnamed_conditions(
+            sequence_table(self.sequences, self.typed_columns(), Path.as_posix)
+        )
+
+    def typed_columns(self) -> pd.DataFrame:
+        """Return `extra_columns`, with numbers and booleans in those that a reordering added."""
         extra = self.extra_columns
         for name in extra.columns.intersection([*_FLAG_COLUMNS, *_NUMBER_COLUMNS]):
             with suppress(InputError):  # a lab's own column of that name may hold something else
                 read = self.table.booleans if name in _FLAG_COLUMNS else self.table.numbers
                 extra[name] = read(name).array
-        return self._without_unnamed_conditions(sequence_table(self.sequences, extra, Path.as_posix))
+        return extra
 
     def write(self, path: PathLike, *, overwrite: bool = False) -> Self:
         """Write the set as CSV, with its record beside it, and return it with its new `path`.
@@ -150,6 +173,8 @@ class RsvpSet(Brief):
 
     def file_table(self, path: PathLike, *, overwrite: bool) -> pd.DataFrame:
         """Return the table that `write` would put at `path`, or raise the error that it would."""
+        if not self.sequences:
+            raise InputError(f"{path}: the set has no sequences to write. Check how it was filtered.")
         sequences = with_copies(self.sequences, self._copies_from_cache(path))
         table = self._without_unnamed_conditions(set_table(sequences, path, self.extra_columns))
         check_set_output(path, table, overwrite=overwrite)

@@ -34,9 +34,10 @@ def opened(path: Path, *, ignore_edits: bool = False) -> Iterator[tuple[InputCon
             streams = [s for s in file.streams.video if not s.disposition & Disposition.attached_pic]
             if not streams:
                 raise InputError(f"{path}: holds no video, only sound or data. Give a file with pictures.")
-            if streams[0].codec_context is None:
+            main = max(streams, key=lambda stream: bool(stream.disposition & Disposition.default))
+            if main.codec_context is None:
                 raise InputError(f"{path}: its video codec is unknown. Export it as H.264.")
-            yield file, max(streams, key=lambda stream: bool(stream.disposition & Disposition.default))
+            yield file, main
     except PermissionError as error:
         raise InputError(f"{path}: cannot be read. Check its permissions.") from error
     except FFmpegError as error:

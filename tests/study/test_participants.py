@@ -164,3 +164,15 @@ def test_nobody_is_renamed_during_their_session(study):
     sit(study, keys="y")
     with open_study(study).locked("sub-01_ses-1_task-rsvp", ""), pytest.raises(InputError, match="in use"):
         rename_participant("01", "02", study=study)
+
+
+def test_withdrawing_also_moves_records_that_a_merge_left_one_level_down(study, tmp_path):
+    sit(study, "ann")
+    shutil.copytree(study / "sourcedata", study / "laptop" / "sourcedata")
+    shutil.copy(study / "participants.tsv", study / "participants (1).tsv")
+    other_study = new_study(study / "retest")
+    (other_study / "sourcedata" / "sub-ann").mkdir(parents=True)
+    printed = run_command("participant", "withdraw", "ann", "--study", study)
+    assert list(study.rglob("sub-ann")) == [other_study / "sourcedata" / "sub-ann"]
+    assert (tmp_path / "study_withdrawn" / "sub-ann" / "laptop" / "sourcedata" / "sub-ann").is_dir()
+    assert "may still hold their data: participants (1).tsv, retest" in printed

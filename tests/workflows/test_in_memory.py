@@ -14,6 +14,7 @@ from support.fake_display import FakeDisplay
 from support.lab import bids_errors, new_study, write_set
 from support.scoring import moving_square, write_clip
 from surpriselab import analysis, core, modeling, stimuli, study, workflows
+from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.core import InputError
 from surpriselab.core.workers import parallel_map, worker_count
 
@@ -230,3 +231,83 @@ def test_workers_are_chosen_once_for_all_the_work_inside():
     with core.using_workers(3), core.using_workers(None):
         assert threading.get_ident() not in threads_used()
         assert worker_count() == 3 and set(parallel_map(lambda _: worker_count(), range(4))) == {1}
+
+
+def test_a_few_columns_of_a_studys_data_frame_keep_all_that_the_study_knows(recorded, tmp_path):
+    few = study.read_rsvp_trials(recorded).sort_values("response")[["subject", "sequence", "response"]]
+    expected = workflows.report_rsvp(recorded, tmp_path / "report.html")
+    for frame in (few, few.set_index("subject")):
+        report = workflows.report_rsvp(frame, tmp_path / "report.html")
+        assert report["simulated"] and numbers(report) == numbers(expected)
+    with pytest.raises(InputError, match="cannot be matched.*these columns.*: simulated"):
+        workflows.report_rsvp(few.assign(subject="p" + few["subject"]), tmp_path / "report.html")
+
+
+def test_repeated_views_are_told_apart_however_the_rows_are_sorted(tmp_path):
+    path = write_set(new_study(tmp_path))
+    for session in (1, 2):
+        workflows.simulate_rsvp_sessions(path, 2, study=tmp_path, session=session)
+    trials = study.read_rsvp_trials(tmp_path)
+    with pytest.raises(InputError, match="could be several of the study's trials. Keep session"):
+        load_rsvp_data(trials[["subject", "sequence", "response"]])
+    renamed = trials.assign(subject="p" + trials["subject"]).drop(columns="session")[::-1]
+    loaded = load_rsvp_data(renamed)
+    assert loaded.listing["exposure"].tolist() == renamed["exposure"].tolist() == [1] * 8 + [0] * 8
+    assert "is read as a table of its own, with 16 rows" in loaded.notes[0]
+
+
+def test_joined_data_frames_never_merge_two_people_or_count_a_trial_twice(recorded, tmp_path):
+    trials, sets = study.read_rsvp_trials(recorded), sorted(recorded.glob("set*.csv"))
+    others = workflows.simulate_rsvp_sessions(sets, 2, study=new_study(tmp_path), seed=1)
+    for both in (pd.concat([trials, others]), pd.concat([trials, trials])):
+        with pytest.raises(InputError, match="same subject, session and trial twice"):
+            load_rsvp_data(both, sets)
+    both = pd.concat([trials, others.assign(subject="b" + others["subject"])])
+    assert load_rsvp_data(both, sets).trials["subject"].nunique() == 8
+
+
+def test_a_set_with_the_right_names_and_other_orders_is_refused(recorded):
+    trials = study.read_rsvp_trials(recorded).query("condition == 'original'")
+    merged = trials.merge(pd.DataFrame({"subject": trials["subject"].unique(), "group": "a"}))
+    shown = stimuli.read_set(recorded / "set.csv").to_frame()
+    assert load_rsvp_data(merged, shown).picture_problem is None
+    with pytest.raises(InputError, match="was shown with other pictures, or in another order"):
+        load_rsvp_data(merged, shown.rename(columns={"image_01": "image_02", "image_02": "image_01"}))
+
+
+def test_a_reorderings_columns_are_numbers_and_booleans_in_its_scores(recorded):
+    hard = workflows.reorder_rsvp_set(stimuli.read_set(recorded / "set.csv")[:2], masking=5)
+    scores = workflows.score_rsvp_set(hard)
+    assert scores["out_of_reach"].tolist() == [True, True]
+    assert scores["masking_after"].tolist() == pytest.approx(scores["masking"].tolist())
+
+
+def test_gaze_that_is_in_no_group_or_is_not_scored_is_pointed_out(watched, tmp_path):
+    clips, shown = watched
+    saccades = workflows.extract_saccades(shown).saccades
+    saccades["group"] = saccades["observer"].map({"sim01": "a", "sim02": "a", "sim03": "b"})
+    saccades.loc[:2, "end_x_px"] = -5
+    report = workflows.report_mtv(saccades, tmp_path / "report.html", stimuli=clips, models="motion")
+    assert "The table gives no group for sim04, so no group includes them." in report.scores.notes
+    assert "with 3 rows left out" in repr(report)
+    assert report.scores.scoreboard.compare("motion", "centre")["first"].item() == "motion"
+    with pytest.raises(InputError, match="two different columns are named 'end_x_px'"):
+        workflows.score_gaze(pd.concat([saccades[["end_x_px"]] / 2, saccades], axis=1), clips)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda gaze: gaze.assign(time_ms=gaze["time_ms"] / 1000), "in seconds"),
+        (
+            lambda gaze: gaze.assign(time_ms=pd.to_timedelta(gaze["time_ms"], "ms")),
+            "time_ms of plain numbers",
+        ),
+        (lambda gaze: gaze.set_index("time_ms"), "needs a column time_ms"),
+        (lambda gaze: gaze.assign(observer=gaze.index // 250), "more than one observer"),
+    ],
+)
+def test_samples_in_which_the_detector_would_silently_fail_are_refused(edit, message):
+    gaze = pd.DataFrame({"time_ms": np.arange(0, 1000, 2.0), "x_px": 300.0, "y_px": 400.0})
+    with pytest.raises(InputError, match=message):
+        analysis.find_saccades(edit(gaze), 40)

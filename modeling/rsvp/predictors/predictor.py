@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ....core.argument_types import checks_types
 from ....core.errors import InputError
 from ....core.files import PathLike, json_text, name_of, write_json
 from ....core.notebook import Brief, counted, marked, with_notes
@@ -149,6 +150,7 @@ def as_stored(predictor: Predictor, settings: Mapping[str, Any]) -> Predictor:
     return _from_record(json.loads(json_text(record)), None)
 
 
+@checks_types
 def read_predictor(path: PredictorSource) -> Predictor:
     """Read a predictor of hit rates.
 

@@ -34,8 +34,20 @@ def test_indexing_gives_a_sequence_or_a_smaller_set_with_its_own_columns(path):
         whole["set9"]
     with pytest.raises(InputError, match="holds 0 sequences"):
         read_set(whole[:0])
-    with pytest.raises(InputError, match="a name that no other row has"):
-        read_set(whole[[0, 0]])
+    with pytest.raises(InputError, match="no sequences to write"):
+        whole[:0].write(path.with_name("empty.csv"))
+    with pytest.raises(InputError, match="picks a sequence twice"):
+        whole[with_target.astype(int)]
+    assert "set1" in whole and whole[1] in whole and "set9" not in whole
+
+
+def test_a_mask_is_matched_by_its_index_and_a_missing_value_is_false(path):
+    whole = read_set(path)
+    frame = whole.to_frame().sort_values("sequence", ascending=False)
+    for table in (frame, frame.set_index("sequence")):
+        assert names(whole[table["target_position"] < 10]) == ["set0", "set2"]
+    with pytest.raises(InputError, match="mask is not from a table of this set"):
+        whole[2:][frame.head(4)["target_position"] < 10]
 
 
 def test_a_set_survives_its_data_frame_and_another_folder(path, tmp_path, monkeypatch):
@@ -80,6 +92,8 @@ def test_a_position_from_1_never_passes_for_an_index_from_0(path):
         lambda: stream.maps(order, position, position),
         lambda: stream.statistics(order, 0, position),
         lambda: search_order(sum, 20, position, 0),
+        lambda: stream.statistics(order, 0, 19).sel(frame=position),
+        lambda: stream.maps(order, 0, 19)["combined"][position, 0],
     ):
         with pytest.raises(InputError, match="counts from 0, but was given the position 6"):
             slip()

@@ -1,9 +1,6 @@
 """Positions in a sequence count from 1, and Python's indices from 0. One must never pass for the other."""
 
-from pathlib import Path
-from typing import Any
-
-from ...core.errors import InputError
+from .errors import InputError
 
 
 class Position(int):
@@ -17,12 +14,3 @@ def as_index(index: int, name: str) -> int:
             f"{name} counts from 0, but was given the position {index}, which counts from 1. Subtract 1."
         )
     return index
-
-
-class Pictures(tuple[Path, ...]):
-    """A sequence's pictures: a tuple that cannot be indexed with a `Position`."""
-
-    __slots__ = ()
-
-    def __getitem__(self, index: Any) -> Any:
-        return super().__getitem__(as_index(index, "An index into pictures"))
