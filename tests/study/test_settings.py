@@ -18,7 +18,7 @@ def test_init_writes_settings_that_are_found_from_below_and_never_overwritten(tm
 
 
 def test_no_study_says_how_to_make_one(tmp_path):
-    with pytest.raises(InputError, match="no study.toml here. Make a study with `surpriselab init DIR`"):
+    with pytest.raises(InputError, match="no study.toml here. Make a study with `study.create_study"):
         open_study(tmp_path)
 
 
