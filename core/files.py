@@ -163,3 +163,9 @@ def exclusive(lock_path: PathLike, what: str, *, wait_s: float = 0) -> Iterator[
         yield
     finally:
         lock.release()
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Return a key that sorts numbers inside names by value, whatever the case of the letters."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

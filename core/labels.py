@@ -4,7 +4,6 @@ As people type them, `patient`, `Patient` and `patient ` are one name. Conversel
 share a name each need one of their own.
 """
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -67,9 +66,3 @@ def listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     more = f" and {len(distinct) - _MAX_LISTED:,} more" if len(distinct) > _MAX_LISTED else ""
     return ", ".join(distinct[:_MAX_LISTED]) + more
-
-
-def natural_key(name: str) -> tuple[list[str | int], str]:
-    """Return a key that sorts numbers inside names by value, whatever the case of the letters."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

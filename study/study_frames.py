@@ -10,7 +10,6 @@ from pathlib import Path
 import pandas as pd
 
 from ..core.files import PathLike
-from .folder import is_study
 
 CLIP_KEYS = ["subject", "session", "clip"]
 
@@ -28,7 +27,7 @@ def from_study(frame: pd.DataFrame, study: PathLike) -> pd.DataFrame:
 def study_of(source: object) -> Path | None:
     """Return the study from which a data frame was read, if it was, and the study is still there."""
     study = source.attrs.get(_STUDY) if isinstance(source, pd.DataFrame) else None
-    return Path(study) if isinstance(study, str) and is_study(study) else None
+    return Path(study) if isinstance(study, str) and Path(study).is_dir() else None
 
 
 def is_study_source(source: object) -> bool:

@@ -44,12 +44,18 @@ def test_imports_go_one_way(package):
         assert name[0] != "pickle", path
 
 
-def test_the_command_line_starts_without_the_heavy_packages():
-    code = "import sys, surpriselab.cli.main; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.split()
-    assert not {"numpy", "pandas", "numba", "matplotlib", "pydantic", "psychopy"} & set(loaded)
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("cli.main", "numpy pandas numba matplotlib pydantic psychopy"),
+        ("workflows.maps", "pandas matplotlib pydantic"),
+        ("workflows.gaze_saccades", "av matplotlib pydantic polars"),
+    ],
+)
+def test_a_quick_command_starts_without_the_heavy_packages_that_it_does_not_need(module, unwanted):
+    code = f"import sys, surpriselab.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not set(unwanted.split()) & set(loaded.split())
 
 
 def test_only_the_demo_calls_other_workflows():

@@ -7,8 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageOps
 
-from ...core.files import PathLike, atomic_path
-from ...core.labels import natural_key
+from ...core.files import PathLike, atomic_path, natural_key
 from ...core.workers import using_workers
 from ..folders import Cause, Listing, list_folder
 from .colours import BACKGROUND, in_srgb

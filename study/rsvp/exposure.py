@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ...core.labels import natural_key
+from ...core.files import natural_key
 from ..record_formats import Entry
 from ..session_names import SessionName
 from ..sessions import Session
