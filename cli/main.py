@@ -78,7 +78,7 @@ app.add_typer(_group("Correct an ID, or withdraw a participant.", participants.a
 
 def main() -> None:
     """Run the command line."""
-    for threads in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS"):
+    for threads in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
         os.environ.setdefault(threads, "1")  # extra threads in these libraries would ignore --workers
     # Garbage collection during the imports, and again at exit, would slow every command.
     gc.set_threshold(50_000)

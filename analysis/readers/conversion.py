@@ -18,7 +18,7 @@ from .converted import KIND, companion
 from .recording import Recording
 
 _DECIMALS = 4
-_ROWS_AT_ONCE = 1_000_000
+_ROWS_AT_ONCE = 200_000
 _NUMBERS = ("time_ms", "x_px", "y_px", "pupil")
 _RECORDED = ("format", "screen_px", "px_per_deg", "observers_px_per_deg", "notes", "simulated")
 
@@ -88,7 +88,7 @@ def write_recording(
 
 
 def _write_samples(samples: pd.DataFrame, marks: Mapping[str, bool], path: Path) -> None:
-    """Write the samples as CSV with Polars, which is some twenty times as fast as pandas on millions of rows."""
+    """Write the samples as CSV with Polars, which is some ten times as fast as pandas on millions of rows."""
     import polars as pl  # slow to load, and only this needs it
 
     def column(name: str, values: pd.Series) -> pl.Series:

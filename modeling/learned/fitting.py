@@ -11,7 +11,8 @@ from scipy.optimize import minimize
 
 _RIDGE = 0.04  # per unit of squared weight, against the mean log likelihood
 _CHOICES_IN_MEMORY = 5_000_000
-_GRADIENT_TOLERANCE = 1e-6
+# The weights are stored to four decimals. A refit is only scored, so it can stop a step sooner.
+_GRADIENT_TOLERANCE, _REFIT_TOLERANCE = 1e-5, 1e-4
 _CHUNK_SACCADES = 256
 
 
@@ -49,7 +50,7 @@ def fit_weights(controls: np.ndarray, importance: np.ndarray, start: np.ndarray 
         method="trust-exact",
         jac=True,
         hess=lambda weights: evaluated(*weights)[2],
-        options={"gtol": _GRADIENT_TOLERANCE},
+        options={"gtol": _GRADIENT_TOLERANCE if start is None else _REFIT_TOLERANCE},
     ).x
 
 
