@@ -86,6 +86,11 @@ def checksum(path: PathLike) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def text_checksum(text: str) -> str:
+    """Return the `checksum` that a file of this text would have, without writing it."""
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
 def wait_for_disk(file: BinaryIO) -> None:
     """Return when all that was written to a file would survive a power cut."""
     file.flush()

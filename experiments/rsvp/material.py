@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core.arguments import argument
 from ...core.errors import InputError
-from ...core.files import checksum
+from ...core.files import checksum, text_checksum
 from ...core.tables import table_text
 from ...stimuli.rsvp.orderings import families
 from ...stimuli.rsvp.picture_pool import safe_name
@@ -96,7 +96,7 @@ def _saved_in(study: Study, rsvp_set: RsvpSet) -> RsvpSet:
     copy_pictures(copies)
     rsvp_set = replace(rsvp_set, sequences=with_copies(rsvp_set.sequences, copies))
     content = table_text(set_table(rsvp_set.sequences, folder / "set.csv", rsvp_set.extra_columns))
-    digest = hashlib.sha256(content.encode(errors="backslashreplace")).hexdigest()[:8]
+    digest = text_checksum(content)[:8]
     return rsvp_set.write(folder / f"{safe_name(rsvp_set[0].condition) or 'set'}_{digest}.csv")
 
 

@@ -1,6 +1,5 @@
 """Writing a set's file: a row for each sequence, which also loads as a PsychoPy conditions file."""
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -10,7 +9,7 @@ import pandas as pd
 
 from ...core.arguments import argument
 from ...core.errors import InputError
-from ...core.files import PathLike, checksum
+from ...core.files import PathLike, checksum, text_checksum
 from ...core.results import check_output
 from ...core.tables import check_table_name, table_text
 from .sequences import RsvpSequence
@@ -68,7 +67,7 @@ def check_set_output(path: PathLike, table: pd.DataFrame | None = None, *, overw
     path = check_output(check_table_name(path), SET_KIND)
     if table is None or overwrite or not path.exists() or not path.stat().st_size:
         return
-    if checksum(path) != hashlib.sha256(table_text(table).encode()).hexdigest():
+    if checksum(path) != text_checksum(table_text(table)):
         raise InputError(
             f"{path}: holds a different set, which people may have seen. Choose another name, or add "
             f"{argument('overwrite', True)}."

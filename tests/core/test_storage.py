@@ -9,7 +9,7 @@ import pytest
 
 from surpriselab.core import cache
 from surpriselab.core.errors import import_extra
-from surpriselab.core.files import atomic_path, exclusive
+from surpriselab.core.files import atomic_path, checksum, exclusive, text_checksum, write_text
 from surpriselab.core.results import read_record, result_file, sidecar
 from surpriselab.study import InputError, MissingExtraError
 
@@ -18,6 +18,12 @@ from surpriselab.study import InputError, MissingExtraError
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SURPRISELAB_CACHE", str(tmp_path))
     return cache.cache_folder()
+
+
+@pytest.mark.parametrize("text", ["a,b\n1,2\n", "Zoë\r\n", "a file name that is not UTF-8: caf\udce9"])
+def test_the_checksum_of_a_text_is_that_of_its_file(tmp_path, text):
+    write_text(tmp_path / "text", text)
+    assert text_checksum(text) == checksum(tmp_path / "text")
 
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])

@@ -1,6 +1,5 @@
 """A trained predictor of either kind, and its JSON file."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -13,7 +12,7 @@ import pandas as pd
 
 from ....core.argument_types import checks_types
 from ....core.errors import InputError
-from ....core.files import PathLike, json_text, name_of, write_json
+from ....core.files import PathLike, json_text, name_of, text_checksum, write_json
 from ....core.notebook import Brief, counted, marked, with_notes
 from ....core.results import check_output, provenance, read_record
 from .inputs import PROPERTY_PRIORS
@@ -80,8 +79,7 @@ class Predictor(Brief):
     @cached_property
     def origin(self) -> dict[str, str]:
         """What a result records of the predictor that it was made with."""
-        sha256 = hashlib.sha256(json_text(self.record).encode(errors="backslashreplace")).hexdigest()
-        return {"predictor": name_of(self.label), "predictor_sha256": sha256}
+        return {"predictor": name_of(self.label), "predictor_sha256": text_checksum(json_text(self.record))}
 
     def _summary(self) -> str:
         trained = f"Trained on {counted(len(self.trained_on), 'sequence')}. {self.verdict}"
