@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..core.files import PathLike
+from ..core.tables import TableSource, source_path
 
 CLIP_KEYS = ["subject", "session", "clip"]
 
@@ -28,6 +29,11 @@ def study_of(source: object) -> Path | None:
     """Return the study from which a data frame was read, if it was, and the study is still there."""
     study = source.attrs.get(_STUDY) if isinstance(source, pd.DataFrame) else None
     return Path(study) if isinstance(study, str) and Path(study).is_dir() else None
+
+
+def study_folder(source: TableSource) -> Path:
+    """Return the study's folder, for a source that `is_study_source`."""
+    return study_of(source) or source_path(source)
 
 
 def is_study_source(source: object) -> bool:

@@ -25,7 +25,7 @@ _FIGURE_KIND = "gaze quality figure"
 
 @checks_types
 def extract_saccades(
-    source: SampleSource,
+    source: SampleSource | Conversion,
     output: PathLike | None = None,
     *,
     trials: TableSource | None = None,
@@ -89,7 +89,9 @@ def extract_saccades(
         check_output(output, KIND)
     if figure is not None:
         check_figure_output(figure, _FIGURE_KIND)
-    if not isinstance(source, Recording | Conversion) and is_study_source(source):
+    if isinstance(source, Conversion):
+        source = source.recording
+    if not isinstance(source, Recording) and is_study_source(source):
         from ..analysis.gaze.study_saccades import study_saccades  # it loads the video libraries
 
         if trials is not None:

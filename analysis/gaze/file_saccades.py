@@ -20,7 +20,6 @@ from ...core.results import sidecar
 from ...core.tables import TableSource, source_name, source_path
 from ...study.gaze_traces import Trace
 from ...study.screen import Rectangle
-from ..readers.conversion import Conversion
 from ..readers.coordinates import GazeOptions
 from ..readers.read import read_gaze, refuse_only_fixations
 from ..readers.recording import Recording, Scale, Size
@@ -39,7 +38,7 @@ class _Shown(NamedTuple):
     cuts_ms: np.ndarray | None = None
 
 
-SampleSource = TableSource | Recording | Conversion
+SampleSource = TableSource | Recording
 
 
 def file_saccades(
@@ -93,12 +92,10 @@ def file_saccades(
 
 def sample_source_name(source: SampleSource) -> str:
     """Return the name under which a result's record lists the gaze that it was made from."""
-    source = source.recording if isinstance(source, Conversion) else source
     return source_name(source.path if isinstance(source, Recording) else source)
 
 
 def _recording(source: SampleSource, options: GazeOptions) -> Recording:
-    source = source.recording if isinstance(source, Conversion) else source
     if not isinstance(source, Recording):
         source = read_gaze(source, **asdict(options))
     elif options.origin or options.units:
@@ -115,8 +112,7 @@ def _scale(path: Path, recording: Recording, px_per_deg: float | None, notes: li
     if recording.px_per_deg is None:
         raise InputError(
             f"{path}: the file does not tell how many pixels make a degree. Give {argument('px_per_deg')}: "
-            "the screen's "
-            "width in pixels x the viewing distance / the screen's width x 0.01745."
+            "the screen's width in pixels x the viewing distance / the screen's width x 0.01745."
         )
     across, down = recording.px_per_deg
     option = argument("px_per_deg")

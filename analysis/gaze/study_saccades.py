@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...core.files import PathLike, readable
 from ...core.labels import version_names
 from ...core.progress import track
-from ...core.tables import TableSource, source_path
+from ...core.tables import TableSource
 from ...stimuli.cuts import cut_times_ms
 from ...study.folder import is_study
 from ...study.inclusion import (
@@ -25,7 +25,7 @@ from ...study.inclusion import (
 )
 from ...study.mtv.records import ClipReader, ShownClip
 from ...study.mtv.viewings import MissingViewingError
-from ...study.study_frames import CLIP_KEYS, NOT_IN_THE_FRAME, study_of
+from ...study.study_frames import CLIP_KEYS, NOT_IN_THE_FRAME, study_folder
 from ...study.survey import survey_study
 from .detection import SaccadeSettings
 from .found import Found
@@ -48,7 +48,7 @@ def study_saccades(
     `source` is a study, or a data frame of those of its clips to use. With `needs_videos`, a clip
     whose video is not found is left out.
     """
-    study = study_of(source) or source_path(source)
+    study = study_folder(source)
     if not is_study(study):
         raise InputError(f"{study}: this folder is not a study (it has no study.toml). Give a gaze file.")
     survey, reader, found = survey_study(study, "mtv"), ClipReader(stimuli), Found()

@@ -11,13 +11,12 @@ from ...core.errors import InputError
 from ...core.files import PathLike
 from ...core.labels import listed
 from ...core.progress import track
-from ...core.tables import source_path
 from ...core.workers import parallel_map
 from ...stimuli.cuts import cut_times_ms
 from ...stimuli.mtv.clips import clip_of
 from ...study.inclusion import Account, Inclusion, listed_subjects
 from ...study.participants import PARTICIPANTS_FILE, read_groups
-from ...study.study_frames import is_study_source, study_of
+from ...study.study_frames import is_study_source, study_folder
 from ..gaze.found import Saccades, summarised
 from ..gaze.study_saccades import study_saccades
 from ..readers.coordinates import check_px_per_deg
@@ -51,7 +50,7 @@ def load_mtv_gaze(
     trials, account, notes = None, None, []
     if not isinstance(source, Saccades) and is_study_source(source):
         check_px_per_deg(px_per_deg)
-        study = study_of(source) or source_path(source)
+        study = study_folder(source)
         found = study_saccades(source, inclusion, px_per_deg=px_per_deg, stimuli=stimuli, needs_videos=True)
         result = summarised(found)
         trials, account, notes = result.quality, found.account, list(result.notes)
