@@ -19,7 +19,7 @@ def _facts(numbers: dict[str, Any], labels: dict[str, tuple[str, str]]) -> dict[
 
 def behaviour_part(inputs: ReportInputs) -> Part:
     """Describe each observer, and the trials left out."""
-    trials, account, notes = inputs.data.trials, inputs.data.account(), inputs.numbers["notes"]
+    trials, account, notes = inputs.data.trials, inputs.account, inputs.numbers["notes"]
     observers, exclusions = observer_table(trials), exclusion_table(trials)
     overall = {"observers": len(observers)} | performance(trials)
     for name in ("d_prime", "criterion"):  # pooling trials would understate them

@@ -37,10 +37,8 @@ PARTS: dict[str, Callable[[ReportInputs], Part | None]] = {
 
 def rsvp_report(data: RsvpData, predictor: Predictor | None, seed: int) -> Report:
     """Run every analysis, and return the page."""
-    account = data.account()
-    inputs = ReportInputs(
-        data, predictor, seed, {"notes": [*account.lines(), *data.notes], "account": account.record()}
-    )
+    inputs = ReportInputs(data, predictor, seed)
+    inputs.numbers.update(notes=[*inputs.account.lines(), *data.notes], account=inputs.account.record())
     sections = []
     for name, make_part in PARTS.items():
         if part := make_part(inputs):

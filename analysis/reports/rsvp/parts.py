@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ....modeling.rsvp.predictors.predictor import Predictor
+from ....study.inclusion import Account
 from ...rsvp.agreement import answer_matrix
 from ...rsvp.behaviour import usable
 from ...rsvp.data import RsvpData
@@ -23,6 +24,11 @@ class ReportInputs:
     predictor: Predictor | None
     seed: int
     numbers: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def account(self) -> Account:
+        """How many trials were analysed, and why the others were not."""
+        return self.data.account()
 
     @cached_property
     def usable_trials(self) -> pd.DataFrame:
