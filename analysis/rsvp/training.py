@@ -89,8 +89,7 @@ def _answers(loaded: RsvpData) -> _Answers:
     if len(distinct) < LEAST_TARGETS:
         raise InputError(
             f"{loaded.source}: only {len(distinct)} targets have usable answers. Training needs at least "
-            f"{LEAST_TARGETS}, "
-            "and a few hundred to learn much."
+            f"{LEAST_TARGETS}, and a few hundred to learn much."
         )
     counts = Counts(np.bincount(rows, trials["response"]), np.bincount(rows), targets)
     return _Answers(sequences, counts, trials.assign(row=rows))

@@ -109,14 +109,12 @@ def _reordering_model(predictor: Predictor, trust: bool) -> HitRateModel:
     if not isinstance(predictor.model, HitRateModel):
         raise InputError(
             f"{predictor.label}: the paper's network does not tell pictures from order, so it cannot guide "
-            "a reordering. "
-            f"Train without {argument('network')}."
+            f"a reordering. Train without {argument('network')}."
         )
     if not predictor.has_skill and not trust:
         raise InputError(
             f"{predictor.label}: this predictor has no skill: it does not reliably beat the base rate on "
-            "held-out data. "
-            f"Train it on more data, use {argument('to')} or {argument('masking')}, or add "
+            f"held-out data. Train it on more data, use {argument('to')} or {argument('masking')}, or add "
             f"{argument('trust_predictor', True)} to use it anyway."
         )
     return predictor.model

@@ -16,9 +16,8 @@ from ..frame_statistics import STATISTICS, map_statistics
 from ..maps.frame_maps import FrameMaps
 from ..surprise_model import PRESETS, Beliefs, SurpriseSettings, block_inputs
 
-FRAMES_BEFORE = round(
-    FIXATION_BEFORE_MS / PAPER_PICTURE_MS
-)  # how many frames the first fixation screen lasts
+# How many frames the first fixation screen lasts.
+FRAMES_BEFORE = round(FIXATION_BEFORE_MS / PAPER_PICTURE_MS)
 FEATURES = (
     "combined",
     "intensity",

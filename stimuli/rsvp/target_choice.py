@@ -34,8 +34,7 @@ class TargetChoice:
         if difficulty != "balanced" and len(animals) <= count:
             raise InputError(
                 f"{argument('difficulty', difficulty)}: the set uses all {count} targets, so there are none "
-                "to choose from. "
-                "Add photos, or ask for fewer sequences."
+                "to choose from. Add photos, or ask for fewer sequences."
             )
         scores = self._scores(animals, "recognisability")
         chosen = targets_by_difficulty(scores, count, difficulty)
