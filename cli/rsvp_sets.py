@@ -109,9 +109,13 @@ def reorder(
     output: Output,
     to: Annotated[
         Literal["easy", "hard"] | None,
-        typer.Option(case_sensitive=False, help="As easy or as hard as can be."),
+        typer.Option(
+            case_sensitive=False, help="Put the target above both flankers' surprise (easy), or below both."
+        ),
     ] = None,
-    masking: Annotated[float | None, typer.Option(help="Bring every sequence to this masking.")] = None,
+    masking: Annotated[
+        float | None, typer.Option(help="Bring both sides of every sequence to this masking.")
+    ] = None,
     hit_rate: Annotated[
         float | None, typer.Option(help="Bring every sequence to this hit rate, such as 0.4.")
     ] = None,
@@ -122,6 +126,20 @@ def reorder(
             "--trust-predictor", help="Use the predictor even where held-out data did not support it."
         ),
     ] = False,
+    side: Annotated[
+        Literal["forward", "backward"] | None,
+        typer.Option(
+            case_sensitive=False, help="Work on the flanker before (forward) or after, and hold the other."
+        ),
+    ] = None,
+    match: Annotated[
+        list[str] | None,
+        typer.Option(metavar="contrast,luminance", help="Keep these around the target as in random orders."),
+    ] = None,
+    condition: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What to call the new orders.", show_default="from the goal"),
+    ] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     workers: Workers = None,
@@ -138,6 +156,9 @@ def reorder(
         hit_rate=hit_rate,
         predictor=predictor,
         trust_predictor=trust_predictor,
+        side=side,
+        match=match or (),
+        condition=condition,
         seed=seed,
         overwrite=overwrite,
         workers=workers,
@@ -147,15 +168,24 @@ def reorder(
     resumed = f" ({result.n_resumed} resumed from an earlier run)" if result.n_resumed else ""
     say(
         f"Reordered {len(outcomes)} sequences{resumed}: {output}",
-        f"Mean masking went from {outcomes['masking_before'].mean():+.4f} to {outcomes['masking_after'].mean():+.4f}.",
+        (
+            "Mean masking went from {masking_before:+.4f} to {masking_after:+.4f} (forward "
+            "{forward_masking_before:+.4f} "
+            "to {forward_masking_after:+.4f}, backward {backward_masking_before:+.4f} to "
+            "{backward_masking_after:+.4f})."
+        ).format_map(outcomes.mean()),
     )
     if result.predictor:
         outcomes = outcomes.dropna(subset="hit_rate")
         say(*_prediction_lines(result.predictor, outcomes, trusted=trust_predictor))
     if missed := outcomes["out_of_reach"].sum():
-        say(
-            f"The goal was out of reach for {missed}: they got as close as they could, and are marked out_of_reach."
+        instead = (
+            "have the most extreme masking that was found"
+            if to and not match
+            else "got as close as they could"
         )
+        say(f"The goal was out of reach for {missed}: they {instead}, and are marked out_of_reach.")
+    say(*result.audit.lines())
 
 
 def _prediction_lines(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:
@@ -166,7 +196,7 @@ def _prediction_lines(predictor: "Predictor", outcomes: "pd.DataFrame", *, trust
     if not predictor.order_matters and not trusted:
         return [
             *lines,
-            "The predictor found no effect of order, so it promises no change: every order is kept.",
+            "The predictor found no effect of order, so it promises no change.",
         ]
     if len(outcomes):
         before, after = outcomes[["hit_rate_before", "hit_rate"]].mean()

@@ -6,6 +6,8 @@ from .learned.model import load_gaze_model as load_gaze_model
 from .maps.frame_maps import FrameMaps as FrameMaps
 from .maps.writing import WrittenMaps as WrittenMaps
 from .recognition.scores import score_pictures as score_pictures
+from .rsvp.audit import Audit as Audit
+from .rsvp.masking import Sides as Sides
 from .rsvp.masking import Stream as Stream
 from .rsvp.predictors.paper import Variant as Variant
 from .rsvp.predictors.predictor import Predictor as Predictor

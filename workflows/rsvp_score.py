@@ -41,6 +41,7 @@ def score_rsvp_set(
     -------
     DataFrame
         A row for each sequence. `masking` is the flankers' mean surprise minus the target's, so positive is hard.
+        `forward_masking` and `backward_masking` are the same for the flanker before and the flanker after alone.
         Without a target it is measured at the decoy, and without either it is missing. The set's own columns
         follow, as in its `to_frame`.
 

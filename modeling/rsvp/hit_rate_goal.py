@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 
 from ...core.arguments import argument
-from ...core.cache import Arrays
 from ...core.errors import InputError
 from ...core.snapshot import current_checksum
 from ...stimuli.rsvp.orderings import family_key
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...stimuli.rsvp.sets import HIT_RATE_COLUMNS
+from .candidates import Candidates, Rating
 from .hit_rates import predictor_for, sequence_inputs
-from .masking import Stream
 from .predictors.inputs import Inputs, window
 from .predictors.model import HitRateModel
 from .predictors.predictor import Predictor, PredictorSource
-from .search import search_order
+from .search import Order
 
 HIT_RATE_TOLERANCE = 0.015
 
 _SEARCH_TOLERANCE = 0.025  # in log odds, which is under one percentage point of hit rate
+_UNIT = 0.5  # about what a shuffle does to the log odds
 _EVALUATIONS = 250  # enough for the dozen places nearest the target; a longer search rarely helps
 
 
@@ -41,24 +41,18 @@ class HitRateGoal:
         """The name of the condition that meets this goal."""
         return f"hit_rate_{self.hit_rate:g}"
 
-    def search(self, seed: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
-        """Return the `order` nearest to the goal, and the masking before and after."""
-        focus, (first, last) = sequence.focus_index, self.model.lags
-        found = search_order(
-            lambda order: float(self.model.order_score(window(stream, order, focus, first, last))),
-            len(stream),
-            focus,
-            self.needed[family_key([current_checksum(path) for path in sequence.pictures], focus)],
-            tolerance=_SEARCH_TOLERANCE,
-            frames_after=last,
-            evaluations=_EVALUATIONS,
-            seed=seed,
-        )
-        return {
-            "order": np.array(found.order),
-            "masking_before": np.array(stream.masking(range(len(stream)), focus)),
-            "masking_after": np.array(stream.masking(found.order, focus)),
-        }
+    def explore(self, candidates: Candidates) -> None:
+        """Search one sequence's orders."""
+        stream, focus, (first, last) = candidates.stream, candidates.focus, self.model.lags
+        needed = self.needed[
+            family_key([current_checksum(path) for path in candidates.sequence.pictures], focus)
+        ]
+
+        def rate(order: Order) -> Rating:
+            miss = abs(float(self.model.order_score(window(stream, order, focus, first, last))) - needed)
+            return Rating(miss <= _SEARCH_TOLERANCE, -miss / _UNIT)
+
+        candidates.search(rate, until_reached=True, frames_after=last, evaluations=_EVALUATIONS)
 
 
 class HitRateTask:

@@ -15,6 +15,7 @@ from ..features.frames import Maps, frame_blocks
 from ..frame_statistics import STATISTICS, map_statistics
 from ..maps.frame_maps import FrameMaps
 from ..surprise_model import PRESETS, Beliefs, SurpriseSettings, block_inputs
+from .appearance import APPEARANCE, appearance_of
 
 # How many frames the first fixation screen lasts.
 FRAMES_BEFORE = round(FIXATION_BEFORE_MS / PAPER_PICTURE_MS)
@@ -35,12 +36,26 @@ class PictureFeatures(NamedTuple):
 
     inputs: np.ndarray  # [own or neighbourhood mean, leaf x level pair, cell], with the background added
     variance: np.ndarray  # [y, x]
+    appearance: np.ndarray  # luminance and contrast
+    miniature: np.ndarray  # grey levels
+
+
+class Sides(NamedTuple):
+    """The combined surprise of the picture before the target, and of the one after it, each less the target's."""
+
+    forward: float
+    backward: float
+
+    @property
+    def mean(self) -> float:
+        """The sequence's masking."""
+        return (self.forward + self.backward) / 2
 
 
 def picture_features(pixels: np.ndarray, settings: SurpriseSettings = PRESETS["rsvp"]) -> PictureFeatures:
     """Return the features of one uint8 RGB picture."""
     inputs, variance = block_inputs(settings, next(frame_blocks([(pixels, 0)], with_flicker=False)))
-    return PictureFeatures(inputs[0], variance[0])
+    return PictureFeatures(inputs[0], variance[0], *appearance_of(pixels))
 
 
 class Stream(Brief):
@@ -84,6 +99,12 @@ class Stream(Brief):
     def _summary(self) -> str:
         return counted(len(self), "picture")
 
+    @property
+    def appearance(self) -> LabelledArray:
+        """Each picture's luminance and RMS contrast, in grey levels from 0 to 255: [picture, property]."""
+        values = np.array([picture.appearance for picture in self.pictures])
+        return labelled(values, picture=range(len(self)), property=APPEARANCE)
+
     def masking(
         self, order: Sequence[int] | np.ndarray, index: int | None = None, *, position: int | None = None
     ) -> float:
@@ -91,6 +112,12 @@ class Stream(Brief):
 
         Give the target's `index`, from 0, or its `position`, from 1.
         """
+        return self.sides(order, index, position=position).mean
+
+    def sides(
+        self, order: Sequence[int] | np.ndarray, index: int | None = None, *, position: int | None = None
+    ) -> Sides:
+        """Return `forward` and `backward` masking. Both are positive in an M, and both negative in a W."""
         if position is not None and index is None:
             index = position - 1
         elif position is not None or index is None:
@@ -102,7 +129,7 @@ class Stream(Brief):
             )
         combined = self._beliefs.combined(self._leaves(order, index - 1, index + 1))
         before, target, after = combined.sum(axis=(1, 2), dtype=float).tolist()
-        return ((before + after) / 2 - target) / combined[0].size
+        return Sides((before - target) / combined[0].size, (after - target) / combined[0].size)
 
     def maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> FrameMaps:
         """Return each feature's maps, [frame, y, x], for frames `first` to `last`, inclusive."""

@@ -1,12 +1,13 @@
 """The search for the ordering of a sequence that best meets any objective."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.argument_types import checks_types
+from ...core.arguments import as_tuple
 from ...core.errors import InputError
 from ...core.positions import as_index
 
@@ -37,6 +38,7 @@ def search_order(
     *,
     tolerance: float = 0,
     frames_after: int = 1,
+    keep: Sequence[int] = (),
     evaluations: int = EVALUATIONS,
     seed: int = 0,
 ) -> Ordering:
@@ -60,6 +62,8 @@ def search_order(
         The search stops at the first order that comes this close to the goal.
     frames_after
         How many pictures after the focus the objective depends on.
+    keep
+        The indices of any other pictures that must stay in place.
     evaluations
         The most times that the objective is called.
     seed
@@ -83,14 +87,14 @@ def search_order(
         raise InputError(f"focus is an index from 0 to {length - 1}, not {focus}.")
     # Later pictures cannot affect the objective, so orders that differ only there count as one.
     seen_length = min(length, focus + frames_after + 1)
-    places = sorted(set(range(seen_length)) - {focus}, key=lambda place: (abs(place - focus), place))
-    movable = [place for place in range(length) if place != focus]
+    movable = sorted(set(range(length)) - {focus, *as_tuple(keep)})
+    places = sorted(set(movable) & set(range(seen_length)), key=lambda place: (abs(place - focus), place))
     trials = _TriedOrders(objective, goal, tolerance, seen_length, evaluations)
     rng = np.random.default_rng(seed)
     original = tuple(range(length))
     with suppress(_FinishedError):
         trials.cost(original)
-        if focus >= 2 and seen_length > focus + 1:
+        if {focus - 2, focus - 1, focus + 1} <= set(places):
             _try_flankers(trials, focus, movable, int(_SHARE_FOR_FLANKERS * evaluations))
         order = trials.best
         # A short sequence runs out of new orders before the evaluations are used up, so the rounds are limited too.

@@ -6,7 +6,7 @@ from ...core.labels import own_names
 from ...stimuli.rsvp.sets import HIT_RATE_COLUMNS, RsvpSet
 from .hit_rates import predicted_hit_rates
 from .predictors.predictor import Predictor
-from .statistics import sequence_masking
+from .statistics import masking_table
 
 
 def set_scores(rsvp_set: RsvpSet, predictor: Predictor | None) -> pd.DataFrame:
@@ -15,7 +15,7 @@ def set_scores(rsvp_set: RsvpSet, predictor: Predictor | None) -> pd.DataFrame:
     scores = pd.DataFrame(
         {
             "sequence": [sequence.name for sequence in sequences],
-            "masking": sequence_masking(sequences),
+            **masking_table(sequences),
             "target_present": [sequence.target_position is not None for sequence in sequences],
             "source_sequence": [sequence.source for sequence in sequences],
             "condition": [sequence.condition for sequence in sequences],

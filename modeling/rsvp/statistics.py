@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ...core.cache import Arrays
 from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.sets import MASKING_COLUMNS
 from ...stimuli.rsvp.timing import FIXATION_FRAMES_AFTER
 from ..frame_statistics import map_statistics
 from .masking import FEATURES, Stream
@@ -35,12 +37,17 @@ def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
 
 def sequence_masking(sequences: Sequence[RsvpSequence]) -> np.ndarray:
     """Return each sequence's masking, NaN where it has neither target nor decoy."""
+    return masking_table(sequences)["masking"].to_numpy()
+
+
+def masking_table(sequences: Sequence[RsvpSequence]) -> pd.DataFrame:
+    """Return `MASKING_COLUMNS` for each sequence, NaN where it has neither target nor decoy."""
     scored = map_streams(_masking, sequences, "Scoring", "masking")
-    return scored.stacked("masking")
+    return pd.DataFrame(scored.stacked("masking"), columns=list(MASKING_COLUMNS))
 
 
 def _masking(sequence: RsvpSequence, stream: Stream) -> Arrays:
-    position = sequence.focus_position
-    return {
-        "masking": np.array(stream.masking(range(len(stream)), position=position) if position else np.nan)
-    }
+    if sequence.focus_position is None:
+        return {"masking": np.full(len(MASKING_COLUMNS), np.nan)}
+    sides = stream.sides(range(len(stream)), sequence.focus_index)
+    return {"masking": np.array([sides.mean, *sides])}

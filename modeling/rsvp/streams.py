@@ -101,9 +101,13 @@ def map_streams(
     """Run `work(sequence, stream)` on each sequence. Each result is cached, so an interrupted run can resume.
 
     `key` must identify everything that the result depends on, apart from the model's settings, the pictures,
-    and the position of the target or decoy. `label` names the progress bar.
+    and the position of the target or decoy. If nothing can, it is None, and nothing is cached. `label` names the
+    progress bar.
     """
     jobs = list(zip(sequences, picture_keys(sequences), strict=True))
+    if key is None:
+        computed = cluster_map(partial(_work_on, work, settings), jobs)
+        return SequenceResults(list(track(computed, label, len(jobs))), 0)
     common = cache.cache_key(key, settings)
     keys = [
         cache.cache_key(common, checksums, sequence.target_position, sequence.decoy_position)
@@ -152,4 +156,4 @@ def _load_picture(path: Path, checksum: str, settings: SurpriseSettings) -> tupl
     snapshot = Snapshot([path], [checksum])
     arrays = cache.cached(compute, [path], "RSVP features", settings)
     snapshot.check()
-    return tuple(arrays["size"].tolist()), PictureFeatures(arrays["inputs"], arrays["variance"])
+    return tuple(arrays.pop("size").tolist()), PictureFeatures(**arrays)

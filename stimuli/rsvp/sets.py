@@ -20,12 +20,16 @@ from .set_files import SET_KIND, check_set_output, sequence_table, set_table
 from .set_pictures import copy_pictures, is_in_cache, picture_folder_of, planned_copies, with_copies
 
 PICTURE_COLUMN = re.compile(r"image_?([0-9]{1,9})")
+MASKING_COLUMNS = ("masking", "forward_masking", "backward_masking")
 HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
 
 _SEQUENCE_COLUMNS = ("sequence", "target_position", "decoy_position", "source_sequence", "condition")
 # What a reordering adds to a set.
 _FLAG_COLUMNS = ("out_of_reach", "predictor_simulated")
-_NUMBER_COLUMNS = ("masking_before", "masking_after", *HIT_RATE_COLUMNS)
+_NUMBER_COLUMNS = (
+    *(f"{name}_{when}" for name in MASKING_COLUMNS for when in ("before", "after")),
+    *HIT_RATE_COLUMNS,
+)
 _UNWRITTEN = Path("a set in memory")  # what messages and records call a set that has no file
 
 

@@ -35,7 +35,7 @@ def _orderings(sequences: list[RsvpSequence], name: str) -> list[RsvpSequence]:
     found = [one for one in sequences if one.source == source]
     if len(found) == 1:
         goals = [goal for goal in GOALS.values() if goal.condition != found[0].condition]
-        found += [reorder_sequences(found[:1], goal).sequences[0] for goal in goals]
+        found += [reorder_sequences(found[:1], goal, goal.condition).sequences[0] for goal in goals]
     return found
 
 

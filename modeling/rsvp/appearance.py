@@ -1,0 +1,31 @@
+"""A picture's plain appearance: how bright it is, how much contrast it has, and its grey levels in miniature."""
+
+import cv2
+import numpy as np
+
+APPEARANCE = (
+    "luminance",
+    "contrast",
+)  # the mean of the grey levels, and their standard deviation (RMS contrast)
+
+_MINIATURE_PX = (32, 32)
+
+
+def appearance_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `APPEARANCE` of a uint8 RGB picture, and its miniature as one row of grey levels."""
+    grey = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
+    miniature = cv2.resize(grey, _MINIATURE_PX, interpolation=cv2.INTER_AREA)
+    return np.ravel(cv2.meanStdDev(grey)), miniature.ravel()
+
+
+def from_distractors(values: np.ndarray, focus: int) -> np.ndarray:
+    """Return each picture's `values`, [picture, ...], less the distractors' mean. The picture at `focus` gets 0."""
+    differences = values - np.delete(values, focus, axis=0).mean(axis=0)
+    differences[focus] = 0
+    return differences
+
+
+def distractor_scores(values: np.ndarray, focus: int) -> np.ndarray:
+    """Return `from_distractors` in the distractors' standard deviations. Where they do not differ, it is 0."""
+    spread = np.delete(values, focus, axis=0).std(axis=0)
+    return from_distractors(values, focus) / np.where(spread > 1e-6, spread, np.inf)
