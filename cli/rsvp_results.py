@@ -37,6 +37,13 @@ IncludeSimulated = Annotated[
     bool, typer.Option("--include-simulated", help="Mix simulated observers with people.")
 ]
 IncludePilot = Annotated[bool, typer.Option("--include-pilot", help="Also analyse pilot sessions.")]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="Leave out this observer; repeat for each.")
+]
+ExcludeFlagged = Annotated[
+    bool,
+    typer.Option("--exclude-flagged", help="Leave out observers at chance, reversed or impossibly fast."),
+]
 RateHz = Annotated[
     float | None,
     typer.Option(
@@ -76,6 +83,8 @@ def report(
     no: No = None,
     include_simulated: IncludeSimulated = False,
     include_pilot: IncludePilot = False,
+    exclude: Exclude = None,
+    exclude_flagged: ExcludeFlagged = False,
     rate_hz: RateHz = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -92,6 +101,8 @@ def report(
         layout=_layout(columns, yes, no),
         include_simulated=include_simulated,
         include_pilot=include_pilot,
+        exclude=exclude or (),
+        exclude_flagged=exclude_flagged,
         rate_hz=rate_hz,
         seed=seed,
         workers=workers,
@@ -130,6 +141,8 @@ def train(
     no: No = None,
     include_simulated: IncludeSimulated = False,
     include_pilot: IncludePilot = False,
+    exclude: Exclude = None,
+    exclude_flagged: ExcludeFlagged = False,
     rate_hz: RateHz = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -158,6 +171,8 @@ def train(
         layout=_layout(columns, yes, no),
         include_simulated=include_simulated,
         include_pilot=include_pilot,
+        exclude=exclude or (),
+        exclude_flagged=exclude_flagged,
         rate_hz=rate_hz,
         seed=seed,
         workers=workers,
@@ -171,6 +186,8 @@ def train(
         predictor.verdict,
         *(f"  {label}: {value}" for label, value in headline_scores(predictor.validation).items()),
     )
+    if predictor.surprise_verdict:
+        say(predictor.surprise_verdict)
     if predictor.order_matters:
         say(UNTESTED)
     say(
@@ -198,7 +215,13 @@ def plan(
     targets: Annotated[
         int | None, typer.Option(min=1, help="How many targets each observer sees.", show_default="the sets'")
     ] = None,
-    power: Annotated[float, typer.Option(help="The chance of finding the effect that you want.")] = 0.8,
+    contrast: Annotated[
+        tuple[str, str] | None,
+        typer.Option(
+            metavar="A B", help="The two conditions to tell apart.", show_default="the furthest apart"
+        ),
+    ] = None,
+    power: Annotated[float, typer.Option(help="The chance of finding their difference that you want.")] = 0.8,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Also write the table here.")] = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -212,18 +235,27 @@ def plan(
         predictor=predictor,
         hit_rates=hit_rates or (),
         targets=targets,
+        contrast=contrast or (),
         power=power,
         seed=seed,
         workers=workers,
     )
     expected = ", ".join(f"{name} {rate:.0%}" for name, rate in found.hit_rates.items())
-    row = "  {observers:3} observers: effect found in {power:.0%} of {studies} simulated studies"
+    row = "  {observers:3} observers: found in {power:.0%} of {studies} simulated studies"
     if found.observers:
         advice = f"Run {found.observers} observers. If the effect is smaller than expected, you need more."
     else:
         advice = f"No group of these sizes reaches a power of {power:.0%}. Use more targets, or a larger difference."
     say(
-        f"Expecting {expected}, with {found.targets} targets:",
+        f"Expecting {expected}, with {found.targets} targets and as many sequences without one.",
+        f"The chance of finding the difference between {' and '.join(found.contrast)}, in both hits and d':",
         *(row.format_map(each) for each in found.power.to_dict("records")),
         advice,
     )
+    if len(found.hit_rates) > 2:
+        last = found.power.filter(like=" against ").iloc[-1]
+        say(
+            f"With {found.power['observers'].iloc[-1]} observers, the chance for each pair is as follows. Plan for "
+            "another with --contrast.",
+            *(f"  {pair}: {chance:.0%}" for pair, chance in last.items()),
+        )

@@ -29,12 +29,15 @@ class StreamTiming:
         All missed refreshes, those during fixation included.
     verdict
         `ok`, `late`, `late_near_target` or `too_fast`. See `display.timing.stream_verdict`.
+    end_s
+        The flip that ended the second fixation, and showed what follows it.
     """
 
     flips_s: np.ndarray
     late_by_picture: np.ndarray
     late_frames: int
     verdict: str
+    end_s: float
 
 
 class RsvpStream:
@@ -114,4 +117,4 @@ class RsvpStream:
         by_picture = missed[starts[0] : starts[-1]].reshape(-1, self.refreshes_each).sum(axis=1)
         durations = np.diff(flips_s[starts]) * self._refresh_hz
         verdict = stream_verdict(durations, by_picture, self.refreshes_each, focus_position)
-        return StreamTiming(flips_s[starts], by_picture, int(missed.sum()), verdict)
+        return StreamTiming(flips_s[starts], by_picture, int(missed.sum()), verdict, float(flips_s[-1]))

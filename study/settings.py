@@ -86,6 +86,7 @@ class RsvpSettings(_Section):
     practice_trials: Count
     break_every: Count
     pause_ms: Annotated[float, Field(ge=0, le=60_000)]
+    early_answers: bool
     text: RsvpText
 
     @model_validator(mode="after")

@@ -23,6 +23,7 @@ def plan_retest(
     predictor: PredictorSource | None = None,
     hit_rates: Sequence[float] = (),
     targets: int | None = None,
+    contrast: Sequence[str] = (),
     power: float = 0.8,
     seed: int = 0,
     workers: int | None = None,
@@ -41,8 +42,10 @@ def plan_retest(
         In place of `sets`: the hit rate, from 0 to 1, that you expect of each condition.
     targets
         How many targets each observer sees; by default, those that the sets share.
+    contrast
+        The two conditions whose difference is to be found; by default, those that are furthest apart.
     power
-        The chance, from 0 to 1, with which the report should find the effect.
+        The chance, from 0 to 1, with which the report should find that difference.
     seed
         The same seed gives the same result.
     workers
@@ -63,8 +66,14 @@ def plan_retest(
     given = read_sets(sets, check_pictures=predictor is not None)
     with using_workers(workers):
         expected, targets = expected_hit_rates(given, predictor, as_tuple(hit_rates), targets)
-        plan = retest_plan(expected, targets, power, seed)
+        plan = retest_plan(expected, targets, as_tuple(contrast), power, seed)
     if output is not None:
-        settings = {"hit_rates": expected, "targets": targets, "power": power, "seed": seed}
+        settings = {
+            "hit_rates": expected,
+            "targets": targets,
+            "contrast": plan.contrast,
+            "power": power,
+            "seed": seed,
+        }
         write_table(plan.power.assign(simulated=True), output, PLAN_KIND, settings)
     return plan

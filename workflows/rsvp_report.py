@@ -1,8 +1,11 @@
 """`rsvp report`: every analysis of an RSVP study, on one page."""
 
+from collections.abc import Sequence
+
 from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.page import RsvpReport, report_predictor, rsvp_report
 from ..analysis.rsvp.data import load_rsvp_data
+from ..analysis.rsvp.flags import with_observers_checked
 from ..analysis.rsvp.responses import ResponseFormat
 from ..core.argument_types import checks_types
 from ..core.files import PathLike
@@ -25,6 +28,8 @@ def report_rsvp(
     layout: ResponseFormat | None = None,
     include_simulated: bool = False,
     include_pilot: bool = False,
+    exclude: Sequence[str] = (),
+    exclude_flagged: bool = False,
     rate_hz: float | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -48,6 +53,8 @@ def report_rsvp(
         How a table's columns and answers differ from ours.
     include_simulated, include_pilot
         Also use simulated observers where there are people; also use pilot sessions.
+    exclude, exclude_flagged
+        Leave out these observers; leave out those who are flagged as at chance, reversed or impossibly fast.
     rate_hz
         Pictures a second: which sessions of a study to use, if it has several rates, or the rate of a table's trials.
     seed
@@ -73,6 +80,7 @@ def report_rsvp(
     with using_workers(workers, scheduler):
         inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
         loaded = load_rsvp_data(data, shown, inclusion=inclusion, layout=layout)
+        loaded = with_observers_checked(loaded, exclude, exclude_flagged=exclude_flagged)
         if predictor is not None:
             trained = report_predictor(predictor, loaded, include_simulated=include_simulated)
         report = rsvp_report(loaded, trained, seed)
@@ -82,6 +90,7 @@ def report_rsvp(
         "layout": layout and vars(layout),
         "include_simulated": include_simulated,
         "include_pilot": include_pilot,
+        "excluded": list(loaded.excluded),
         "rate_hz": loaded.rate_hz,
         "seed": seed,
     }

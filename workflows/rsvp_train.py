@@ -1,8 +1,11 @@
 """`rsvp train`: learn from observers' answers how hard each sequence is."""
 
+from collections.abc import Sequence
+
 from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.predictor_section import training_report
 from ..analysis.rsvp.data import load_rsvp_data
+from ..analysis.rsvp.flags import with_observers_checked
 from ..analysis.rsvp.responses import ResponseFormat
 from ..analysis.rsvp.training import train_predictor, training_account
 from ..core.argument_types import checks_types
@@ -30,6 +33,8 @@ def train_rsvp_predictor(
     layout: ResponseFormat | None = None,
     include_simulated: bool = False,
     include_pilot: bool = False,
+    exclude: Sequence[str] = (),
+    exclude_flagged: bool = False,
     rate_hz: float | None = None,
     report: bool = True,
     seed: int = 0,
@@ -55,6 +60,8 @@ def train_rsvp_predictor(
         How a table's columns and answers differ from ours.
     include_simulated, include_pilot
         Also use simulated observers where there are people; also use pilot sessions.
+    exclude, exclude_flagged
+        Leave out these observers; leave out those who are flagged as at chance, reversed or impossibly fast.
     rate_hz
         Pictures a second: which sessions of a study to use, if it has several rates, or the rate of a table's trials.
     report
@@ -88,10 +95,17 @@ def train_rsvp_predictor(
     with using_workers(workers, scheduler):
         inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
         loaded = load_rsvp_data(data, shown, inclusion=inclusion, layout=layout)
+        loaded = with_observers_checked(loaded, exclude, exclude_flagged=exclude_flagged)
         fitted = train_predictor(
             loaded, network, runs, str(recognition_model) if recognition_model else None, seed
         )
-    settings = {"data": source_name(data), "sets": set_names(shown), "rate_hz": loaded.rate_hz, "seed": seed}
+    settings = {
+        "data": source_name(data),
+        "sets": set_names(shown),
+        "excluded": list(loaded.excluded),
+        "rate_hz": loaded.rate_hz,
+        "seed": seed,
+    }
     predictor, account = as_stored(fitted, settings), training_account(loaded)
     notes = [*account.lines(), *loaded.notes]
     if output is not None:

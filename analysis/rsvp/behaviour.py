@@ -1,22 +1,22 @@
 """What each observer did: hits, false alarms, sensitivity, bias and response times."""
 
-from statistics import NormalDist
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import ndtri
+
+
+def z_rate(count: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Return rates as z scores. A rate of 0 or 1 is moved inwards by half a trial, so that it stays finite."""
+    return ndtri(np.clip(count, 0.5, total - 0.5) / total)
 
 
 def signal_detection(hits: int, targets: int, false_alarms: int, blanks: int) -> tuple[float, float] | None:
-    """Return d' and the criterion c, or None without trials of both kinds.
-
-    A rate of 0 or 1 is moved inwards by half a trial, so that both stay finite.
-    """
+    """Return d' and the criterion c, or None without trials of both kinds."""
     if not targets or not blanks:
         return None
-    z_hit, z_false_alarm = (
-        NormalDist().inv_cdf(min(max(count, 0.5), total - 0.5) / total)
-        for count, total in ((hits, targets), (false_alarms, blanks))
-    )
+    z_hit, z_false_alarm = z_rate(np.array([hits, false_alarms]), np.array([targets, blanks])).tolist()
     return z_hit - z_false_alarm, -(z_hit + z_false_alarm) / 2
 
 

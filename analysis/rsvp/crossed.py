@@ -48,13 +48,19 @@ def crossed_difference(
     observers: np.ndarray,
     sources: np.ndarray,
     controls: list[np.ndarray],
+    *,
+    within_sources: bool = True,
 ) -> Estimate | None:
     """Estimate the effect of `treated` within sources, and within the levels of each factor in `controls`.
 
-    Returns None where the design confounds it with those, or leaves nothing to estimate its error from.
+    Returns None where the design confounds it with those, or leaves nothing to estimate its error from. Without
+    `within_sources`, each source may have one condition only, and their differences count as error.
     """
     by_source = _Factor(sources)
-    removed = _Projection(by_source, [_Factor(labels) for labels in controls])
+    removed = _Projection(
+        by_source if within_sources else _Factor(np.zeros_like(sources)),
+        [_Factor(labels) for labels in controls],
+    )
     return _estimate(
         removed.residual(answers), removed.residual(treated), _Factor(observers), by_source, removed
     )

@@ -1,7 +1,7 @@
 """The trials of an RSVP analysis, from a study or from tables, joined to the sequences that were shown."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ from ...study.inclusion import (
     observer_names,
     trial_faults,
 )
-from ...study.rsvp.exposure import table_exposures
+from ...study.rsvp.exposure import session_ranks, table_exposures
 from ...study.study_frames import study_of
 from . import table_sequences
 from .exported_trials import check_sequences_were_shown, check_trials_are_distinct, is_exported
@@ -70,8 +70,9 @@ class RsvpData:
         The study or table, for messages.
     trials
         A row for each trial of the observers who are included: `subject`, `sequence`, `source`, `condition`,
-        `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `hit_rate` (what the set
-        promised), `simulated`, and `exclusion` (why it does not count, or empty). Its index is that of `listing`.
+        `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `visit` (the person's
+        earlier sessions), `hit_rate` and `hit_rate_before` (what the set promised, and predicted for the original),
+        `simulated`, and `exclusion` (why it does not count, or empty). Its index is that of `listing`.
     listing
         A row for every trial that could be read, with the user's own columns, and in `left_out` any reason.
     unread
@@ -82,6 +83,8 @@ class RsvpData:
         Why the pictures cannot be analysed, if they cannot.
     sessions
         The plans of a study's sessions, with their settings and screens.
+    flags, excluded
+        What is doubtful about some of the observers in `trials`, and why the user left others out.
     """
 
     source: Path
@@ -93,6 +96,8 @@ class RsvpData:
     rate_hz: float
     notes: list[str]
     sessions: Sequence[dict[str, Any]] = ()
+    flags: Mapping[str, str] = field(default_factory=dict)
+    excluded: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def simulated(self) -> bool:
@@ -101,8 +106,11 @@ class RsvpData:
 
     @property
     def n_other_trials(self) -> int:
-        """How many trials on disk are not among `trials`, apart from practice, pilots and simulations."""
-        marks = self.listing.drop(self.trials.index).filter(["practice", "pilot", "simulated"])
+        """How many trials on disk are not among `trials`, apart from practice, pilots, simulations and `excluded`."""
+        others = self.listing.drop(self.trials.index)
+        marks = others[~others["subject"].isin(list(self.excluded))].filter(
+            ["practice", "pilot", "simulated"]
+        )
         return int((~marks.fillna(False).any(axis=1)).sum()) + sum(each.trials for each in self.unread)
 
     def account(self, further_reasons: pd.Series | None = None) -> Account:
@@ -237,11 +245,13 @@ def _tables(
         subject=observer_names(included),
         condition=included["condition"].map(label_key),
         exclusion=trial_faults(included),
+        visit=_visits(included),
+        hit_rate_before=_numbers(own_columns.reindex(columns=["hit_rate_before"])["hit_rate_before"]),
         simulated=included["simulated"].fillna(False) if "simulated" in included else False,
     ).astype({"target_present": bool, "hit_rate": float, "rt_ms": float, "simulated": bool})
-    analysed = included[[*_ANALYSED, "hit_rate", "simulated", "exclusion"]].sort_values(
-        "exposure", kind="stable"
-    )
+    analysed = included[
+        [*_ANALYSED, "visit", "hit_rate", "hit_rate_before", "simulated", "exclusion"]
+    ].sort_values("exposure", kind="stable")
     listing = pd.concat([included, trials[reasons != ""]]).sort_index().filter(_LISTED)
     listing = listing.rename(columns={"source": "source_sequence"}).dropna(axis=1, how="all")
     listing["left_out"] = reasons.mask(reasons == "", included["exclusion"])
@@ -249,6 +259,17 @@ def _tables(
     return analysed, listing.join(
         own_columns.rename(columns=own_names(own_columns.columns, listing.columns, "own"))
     )
+
+
+def _visits(trials: pd.DataFrame) -> pd.Series | int:
+    """Count how many of a person's sessions come before each trial's."""
+    if "session" not in trials:
+        return 0
+    return session_ranks(trials["session"]).groupby(trials["subject"]).rank(method="dense").astype(int) - 1
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce")
 
 
 def _missing_picture(sequences: dict[str, RsvpSequence]) -> str | None:

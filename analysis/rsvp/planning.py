@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from ...core.arguments import argument
 from ...core.errors import InputError
+from ...core.labels import label_key
 from ...core.notebook import Brief
 from ...core.progress import track
 from ...core.workers import parallel_map
@@ -32,19 +34,23 @@ class RetestPlan(Brief):
     ----------
     hit_rates, targets
         The hit rate expected of each condition, and how many targets each observer sees.
+    contrast
+        The two conditions whose difference the plan is for.
     power
-        A row for each number of `observers` tried, with the share of simulated `studies` that found the effect.
+        A row for each number of `observers` tried. `power` is the share of simulated `studies` that found that
+        difference. With more than two conditions, there is also a column for each pair.
     observers
         The first of those numbers that is enough, if any is.
     """
 
     hit_rates: Mapping[str, float]
     targets: int
+    contrast: tuple[str, str]
     power: pd.DataFrame
     observers: int | None
 
     def _summary(self) -> str:
-        rates = " against ".join(f"{rate:.0%}" for rate in self.hit_rates.values())
+        rates = " against ".join(f"{rate:.0%}" for rate in map(self.hit_rates.get, self.contrast))
         needed = f"run {self.observers} observers" if self.observers else "no group that was tried is enough"
         return f"for {rates} with {self.targets} targets, {needed}"
 
@@ -70,8 +76,10 @@ def expected_hit_rates(
     return expected, targets or n_shared
 
 
-def retest_plan(hit_rates: Mapping[str, float], targets: int, power: float, seed: int) -> RetestPlan:
-    """Simulate ever larger groups, until one finds the effect with the chance `power`."""
+def retest_plan(
+    hit_rates: Mapping[str, float], targets: int, contrast: Sequence[str], power: float, seed: int
+) -> RetestPlan:
+    """Simulate ever larger groups, until one finds the difference `contrast` with the chance `power`."""
     if not 2 <= len(hit_rates) <= LIMIT_CONDITIONS or not all(0 < rate < 1 for rate in hit_rates.values()):
         raise InputError(
             f"a re-test needs 2 to {LIMIT_CONDITIONS} conditions, with hit rates between 0 and 1."
@@ -80,9 +88,10 @@ def retest_plan(hit_rates: Mapping[str, float], targets: int, power: float, seed
         raise InputError(
             f"plan for {len(hit_rates) * 2} to {LIMIT_TARGETS:,} targets, and a power between 0.05 and 1."
         )
-    table = _power_curve(list(hit_rates.values()), targets, power, seed)
+    pair = _powered_pair(hit_rates, contrast)
+    table = _power_curve(hit_rates, targets, pair, power, seed)
     enough = table["observers"][table["power"] >= power]
-    return RetestPlan(hit_rates, targets, table, int(enough.iloc[0]) if len(enough) else None)
+    return RetestPlan(hit_rates, targets, pair, table, int(enough.iloc[0]) if len(enough) else None)
 
 
 def _expected(sets: Sequence[RsvpSet], predictor: PredictorSource | None) -> tuple[dict[str, float], int]:
@@ -111,26 +120,41 @@ def _expected(sets: Sequence[RsvpSet], predictor: PredictorSource | None) -> tup
     return {str(condition): float(rate) for condition, rate in table.mean().items()}, len(table)
 
 
-def _power_curve(hit_rates: list[float], targets: int, wanted: float, seed: int) -> pd.DataFrame:
-    rows = []
+def _powered_pair(hit_rates: Mapping[str, float], contrast: Sequence[str]) -> tuple[str, str]:
+    """Return the two conditions that were asked for or, by default, those whose hit rates are furthest apart."""
+    pairs = list(combinations(hit_rates, 2))
+    if not contrast:
+        return max(pairs, key=lambda pair: abs(hit_rates[pair[0]] - hit_rates[pair[1]]))
+    for pair in pairs:
+        if sorted(map(label_key, pair)) == sorted(map(label_key, contrast)):
+            return pair
+    raise InputError(
+        f"{argument('contrast')} takes two of these conditions: {', '.join(map(repr, hit_rates))}."
+    )
+
+
+def _power_curve(
+    hit_rates: Mapping[str, float], targets: int, pair: tuple[str, str], wanted: float, seed: int
+) -> pd.DataFrame:
+    pairs, rows = list(combinations(hit_rates, 2)), []
     for observers in track(
         [each * len(hit_rates) for each in _OBSERVERS_PER_CONDITION], "Simulating studies"
     ):
-        batch = partial(count_detections, hit_rates, targets, observers, _STUDIES_PER_BATCH)
+        batch = partial(count_detections, list(hit_rates.values()), targets, observers, _STUDIES_PER_BATCH)
         seeds = [(seed, observers, number) for number in range(_BATCHES)]
         found = [batch(seeds[0])]
-        if found[0] / _STUDIES_PER_BATCH > wanted - _HOPELESS_SHORTFALL:
+        if found[0][pairs.index(pair)] / _STUDIES_PER_BATCH > wanted - _HOPELESS_SHORTFALL:
             found += parallel_map(batch, seeds[1:])
         studies = _STUDIES_PER_BATCH * len(found)
-        power = sum(found) / studies
-        rows.append(
-            {
-                "observers": observers,
-                "studies": studies,
-                "power": power,
-                "power_se": np.sqrt(power * (1 - power) / studies),
-            }
-        )
+        powers = dict(zip(pairs, np.sum(found, axis=0) / studies, strict=True))
+        power = powers[pair]
+        row = {
+            "observers": observers,
+            "studies": studies,
+            "power": power,
+            "power_se": np.sqrt(power * (1 - power) / studies),
+        }
+        rows.append(row | {" against ".join(names): each for names, each in powers.items() if len(pairs) > 1})
         if power >= wanted:
             break
     return pd.DataFrame(rows)

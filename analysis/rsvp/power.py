@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from ...study.rsvp.observers import ObserverModel
-from .retest import contrast_table
+from .contrasts import compare_conditions
 
 # How much the effect of reordering varies between observers and between targets, in units of d'. Without
 # this variation, the simulation would underestimate how many observers are needed.
@@ -18,9 +18,10 @@ EFFECT_SD_TARGETS = 0.2
 def simulate_retest(
     hit_rates: Sequence[float], targets: int, observers: int, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Return the trials of a counterbalanced session, in which each observer sees each target once.
+    """Return the trials of a counterbalanced session: each observer sees each target once, and as many blanks.
 
-    Observers and targets vary as in the default `ObserverModel`, around each condition's hit rate.
+    Observers and targets vary as in the default `ObserverModel`, around each condition's hit rate. Conditions are
+    named by their index.
     """
     people, conditions = ObserverModel(), len(hit_rates)
     observer, target = np.divmod(np.arange(observers * targets), targets)
@@ -33,15 +34,24 @@ def simulate_retest(
         + rng.normal(0, EFFECT_SD_OBSERVERS, (observers, conditions))[observer, condition]
         + rng.normal(0, EFFECT_SD_TARGETS, (targets, conditions))[target, condition]
     )
-    response = rng.random(len(evidence)) < ndtr(evidence)
-    design = {"subject": observer, "source": target, "condition": condition, "exposure": 0}
-    return pd.DataFrame(design | {"target_present": True, "response": response})
+    chance = np.append(ndtr(evidence), np.full(len(evidence), people.false_alarm_rate))
+    return pd.DataFrame(
+        {
+            "subject": np.tile(observer, 2),
+            "source": np.append(target, targets + target),
+            "condition": np.tile(condition, 2),
+            "target_present": np.repeat([True, False], len(evidence)),
+            "response": rng.random(len(chance)) < chance,
+            "exposure": 0,
+            "visit": 0,
+        }
+    )
 
 
 def count_detections(
     hit_rates: Sequence[float], targets: int, observers: int, studies: int, seed: Sequence[int]
-) -> int:
-    """Count the simulated studies in which the report finds a difference between any two conditions."""
-    rng = np.random.default_rng(seed)
-    tables = (contrast_table(simulate_retest(hit_rates, targets, observers, rng)) for _ in range(studies))
-    return sum(bool(table["effect"].any()) for table in tables)
+) -> np.ndarray:
+    """Count, for every two conditions in turn, the simulated studies in which the report finds an effect."""
+    rng, conditions = np.random.default_rng(seed), range(len(hit_rates))
+    studies_run = (simulate_retest(hit_rates, targets, observers, rng) for _ in range(studies))
+    return np.sum([compare_conditions(trials, conditions).hits["effect"] for trials in studies_run], axis=0)

@@ -1,29 +1,18 @@
-"""The re-test: did reordering change the hit rate, and by as much as was promised?
+"""The re-test: each condition's rates, and whether they are those that were promised.
 
 The functions take usable trials, with `subject`, `source`, `condition`, `exposure` and `response`.
 """
-
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .behaviour import performance
-from .crossed import CONFIDENCE, Estimate, crossed_difference, crossed_mean
+from .crossed import Estimate, crossed_mean
 
 PROMISE_TOLERANCE = 0.05
 LIMIT_CONDITIONS = 12
-CONFOUNDED = "confounded with earlier exposure"
 
-_MOST_VIEWS = 3  # any more earlier views count as this many
 _USUAL_ORDER = ("made_easy", "easy", "original", "made_hard", "hard")
-# From the strictest comparison to the loosest: what each holds constant, besides the target.
-_COMPARISONS = {
-    "within observers": ["subject", "exposure"],
-    "between observers": ["exposure"],
-    CONFOUNDED: ["subject"],
-}
 
 
 def ordered_conditions(trials: pd.DataFrame) -> list[str]:
@@ -56,52 +45,11 @@ def condition_table(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def contrast_table(trials: pd.DataFrame) -> pd.DataFrame:
-    """Compare the hit rates of every two conditions, on the targets that were shown in both.
-
-    `p_holm` is corrected for the number of comparisons. `effect` is true where it is below 0.05 and the
-    design separates the conditions from earlier exposure.
-    """
-    targets = trials[trials["target_present"]]
-    columns = {name: pd.factorize(targets[name])[0] for name in ("subject", "source")}
-    columns["exposure"] = targets["exposure"].to_numpy().clip(max=_MOST_VIEWS)
-    columns |= {name: targets[name].to_numpy() for name in ("condition", "response")}
-    rows = [_contrast(columns, *pair) for pair in combinations(ordered_conditions(targets), 2)]
-    for row, corrected in zip(rows, holm(np.array([row["p"] for row in rows], float)), strict=True):
-        row |= {"p_holm": corrected, "effect": corrected < 1 - CONFIDENCE and row["design"] != CONFOUNDED}
-    return pd.DataFrame(rows)
-
-
-def _contrast(columns: dict[str, np.ndarray], first: str, second: str) -> dict[str, Any]:
-    in_first, in_second = (columns["condition"] == name for name in (first, second))
-    shared = np.intersect1d(columns["source"][in_first], columns["source"][in_second])
-    kept = (in_first | in_second) & np.isin(columns["source"], shared)
-    answers, observers, sources = (columns[name][kept] for name in ("response", "subject", "source"))
-    row = {"first": first, "second": second, "targets": len(shared)}
-    row |= dict.fromkeys(("difference", "low", "high", "df", "p"))
-    if not len(shared):
-        return row | {"design": "no target was shown in both"}
-    for design, controls in _COMPARISONS.items():
-        factors = [columns[name][kept] for name in controls]
-        if found := crossed_difference(answers, in_first[kept], observers, sources, factors):
-            low, high = found.interval
-            numbers = {"difference": found.value, "low": low, "high": high, "df": found.df, "p": found.p}
-            return row | numbers | {"design": design}
-    return row | {"design": "too few observers or targets, or no variation"}
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Return Holm's corrected p values. Tests that could not be made stay NaN, and do not count."""
-    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
-    corrected = np.full(len(p_values), np.nan)
-    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return corrected
-
-
 def promised_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the trials that test a predicted `hit_rate`.
 
-    These are the first views of each target. In a condition that has no first views, repeated views are used.
+    These are the first views of each target. A condition that has none gives its repeated views, which are shown
+    but not judged.
     """
     promised = trials[trials["target_present"] & trials["hit_rate"].notna()]
     least_exposure = promised.groupby("condition")["exposure"].transform("min")
@@ -116,28 +64,35 @@ def promise_table(promised: pd.DataFrame) -> pd.DataFrame:
         surplus = own["response"] - own["hit_rate"]
         error = _mean(own, surplus)
         low, high = error.interval if error else (None, None)
+        are_first_views = own["exposure"].min() == 0
         rows.append(
             {
                 "condition": condition,
                 "sequences": own["sequence"].nunique(),
-                "views": "first" if own["exposure"].min() == 0 else "repeated",
+                "views": "first" if are_first_views else "repeated",
                 "predicted": own["hit_rate"].mean(),
                 "observed": own["response"].mean(),
                 "error": surplus.mean(),
                 "low": low,
                 "high": high,
-                "verdict": _verdict(error),
+                "verdict": _verdict(error)
+                if are_first_views
+                else "untested: the observers had seen these targets before",
             }
         )
     return pd.DataFrame(rows)
 
 
 def _verdict(error: Estimate | None) -> str:
+    """A promise is kept if the whole interval of its error is within the tolerance, and missed if none of it is."""
     if error is None:
         return "untested: too few observers or targets"
-    if abs(error.value) <= PROMISE_TOLERANCE:
+    low, high = error.interval
+    if low >= -PROMISE_TOLERANCE and high <= PROMISE_TOLERANCE:
         return f"within {100 * PROMISE_TOLERANCE:g} points"
-    return "missed" if error.p < 1 - CONFIDENCE else "undecided: run more observers"
+    if low > PROMISE_TOLERANCE or high < -PROMISE_TOLERANCE:
+        return "missed"
+    return "undecided: the interval is too wide to tell"
 
 
 def _mean(trials: pd.DataFrame, values: pd.Series) -> Estimate | None:

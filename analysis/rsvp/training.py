@@ -1,6 +1,6 @@
 """Training a predictor on observers' answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,11 @@ from ...core.tables import plain
 from ...modeling.rsvp.hit_rates import sequence_inputs
 from ...modeling.rsvp.predictors.binomial import Counts
 from ...modeling.rsvp.predictors.fitting import Examples
-from ...modeling.rsvp.predictors.inputs import Inputs
+from ...modeling.rsvp.predictors.held_out import Training
+from ...modeling.rsvp.predictors.inputs import SHUFFLES, Inputs
 from ...modeling.rsvp.predictors.paper import Variant, train_networks
 from ...modeling.rsvp.predictors.predictor import Predictor
-from ...modeling.rsvp.predictors.training import Training, train_model
+from ...modeling.rsvp.predictors.training import train_model
 from ...modeling.rsvp.statistics import sequence_statistics
 from ...stimuli.pictures.reading import picture_size
 from ...stimuli.rsvp.sequences import RsvpSequence
@@ -29,6 +30,8 @@ from .behaviour import usable
 from .data import RsvpData
 
 LEAST_TARGETS = 10
+
+_MOST_SEQUENCES_FOR_ALL_SHUFFLES = 10_000  # with more, one shuffle each is enough to tell order from pictures
 
 
 # One BLAS thread: the folds and runs already fill the cores, and a fixed order of summing keeps results repeatable.
@@ -47,9 +50,9 @@ def train_predictor(
         statistics = sequence_statistics(answers.sequences)
         found = train_networks(statistics, positions, answers.counts, network, runs=runs, seed=seed)
     else:
-        found = train_model(
-            _examples(answers, sequence_inputs(answers.sequences, recognition_model)), seed=seed
-        )
+        n_shuffles = SHUFFLES if len(answers.sequences) <= _MOST_SEQUENCES_FOR_ALL_SHUFFLES else 1
+        inputs = sequence_inputs(answers.sequences, recognition_model, n_shuffles)
+        found = train_model(_examples(answers, inputs), seed=seed)
     return _predictor(found, answers, loaded.simulated, recognition_model)
 
 
@@ -98,8 +101,7 @@ def _answers(loaded: RsvpData) -> _Answers:
 def _examples(answers: _Answers, inputs: Inputs) -> Examples:
     return Examples(
         inputs=inputs,
-        counts=replace(answers.counts, family=np.unique(inputs.families, return_inverse=True)[1]),
-        targets=answers.counts.family,
+        counts=answers.counts,
         is_shuffle=answers.trials.groupby("row")["condition"].first().eq("original").to_numpy(),
         covariates=_covariates(answers.trials),
     )

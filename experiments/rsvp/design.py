@@ -21,7 +21,8 @@ class Planner:
     def __init__(self, study: Study, material: Material, sessions: Iterable[Session]) -> None:
         self._study, self._material = study, material
         self._sessions: list[Session] = []
-        # How often each sequence has been assigned, by (pilot, simulated, visit, sequence).
+        # How often each sequence has been assigned, by (pilot, simulated, visit, sequence). Only sessions that were
+        # given the same sets count: making up for an earlier group would leave this one without its originals.
         self._times_assigned: Counter[tuple[bool, bool, int, str]] = Counter()
         for session in sessions:
             self._add_session(session)
@@ -42,8 +43,9 @@ class Planner:
 
     def _add_session(self, session: Session) -> None:
         self._sessions.append(session)
-        kind = (session.name.pilot, session.name.simulated, session.plan["visit"])
-        self._times_assigned.update((*kind, trial["sequence"]) for trial in session.plan["trials"])
+        if session.plan["digest"] == self._material.digest:
+            kind = (session.name.pilot, session.name.simulated, session.plan["visit"])
+            self._times_assigned.update((*kind, trial["sequence"]) for trial in session.plan["trials"])
 
     def new_session(self, name: SessionName, **facts: object) -> Session:
         """Write the plan of a session: practice, then one ordering of each sequence, shuffled."""
@@ -69,9 +71,9 @@ class Planner:
     def _counterbalanced(self, seen: list[str], kind: tuple[bool, bool, int]) -> list[RsvpSequence]:
         """Choose one ordering from each family.
 
-        Prefer the ordering that this observer has seen least often, and then the one that others were
-        assigned least often on the same visit. Ties go to the condition that is rarest in this session so
-        far. Any tie that remains is broken by rotating through the orderings, as in a Latin square.
+        Prefer the ordering that this observer has seen least often, and then the one that others with these
+        sets were assigned least often on the same visit. Ties go to the condition that is rarest in this
+        session so far. Any tie that remains is broken by rotating through the orderings, as in a Latin square.
         """
         times_seen, last_seen = Counter(seen), {name: index for index, name in enumerate(seen)}
         in_session: Counter[tuple[bool, str]] = Counter()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ...core.errors import InputError
 from ...study.record_formats import Entry
 from ...study.rsvp.bids import append_event, write_rsvp_files
+from ...study.rsvp.records import takes_early_answers
 from ...study.sessions import Session
 from ..display.interface import Console, EscapePressed
 from ..rsvp_stream import RsvpStream, StreamTiming
@@ -80,8 +81,9 @@ class RsvpTask:
         self._seen[trial["item"]] += 1
         timing = self._stream.play(trial["focus_position"], then=question)
         end = start | {"event": "end"} | self._timing_fields(timing)
+        since_s = timing.flips_s[0] if takes_early_answers(self._session.plan) else timing.end_s
         try:
-            press = self._console.wait_for((keys.yes, keys.no), question, since_s=timing.flips_s[0])
+            press = self._console.wait_for((keys.yes, keys.no), question, since_s=since_s)
         except (EscapePressed, KeyboardInterrupt):
             self._session.append(sitting, end)
             raise

@@ -8,13 +8,12 @@ import pandas as pd
 
 from ...core.arguments import argument
 from ...core.errors import InputError
-from ...core.snapshot import current_checksum
 from ...stimuli.rsvp.orderings import family_key
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...stimuli.rsvp.sets import HIT_RATE_COLUMNS
 from .candidates import Candidates, Rating
 from .hit_rates import predictor_for, sequence_inputs
-from .predictors.inputs import Inputs, window
+from .predictors.inputs import Inputs, Surveyor
 from .predictors.model import HitRateModel
 from .predictors.predictor import Predictor, PredictorSource
 from .search import Order
@@ -43,13 +42,12 @@ class HitRateGoal:
 
     def explore(self, candidates: Candidates) -> None:
         """Search one sequence's orders."""
-        stream, focus, (first, last) = candidates.stream, candidates.focus, self.model.lags
-        needed = self.needed[
-            family_key([current_checksum(path) for path in candidates.sequence.pictures], focus)
-        ]
+        stream, focus = candidates.stream, candidates.focus
+        surveyor, (first, last) = Surveyor(stream, focus), self.model.lags
+        needed = self.needed[family_key(stream.checksums, focus)]
 
         def rate(order: Order) -> Rating:
-            miss = abs(float(self.model.order_score(window(stream, order, focus, first, last))) - needed)
+            miss = abs(self.model.order_score(surveyor.around([order], first, last)).item() - needed)
             return Rating(miss <= _SEARCH_TOLERANCE, -miss / _UNIT)
 
         candidates.search(rate, until_reached=True, frames_after=last, evaluations=_EVALUATIONS)

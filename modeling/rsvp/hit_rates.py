@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,42 +11,43 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.cache import Arrays
 from ...core.errors import InputError
-from ...core.snapshot import current_checksum
-from ...stimuli.pictures.reading import picture_size, read_picture
+from ...stimuli.pictures.reading import picture_size
 from ...stimuli.rsvp.orderings import family_key
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...study.locations import remembered
 from .masking import Stream
-from .predictors.inputs import Inputs, picture_properties, shuffled_windows, window
+from .predictors.inputs import SHUFFLES, Inputs, Surroundings, Surveyor, picture_properties
 from .predictors.model import HitRateModel
 from .predictors.predictor import Predictor, PredictorSource, read_predictor
 from .statistics import sequence_statistics
 from .streams import map_streams
 
 
-def stream_inputs(sequence: RsvpSequence, stream: Stream) -> Arrays:
-    """Compute one sequence's row of `Inputs`."""
-    focus, keys = sequence.focus_index, [current_checksum(path) for path in sequence.pictures]
-    family = family_key(keys, focus)
-    return {
-        "windows": window(stream, range(len(stream)), focus),
-        "shuffled": shuffled_windows(stream, focus, keys, seed=int(family, 16)),
-        "properties": picture_properties(stream, focus, read_picture(sequence.pictures[focus])),
-        "families": np.array(family),
-    }
-
-
 def sequence_inputs(
-    sequences: Sequence[RsvpSequence],
-    recognition_model: str | None = None,
+    sequences: Sequence[RsvpSequence], recognition_model: str | None = None, n_shuffles: int = SHUFFLES
 ) -> Inputs:
     """Return the default predictor's inputs for sequences that have a target or a decoy."""
-    found = map_streams(stream_inputs, sequences, "Surprise", "predictor inputs")
-    inputs = Inputs(**{name: found.stacked(name) for name in found.results[0]})
+    found = map_streams(
+        partial(_stream_inputs, n_shuffles), sequences, "Surprise", ("predictor inputs", n_shuffles)
+    )
+    inputs = Inputs(
+        Surroundings(*map(found.stacked, Surroundings._fields)),
+        *map(found.stacked, ("properties", "families", "targets")),
+    )
     if recognition_model is None:
         return inputs
     scores = _recognisability(sequences, recognition_model)
     return replace(inputs, properties=np.column_stack([inputs.properties, scores]))
+
+
+def _stream_inputs(n_shuffles: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
+    """Compute one sequence's row of `Inputs`."""
+    focus, family = sequence.focus_index, family_key(stream.checksums, sequence.focus_index)
+    return Surveyor(stream, focus).with_shuffles(n_shuffles, seed=int(family, 16))._asdict() | {
+        "properties": picture_properties(stream, focus),
+        "families": np.array(family),
+        "targets": np.array(stream.checksums[focus][:16]),
+    }
 
 
 def _recognisability(sequences: Sequence[RsvpSequence], model: str) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Surprise and masking in any ordering of an RSVP sequence's pictures."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,11 +14,13 @@ from ...core.notebook import Brief, counted
 from ...core.positions import as_index
 from ...stimuli.pictures.reading import fixation_picture
 from ...stimuli.rsvp.timing import FIXATION_BEFORE_MS, FIXATION_FRAMES_AFTER, PAPER_PICTURE_MS
-from ..features.frames import Maps, frame_blocks
+from ..features.frames import frame_blocks
 from ..frame_statistics import STATISTICS, map_statistics
 from ..maps.frame_maps import FrameMaps
 from ..surprise_model import PRESETS, Beliefs, SurpriseSettings, block_inputs
-from .appearance import APPEARANCE, appearance_of
+from .appearance import APPEARANCE, appearance_of, colour_levels
+
+Result = TypeVar("Result")
 
 # How many frames the first fixation screen lasts.
 FRAMES_BEFORE = round(FIXATION_BEFORE_MS / PAPER_PICTURE_MS)
@@ -31,13 +36,28 @@ FEATURES = (
 )
 
 
-class PictureFeatures(NamedTuple):
-    """All that the model needs of a picture. None of it depends on order."""
+@dataclass(frozen=True, eq=False)
+class PictureFeatures:
+    """All that the models need of a picture. None of it depends on order."""
 
     inputs: np.ndarray  # [own or neighbourhood mean, leaf x level pair, cell], with the background added
     variance: np.ndarray  # [y, x]
     appearance: np.ndarray  # luminance and contrast
     miniature: np.ndarray  # grey levels
+    levels: np.ndarray  # as from `colour_levels`
+    checksum: str = ""  # of its file, if it has one
+
+
+def once_per_picture(compute: Callable[[PictureFeatures], Result]) -> Callable[[PictureFeatures], Result]:
+    """Remember what a function gives for a picture, as long as that picture's features are in memory."""
+    known: WeakKeyDictionary[PictureFeatures, Result] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def remembering(picture: PictureFeatures) -> Result:
+        found = known.get(picture)
+        return known.setdefault(picture, compute(picture)) if found is None else found
+
+    return remembering
 
 
 class Sides(NamedTuple):
@@ -55,7 +75,15 @@ class Sides(NamedTuple):
 def picture_features(pixels: np.ndarray, settings: SurpriseSettings = PRESETS["rsvp"]) -> PictureFeatures:
     """Return the features of one uint8 RGB picture."""
     inputs, variance = block_inputs(settings, next(frame_blocks([(pixels, 0)], with_flicker=False)))
-    return PictureFeatures(inputs[0], variance[0], *appearance_of(pixels))
+    return PictureFeatures(inputs[0], variance[0], *appearance_of(pixels), colour_levels(pixels))
+
+
+@lru_cache(maxsize=8)
+def _adapted(fixation: PictureFeatures, settings: SurpriseSettings) -> Beliefs:
+    """Return beliefs that have watched the fixation screen. Its last frame, -1, is shown anew with each order."""
+    beliefs = Beliefs(settings, fixation.variance.shape)
+    beliefs.watch(fixation.inputs[None].copy(), np.zeros(FRAMES_BEFORE - 1, np.intp), 0)
+    return beliefs
 
 
 class Stream(Brief):
@@ -78,10 +106,8 @@ class Stream(Brief):
             raise InputError("the pictures of a sequence must all have one size.")
         self.pictures = tuple(pictures)
         self._fixation = fixation
-        self._inputs = np.stack([picture.inputs for picture in (*pictures, fixation)])
-        self._beliefs = Beliefs(settings, fixation.variance.shape)
-        # The beliefs adapt to the fixation screen once. Its last frame, -1, is shown anew with each order.
-        self._beliefs.watch(self._inputs, np.full(FRAMES_BEFORE - 1, len(pictures)), 0)
+        self._inputs = np.array([picture.inputs for picture in (*pictures, fixation)])
+        self._beliefs = _adapted(fixation, settings)
 
     @classmethod
     def from_pixels(
@@ -98,6 +124,11 @@ class Stream(Brief):
 
     def _summary(self) -> str:
         return counted(len(self), "picture")
+
+    @property
+    def checksums(self) -> list[str]:
+        """The checksums of the pictures' files."""
+        return [picture.checksum for picture in self.pictures]
 
     @property
     def appearance(self) -> LabelledArray:
@@ -133,13 +164,21 @@ class Stream(Brief):
 
     def maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> FrameMaps:
         """Return each feature's maps, [frame, y, x], for frames `first` to `last`, inclusive."""
-        return FrameMaps(self._maps(order, first, last), first_frame=first)
+        return FrameMaps(self._beliefs.named(self._leaves(order, first, last)), first_frame=first)
 
     def statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> LabelledArray:
         """Return the statistics of `maps`: [frame, feature, statistic]."""
-        maps = self._maps(order, first, last)
-        values = map_statistics(np.stack([maps[name] for name in FEATURES], axis=1))
+        values = self.statistics_of_orders([order], first, last)[0]
         return labelled(values, frame=range(first, last + 1), feature=FEATURES, statistic=STATISTICS)
+
+    def statistics_of_orders(
+        self, orders: Sequence[Sequence[int] | np.ndarray], first: int, last: int
+    ) -> np.ndarray:
+        """Return the `statistics` of several orders, [order, frame, feature, statistic], faster than one by one."""
+        maps = self._beliefs.named(np.concatenate([self._leaves(order, first, last) for order in orders]))
+        stacked = np.array([maps[name] for name in FEATURES])
+        by_frame = stacked.reshape(len(FEATURES), len(orders), -1, *stacked.shape[2:]).swapaxes(0, 2)
+        return map_statistics(by_frame).swapaxes(0, 1)
 
     def contrast_statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> LabelledArray:
         """Return the statistics of local variance, the paper's contrast baseline: [frame, statistic]."""
@@ -148,9 +187,6 @@ class Stream(Brief):
         return labelled(
             map_statistics(np.stack(variances)), frame=range(first, last + 1), statistic=STATISTICS
         )
-
-    def _maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> Maps:
-        return self._beliefs.named(self._leaves(order, first, last))
 
     def _leaves(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
         return self._beliefs.imagine(self._inputs, self._shown(order, first, last), last - first + 1)

@@ -27,6 +27,7 @@ from ...stimuli.pictures.reading import (
 )
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ..surprise_model import PRESETS, SurpriseSettings
+from .appearance import colour_levels
 from .masking import PictureFeatures, Stream, picture_features
 
 _FEATURES_IN_MEMORY_BYTES = 500 * 10**6
@@ -79,7 +80,11 @@ def load_stream(sequence: RsvpSequence, settings: SurpriseSettings = PRESETS["rs
     """
     if not isinstance(sequence, RsvpSequence):
         raise InputError("load_stream takes one sequence of a set, such as read_set(path)[0].")
-    loaded = [_load_picture(path, current_checksum(path), settings) for path in sequence.pictures]
+    return _stream(sequence, picture_keys([sequence])[0], settings)
+
+
+def _stream(sequence: RsvpSequence, checksums: Sequence[str], settings: SurpriseSettings) -> Stream:
+    loaded = [_load_picture(*picture, settings) for picture in zip(sequence.pictures, checksums, strict=True)]
     size = loaded[0][0]
     for path, (other, _) in zip(sequence.pictures, loaded, strict=True):
         if other != size:
@@ -102,8 +107,9 @@ def map_streams(
 
     `key` must identify everything that the result depends on, apart from the model's settings, the pictures,
     and the position of the target or decoy. If nothing can, it is None, and nothing is cached. `label` names the
-    progress bar.
+    progress bar. `work` must take the pictures from the stream, which is sure to match their checksums.
     """
+    snapshot = Snapshot({path for sequence in sequences for path in sequence.pictures})
     jobs = list(zip(sequences, picture_keys(sequences), strict=True))
     if key is None:
         computed = cluster_map(partial(_work_on, work, settings), jobs)
@@ -120,6 +126,7 @@ def map_streams(
     for arrays, result_key in zip(track(computed, label, len(missing)), missing, strict=True):
         cache.store(result_key, arrays)
         results[result_key] = arrays
+    snapshot.check()
     return SequenceResults([results[key] for key in keys], n_resumed)
 
 
@@ -129,10 +136,7 @@ def _work_on(
     job: tuple[RsvpSequence, tuple[str, ...]],
 ) -> Arrays:
     sequence, checksums = job
-    snapshot = Snapshot(sequence.pictures, checksums)
-    result = work(sequence, load_stream(sequence, settings))
-    snapshot.check()
-    return result
+    return work(sequence, _stream(sequence, checksums, settings))
 
 
 @lru_cache(maxsize=8)
@@ -151,9 +155,13 @@ def _load_picture(path: Path, checksum: str, settings: SurpriseSettings) -> tupl
         seen_px = limited_size(size, MAX_WIDTH_PX)
         if min(seen_px) < CELL_PX:
             raise InputError(f"{path}: too small to model. Pictures need at least {CELL_PX} px a side.")
-        return {"size": np.array(size), **picture_features(read_picture(path, seen_px), settings)._asdict()}
+        arrays = vars(picture_features(read_picture(path, seen_px), settings)) | {"size": np.array(size)}
+        if seen_px != size:
+            arrays["levels"] = colour_levels(read_picture(path))
+        del arrays["checksum"]
+        return arrays
 
     snapshot = Snapshot([path], [checksum])
     arrays = cache.cached(compute, [path], "RSVP features", settings)
     snapshot.check()
-    return tuple(arrays.pop("size").tolist()), PictureFeatures(**arrays)
+    return tuple(arrays.pop("size").tolist()), PictureFeatures(**arrays, checksum=checksum)

@@ -46,8 +46,12 @@ def recorded_exposures(trials: pd.DataFrame) -> pd.Series:
 def table_exposures(trials: pd.DataFrame) -> pd.Series:
     """Return the exposure of another program's trials: their `earlier_views`, or else a count by session and row."""
     if "session" in trials:
-        sessions = trials["session"].fillna("")
-        rank = {name: index for index, name in enumerate(sorted(set(sessions), key=natural_key))}
-        trials = trials.iloc[np.argsort(sessions.map(rank).to_numpy(), kind="stable")]
+        trials = trials.iloc[np.argsort(session_ranks(trials["session"]).to_numpy(), kind="stable")]
     counted = trials.groupby(["subject", "source"]).cumcount()
     return (trials["earlier_views"].fillna(counted) if "earlier_views" in trials else counted).astype(int)
+
+
+def session_ranks(sessions: pd.Series) -> pd.Series:
+    """Number the sessions' labels in their natural order, in which 2 comes before 10."""
+    labels = sessions.fillna("")
+    return labels.map({name: index for index, name in enumerate(sorted(set(labels), key=natural_key))})

@@ -4,7 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -127,6 +127,11 @@ def trial_table(session: Session, shown: list[Entry]) -> pd.DataFrame:
     names = own_column_names(session)
     own = pd.DataFrame([trial.get("columns", {}) for trial in shown], columns=list(names), dtype="str")
     return pd.concat([table.astype(TRIAL_TYPES), own.rename(columns=names)], axis=1)
+
+
+def takes_early_answers(plan: Mapping[str, Any]) -> bool:
+    """Tell whether keys pressed before the question count in a session. They did in all sessions of 0.1.0."""
+    return plan["settings"]["rsvp"].get("early_answers", True)
 
 
 def own_column_names(session: Session) -> dict[str, str]:

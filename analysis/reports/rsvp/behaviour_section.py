@@ -21,6 +21,7 @@ def behaviour_part(inputs: ReportInputs) -> Part:
     """Describe each observer, and the trials left out."""
     trials, account, notes = inputs.data.trials, inputs.account, inputs.numbers["notes"]
     observers, exclusions = observer_table(trials), exclusion_table(trials)
+    observers.insert(1, "flag", observers["subject"].map(inputs.data.flags).fillna(""))
     overall = {"observers": len(observers)} | performance(trials)
     for name in ("d_prime", "criterion"):  # pooling trials would understate them
         overall[name] = observers[name].dropna().mean() if observers[name].count() else None
@@ -49,4 +50,8 @@ def behaviour_part(inputs: ReportInputs) -> Part:
         else "No trial was left out."
     )
     blocks.append("Every trial that could be read is in trials.csv, with your own columns.")
-    return Section("Behaviour", blocks), overall | {"by_observer": observers, "exclusions": exclusions}
+    return Section("Behaviour", blocks), overall | {
+        "by_observer": observers,
+        "exclusions": exclusions,
+        "flagged": dict(inputs.data.flags),
+    }

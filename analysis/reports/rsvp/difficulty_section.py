@@ -14,9 +14,10 @@ from ...rsvp.agreement import (
     hit_rate_reliability,
     pairwise_agreement,
 )
+from ...rsvp.verdict import p_text
 from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
-from .parts import Part, ReportInputs, absent, column_formats, p_text
+from .parts import Part, ReportInputs, absent, column_formats
 
 _FEW_OBSERVERS = 4
 

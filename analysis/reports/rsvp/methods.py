@@ -5,8 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from ....core.notebook import counted
 from ....core.results import software_versions
 from ....stimuli.rsvp.sequences import RsvpSequence
+from ....study.inclusion import listed_subjects
+from ....study.rsvp.records import takes_early_answers
 from ..report import Section
 from .parts import Part, ReportInputs
 
@@ -19,10 +22,12 @@ def methods_text(
     *,
     simulated: bool,
     n_other_trials: int,
+    excluded: Mapping[str, str],
 ) -> str:
     """Describe the study. `numbers` are the report's, and `sessions` the plans that a study recorded.
 
-    `n_other_trials` were recorded as part of the study, but are not among `trials`.
+    `n_other_trials` were recorded as part of the study, but are not among `trials`. Nor are the observers who were
+    `excluded`.
     """
     sentences = [_observers(trials, simulated), *_stimuli(sequences, sessions), _exclusions(trials)]
     if n_other_trials:
@@ -30,6 +35,9 @@ def methods_text(
             f"That does not count {n_other_trials:,} further trials, which were damaged, duplicated or shown at "
             "another rate."
         )
+    if excluded:
+        reasons = "; ".join(f"{listed_subjects([subject])}, {reason}" for subject, reason in excluded.items())
+        sentences.append(f"We left out {counted(len(excluded), 'further observer')}: {reasons}.")
     if numbers["behaviour"]["d_prime"] is not None:
         sentences.append(
             "We computed d' and the criterion for each observer, moving rates of 0 or 1 by half a trial."
@@ -49,9 +57,14 @@ def methods_text(
     if "contrasts" in numbers["retest"]:
         designs = "; ".join(dict.fromkeys(numbers["retest"]["contrasts"]["design"]))
         sentences.append(
-            f"Orderings were compared on the same targets by a linear probability model ({designs}), with standard "
+            f"Conditions were compared on the same targets by a linear probability model ({designs}), with standard "
             "errors that treat both observers and targets as samples, and Holm's correction."
         )
+        if numbers["retest"]["d_prime_contrasts"]["p"].notna().any():
+            sentences.append(
+                "False alarms were compared likewise, and d' by a one-sided paired t test. An effect of order needed hits and d' "
+                "to differ in the same direction."
+            )
     return " ".join([*sentences, f"Analyses used surpriselab {software_versions()['surpriselab']}."])
 
 
@@ -85,6 +98,15 @@ def _stimuli(sequences: Sequence[RsvpSequence], sessions: Sequence[Mapping[str, 
             f"They were shown at {rate} Hz on a display measured at {refresh} Hz{viewed}. "
             "Response times count from the first picture."
         )
+        n_early = sum(map(takes_early_answers, on_screen))
+        if n_early in (0, len(on_screen)):
+            sentences.append(
+                f"Keys pressed before the question {'counted as answers' if n_early else 'were ignored'}."
+            )
+        else:
+            sentences.append(
+                f"Keys pressed before the question counted as answers in {n_early} of the {len(on_screen)} sessions."
+            )
     return sentences
 
 
@@ -106,5 +128,6 @@ def methods_part(inputs: ReportInputs) -> Part:
         inputs.numbers,
         simulated=data.simulated,
         n_other_trials=data.n_other_trials,
+        excluded=data.excluded,
     )
     return Section("Methods", [text]), text

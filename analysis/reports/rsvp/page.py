@@ -65,6 +65,15 @@ def report_predictor(source: PredictorSource, data: RsvpData, *, include_simulat
     return predictor
 
 
+def _promise_line(row: dict[str, Any]) -> str:
+    line = "{condition}: predicted {predicted:.1%}, observed {observed:.1%}".format_map(row)
+    if row["low"] is not None:
+        line += (
+            f", an error of {100 * row['low']:+.1f} to {100 * row['high']:+.1f} points by its 95% interval"
+        )
+    return f"{line} ({row['verdict']})."
+
+
 class RsvpReport(Brief, dict[str, Any]):
     """What `report_rsvp` returns: a dictionary of the numbers in the report's JSON file. `path` is its page."""
 
@@ -82,14 +91,14 @@ class RsvpReport(Brief, dict[str, Any]):
             f"Trials: {account['on_disk']:,}, of which {account['analysed']:,} analysed"
             + "".join(f"; {name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
         )
-        promise = "{condition}: predicted {predicted:.1%}, observed {observed:.1%} ({verdict})."
+
         lines = [
             marked(f"{overall}.", simulated=self["simulated"]),
             classes.get("reason")
             or "Sequences: {hard} hard, {intermediate} intermediate, {easy} easy.".format(**classes),
             self["surprise"].get("reason"),
             self["retest"].get("summary"),
-            *(promise.format(**row) for row in self["retest"].get("promises", [])),
+            *(_promise_line(row) for row in self["retest"].get("promises", [])),
         ]
         return [line for line in lines if line]
 

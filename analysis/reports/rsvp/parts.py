@@ -53,7 +53,3 @@ def absent(title: str, reason: str) -> Part:
 
 def column_formats(specification: str, *columns: str) -> dict[str, str]:
     return dict.fromkeys(columns, specification)
-
-
-def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ....core.files import name_of
-from ....modeling.rsvp.predictors.inputs import PROPERTY_PRIORS, RECOGNISABILITY
+from ....modeling.rsvp.predictors.held_out import FOLDS, HELD_OUT_RATIO
+from ....modeling.rsvp.predictors.inputs import PROPERTIES, RECOGNISABILITY
 from ....modeling.rsvp.predictors.model import HitRateModel
 from ....modeling.rsvp.predictors.predictor import UNTESTED, Predictor
-from ....modeling.rsvp.predictors.training import BAYES_FACTOR, FOLDS, HELD_OUT_RATIO
 from ....study.inclusion import Account
 from ..report import Block, DataTable, Facts, Note, Plot, Report, Section
 from . import plots
@@ -24,14 +24,22 @@ def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
     def shown(name: str, specification: str) -> str:
         return "undefined" if validation[name] is None else format(validation[name], specification)
 
-    return {
+    lead = f"{100 * (validation['paper_score'] - validation['bayes_score']):+.1f}"
+    if interval := validation.get("lead_over_bayes_interval"):
+        lead += f" (95% interval {100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})"
+    scores = {
         "Held-out log loss": shown("log_loss", ".3f"),
         "Base rate's log loss": shown("base_rate_log_loss", ".3f"),
         "Correlation": shown("correlation", ".2f"),
         "Noise ceiling": shown("noise_ceiling_r", ".2f"),
         "Score by the paper's Eq 7": shown("paper_score", ".1%"),
-        "Gain over the mean guess (Eq 10)": shown("gain_over_bayes", ".2f"),
+        "Points above guessing the mean": lead,
     }
+    if interval := validation.get("gain_over_bayes_interval"):
+        scores["The paper's gain (Eq 10)"] = (
+            f"{shown('gain_over_bayes', '.2f')} ({interval[0]:.2f} to {interval[1]:.2f})"
+        )
+    return scores
 
 
 def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[Section, dict[str, Any]]:
@@ -41,6 +49,8 @@ def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[
     blocks: list[Block] = [predictor.verdict if predictor.has_skill else Note(predictor.verdict)]
     if predictor.order_matters and not retested:
         blocks.append(Note(UNTESTED))
+    if predictor.surprise_verdict:
+        blocks.append(predictor.surprise_verdict)
     if predictor.simulated:
         blocks.append(Note("It was trained on simulated observers."))
     blocks.append(Facts(headline_scores(validation)))
@@ -71,13 +81,14 @@ def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[
         "verdict": predictor.verdict,
         "has_skill": predictor.has_skill,
         "order_matters": predictor.order_matters,
+        "surprise_verdict": predictor.surprise_verdict,
     }
     numbers |= {name: value for name, value in validation.items() if name != "held_out"}
     return Section("Predictor", blocks), numbers
 
 
 def _default_blocks(model: HitRateModel, validation: dict[str, Any]) -> list[Block]:
-    properties = [*PROPERTY_PRIORS, RECOGNISABILITY][: len(model.property_weights)]
+    properties = [*PROPERTIES, RECOGNISABILITY][: len(model.property_weights)]
     weights = pd.DataFrame(
         {
             "term": [*(term.name for term in model.terms), *properties],
@@ -91,8 +102,8 @@ def _default_blocks(model: HitRateModel, validation: dict[str, Any]) -> list[Blo
         DataTable(
             "scopes",
             pd.DataFrame(validation["scopes"]),
-            f"{FOLDS}-fold cross-validation by target. Skill needs a gain of {np.log(HELD_OUT_RATIO):.1f}, and a log "
-            f"Bayes factor of {np.log(BAYES_FACTOR):.1f} (here {validation['log_bayes_factor']:.1f}). The order part "
+            f"{FOLDS}-fold cross-validation by target. The gain is in log likelihood, over the base rate. "
+            f"Skill needs a gain of {np.log(HELD_OUT_RATIO):.1f}, and the order part "
             f"needs such a gain of its own (here {validation['order_log_likelihood_gain']:.1f}).",
             {"log_loss": ".3f", "log_likelihood_gain": ".1f"},
         )

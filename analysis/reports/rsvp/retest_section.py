@@ -7,19 +7,31 @@ import pandas as pd
 from ....core.arguments import argument
 from ....modeling.rsvp.hit_rates import predicted_hit_rates
 from ....modeling.rsvp.predictors.predictor import Predictor
+from ...rsvp.contrasts import compare_conditions
 from ...rsvp.data import RsvpData
 from ...rsvp.retest import (
-    CONFOUNDED,
     LIMIT_CONDITIONS,
     condition_table,
-    contrast_table,
     ordered_conditions,
     promise_table,
     promised_trials,
 )
-from ..report import Block, DataTable, Note, Plot, Section
+from ...rsvp.verdict import retest_verdict
+from ..report import Block, DataTable, Plot, Section
 from . import plots
-from .parts import Part, ReportInputs, absent, column_formats, p_text
+from .parts import Part, ReportInputs, absent, column_formats
+
+# Each table's caption, and the formats of its differences and of their standard errors.
+_CONTRAST_TABLES = {
+    "contrasts": (
+        "Hits: first minus second, on the same targets and at equal earlier exposure, with 95% intervals. Only a "
+        "comparison within observers can show an effect of order, and only if d' changes in the same direction.",
+        "+.1%",
+        ".1%",
+    ),
+    "false_alarm_contrasts": ("False alarms: first minus second, with 95% intervals.", "+.1%", ".1%"),
+    "d_prime_contrasts": ("d': first minus second, by a paired t test over observers. Its p is one-sided, in the direction of hits.", "+.2f", ".2f"),
+}
 
 
 def retest_part(inputs: ReportInputs) -> Part:
@@ -40,14 +52,18 @@ def retest_part(inputs: ReportInputs) -> Part:
     blocks: list[Block] = []
     numbers: dict[str, Any] = {}
     if len(conditions) > 1:
-        rates, contrasts = condition_table(trials), contrast_table(trials)
+        contrasts = compare_conditions(trials, conditions)
+        verdict = retest_verdict(contrasts, targets, inputs.data.sequences)
         numbers |= {
-            "effect_found": bool(contrasts["effect"].any()),
-            "conditions": rates,
-            "contrasts": contrasts,
+            "effect_found": bool(verdict.contrasts["effect"].any()),
+            "finding": verdict.finding,
+            "summary": verdict.summary,
+            "conditions": condition_table(trials),
+            "contrasts": verdict.contrasts,
+            "false_alarm_contrasts": contrasts.false_alarms,
+            "d_prime_contrasts": contrasts.d_prime,
         }
-        numbers["summary"] = _retest_summary(contrasts)
-        blocks += [numbers["summary"], *_comparison_blocks(rates, contrasts, targets)]
+        blocks += _comparison_blocks(numbers, targets)
     if len(promised):
         numbers["promises"] = promises = promise_table(promised)
         figure = plots.promise_figure(promised, ordered_conditions(promised))
@@ -70,30 +86,11 @@ def retest_part(inputs: ReportInputs) -> Part:
     return Section(title, blocks), numbers
 
 
-def _retest_summary(contrasts: pd.DataFrame) -> str:
-    found = contrasts[contrasts["effect"]]
-    if found.empty:
-        testable = contrasts["p"].notna() & (contrasts["design"] != CONFOUNDED)
-        return (
-            "No difference between the conditions was found."
-            if testable.any()
-            else "This design cannot test the effect of order."
-        )
-    row = max(found.to_dict("records"), key=lambda contrast: abs(contrast["difference"]))
-    return (
-        f"Order changed the hit rate: {row['first']} minus {row['second']} is {100 * row['difference']:+.1f} points "
-        f"(95% interval {100 * row['low']:+.1f} to {100 * row['high']:+.1f}, corrected {p_text(row['p_holm'])})."
-    )
-
-
-def _comparison_blocks(rates: pd.DataFrame, contrasts: pd.DataFrame, targets: pd.DataFrame) -> list[Block]:
-    warning = "Some conditions always came after others: their difference may come from knowing the target."
+def _comparison_blocks(numbers: dict[str, Any], targets: pd.DataFrame) -> list[Block]:
+    rates = numbers["conditions"]
     percentages = column_formats(".1%", "hit_rate", "low", "high", "first_view_hit_rate", "false_alarm_rate")
-    blocks: list[Block] = []
-    if (contrasts["design"] == CONFOUNDED).any():
-        blocks.append(Note(warning))
-    return [
-        *blocks,
+    blocks: list[Block] = [
+        numbers["summary"],
         Plot(
             "retest",
             plots.retest_figure(rates, targets),
@@ -102,20 +99,19 @@ def _comparison_blocks(rates: pd.DataFrame, contrasts: pd.DataFrame, targets: pd
         DataTable(
             "conditions",
             rates,
-            "Each condition. Intervals treat observers and targets as samples.",
+            "Each condition, over all who saw it. Intervals treat observers and targets as samples.",
             percentages,
             {"d_prime": "d'"},
         ),
-        DataTable(
-            "contrasts",
-            contrasts,
-            "First minus second, on the same targets and at equal earlier exposure, with 95% intervals.",
-            column_formats("+.1%", "difference", "low", "high")
-            | column_formats(".2g", "p", "p_holm")
-            | {"df": ".1f"},
-            {"p_holm": "p (Holm)"},
-        ),
     ]
+    for name, (caption, difference, error) in _CONTRAST_TABLES.items():
+        formats = column_formats(difference, "difference", "low", "high") | column_formats(
+            ".2g", "p", "p_holm"
+        )
+        table = numbers[name].drop(columns=["differs", "effect", "meant_easier"], errors="ignore")
+        formats |= {"se": error, "df": ".1f", "observers": ".0f"}
+        blocks.append(DataTable(name, table, caption, formats, {"p_holm": "p (Holm)", "se": "SE"}))
+    return blocks
 
 
 def _with_predictions(trials: pd.DataFrame, loaded: RsvpData, predictor: Predictor) -> pd.DataFrame:

@@ -1,44 +1,84 @@
-"""The likelihood of hit counts: binomial, with a normal random effect for each family.
+"""Hit counts: binomial, with a normal random effect for each target.
 
-A family is one set of pictures, in whatever order. Families differ in ways that no predictor captures, so each
-has a random offset in log odds, whose standard deviation is `spread`. Predicted log odds are marginal: they
-describe the average over these offsets, and so are calibrated for a family that nobody has seen yet.
+Targets differ in ways that no predictor captures, so each has a random offset in log odds, whose standard deviation
+is `spread`. Predicted log odds are marginal: they describe the average over these offsets, and so are calibrated
+for a target that nobody has seen yet.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, logit, logsumexp
 
-from .scores import SUREST
+SUREST = 0.02  # no prediction comes nearer than this to 0 or 1, since observers lapse and guess
 
 # Averaging a logistic curve over normal noise of variance v divides its slope by sqrt(1 + 0.346 v).
 _FLATTENING = 0.346
+_ORDERING_SHARE = 0.1  # the share of a target's unexplained variance that differs between its sequences
 # The spreads that `evidence` tries.
 _SPREADS = np.arange(0, 4.01, 0.125)
-# A grid for integrating over a family's offset, in standard deviations, and its normal weights.
+# A grid for integrating over a target's offset, in standard deviations, and its normal weights.
 _NODES = np.linspace(-4, 4, 41)
 _LOG_WEIGHTS = -(_NODES**2) / 2 - logsumexp(-(_NODES**2) / 2)
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Each sequence's hits and trials. `family` numbers the groups of sequences that share an offset."""
+    """Each sequence's hits and trials. `target` numbers their target pictures, from 0 and without gaps."""
 
     hits: np.ndarray
     trials: np.ndarray
-    family: np.ndarray
+    target: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> "Counts":
         return Counts(
-            self.hits[rows], self.trials[rows], np.unique(self.family[rows], return_inverse=True)[1]
+            self.hits[rows], self.trials[rows], np.unique(self.target[rows], return_inverse=True)[1]
         )
 
-    def by_family(self, values: np.ndarray) -> np.ndarray:
-        """Sum `values`, [sequence, ...], within each family."""
-        order = np.argsort(self.family, kind="stable")
-        starts = np.flatnonzero(np.diff(self.family[order], prepend=-1))
-        return np.add.reduceat(values[order], starts)
+    def by_target(self, values: np.ndarray) -> np.ndarray:
+        """Sum `values`, [sequence, ...], over the sequences of each target."""
+        return self._membership @ values
+
+    @cached_property
+    def _membership(self) -> sparse.csr_array:
+        return sparse.csr_array(
+            (np.ones(len(self.target), np.float32), (self.target, np.arange(len(self.target))))
+        )
+
+
+class Whitening:
+    """Transforms [..., sequence] so that the noise in observed hit rates becomes independent, with variance 1.
+
+    A sequence with more answers counts for more, and those with one target share part of their noise. This is
+    generalised least squares.
+    """
+
+    def __init__(self, counts: Counts) -> None:
+        hits, trials = counts.by_target(counts.hits), counts.by_target(counts.trials)
+        rate = (hits.sum() + 0.5) / (trials.sum() + 1)
+        variance = rate * (1 - rate)
+        # The correlation between two answers to one target, by the method of moments.
+        products = (hits - trials * rate) ** 2 - hits * (1 - rate) ** 2 - (trials - hits) * rate**2
+        correlation = np.clip(products.sum() / variance / max(np.sum(trials * (trials - 1)), 1), 0, 0.95)
+        precision = 1 / ((1 - correlation) / counts.trials + _ORDERING_SHARE * correlation)
+        total = counts.by_target(precision)[counts.target]
+        shared = 1 - (1 + (1 - _ORDERING_SHARE) * correlation * total) ** -0.5
+        self._counts, self._scale = counts, np.sqrt(precision / variance).astype(np.float32)
+        self._pull = (shared * precision / total).astype(np.float32)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        common = self._counts.by_target((values * self._pull).T)[self._counts.target].T
+        return (values - common) * self._scale
+
+    def undo(self, whitened: np.ndarray) -> np.ndarray:
+        """Invert the transform, for one value a sequence."""
+        counts, values = self._counts, whitened / self._scale
+        return (
+            values
+            + (counts.by_target(values * self._pull) / (1 - counts.by_target(self._pull)))[counts.target]
+        )
 
 
 def hit_rate(log_odds: np.ndarray) -> np.ndarray:
@@ -57,28 +97,28 @@ def steepening(variance: float | np.ndarray) -> np.ndarray:
 
 
 def _log_joint(log_odds: np.ndarray, counts: Counts, spread: float) -> np.ndarray:
-    """Return the joint log probability of each family's hits and each offset on the grid: [family, node]."""
+    """Return the joint log probability of each target's hits and each offset on the grid: [family, node]."""
     rates = hit_rate(steepening(spread**2) * log_odds[:, None] + spread * _NODES)
     misses = counts.trials - counts.hits
     each = counts.hits[:, None] * np.log(rates) + misses[:, None] * np.log1p(-rates)
-    return counts.by_family(each) + _LOG_WEIGHTS
+    return counts.by_target(each) + _LOG_WEIGHTS
 
 
 def evidence(log_odds: np.ndarray, counts: Counts) -> tuple[float, float]:
     """Return the log likelihood of predictions at the spread that fits best, and that spread.
 
-    The families' offsets are integrated out.
+    The targets' offsets are integrated out.
     """
-    by_family = [logsumexp(_log_joint(log_odds, counts, each), axis=1) for each in _SPREADS.tolist()]
-    likelihoods = np.array(by_family).sum(axis=1)
-    # With one answer per family the data say nothing about the spread. A weak prior then picks 1.5, which is
+    by_target = [logsumexp(_log_joint(log_odds, counts, each), axis=1) for each in _SPREADS.tolist()]
+    likelihoods = np.array(by_target).sum(axis=1)
+    # With one answer per target the data say nothing about the spread. A weak prior then picks 1.5, which is
     # like the paper's data.
     best = int(np.argmax(likelihoods - 0.5 * (_SPREADS - 1.5) ** 2))
     return float(likelihoods[best]), float(_SPREADS[best])
 
 
-def family_offsets(log_odds: np.ndarray, counts: Counts, spread: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the posterior mean and variance of each family's offset from its predicted log odds."""
+def target_offsets(log_odds: np.ndarray, counts: Counts, spread: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the posterior mean and variance of each target's offset from its predicted log odds."""
     joint = _log_joint(log_odds, counts, spread)
     posterior = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
     mean = posterior @ (spread * _NODES)

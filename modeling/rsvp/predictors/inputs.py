@@ -1,7 +1,8 @@
-"""The predictors' inputs: surprise around a sequence's target, and properties of its pictures."""
+"""The predictors' inputs: what surrounds a sequence's target, and properties of its pictures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,29 +11,53 @@ from ...beliefs import BACKGROUND
 from ...features.front_end import LEVEL_PAIRS
 from ...frame_statistics import STATISTICS
 from ...surprise_model import PRESETS
-from ..masking import Stream
+from ..masking import PictureFeatures, Stream, once_per_picture
+from .neighbours import NEIGHBOUR_LAGS, neighbour_inputs
 from .terms import REACH, WINDOW_STATISTICS
 
 SHUFFLES = 4
 PAPER_STATISTICS = ("mean", "std", "offset_cells")
+NO_PICTURE = 0  # the ID of a place beyond the ends of a sequence
 
 _LEAVES = PRESETS["rsvp"].front_end.leaves
 _WINDOW_COLUMNS = [STATISTICS.index(name) for name in WINDOW_STATISTICS]
 _PAPER_COLUMNS = [STATISTICS.index(name) for name in PAPER_STATISTICS]
-# The properties that no reordering changes, with their prior weights.
-PROPERTY_PRIORS = {
-    "target position": 2,
-    "target position from the middle": 1,
-    "target luminance": 2,
-    "target RMS contrast": 4,
-    "target RMS contrast over luminance": 1,
-    "target local contrast": 4,
-    "target local variance": 2,
-    **{f"target {leaf} {statistic}": 0.5 for statistic in ("mean", "std") for leaf in _LEAVES},
-    "distractors' local contrast": 0.5,
-    **{f"distractors' {leaf} mean": 0.1 for leaf in _LEAVES},
-}
+# What no reordering changes.
+PROPERTIES = (
+    "target position",
+    "target position from the middle",
+    "target luminance",
+    "target RMS contrast",
+    "target RMS contrast over luminance",
+    "target local contrast",
+    "target local variance",
+    *(f"target {leaf} {statistic}" for statistic in ("mean", "std") for leaf in _LEAVES),
+    "distractors' local contrast",
+    *(f"distractors' {leaf} mean" for leaf in _LEAVES),
+)
 RECOGNISABILITY = "target recognisability"
+
+
+class Surroundings(NamedTuple):
+    """What surrounds the target in one order, or in many: further axes come first.
+
+    Attributes
+    ----------
+    windows
+        Surprise: [frame, feature, statistic].
+    neighbours
+        The nearest pictures: [one of `NEIGHBOUR_LAGS`, one of `NEIGHBOUR_INPUTS`].
+    flankers
+        The `picture_id` of the picture before the target, and of the one after it.
+    """
+
+    windows: np.ndarray
+    neighbours: np.ndarray
+    flankers: np.ndarray
+
+    def part(self, which: slice | np.ndarray) -> "Surroundings":
+        """Return some entries of the first axis."""
+        return Surroundings(*(each[which] for each in self))
 
 
 @dataclass(frozen=True)
@@ -41,60 +66,90 @@ class Inputs:
 
     Attributes
     ----------
-    windows
-        Surprise around the target as shown: [sequence, frame, feature, statistic].
-    shuffled
-        The same for a few random orders of the distractors: [sequence, shuffle, ...]. All orderings of a
+    orders
+        [sequence, order]: first the order shown, and then a few shuffles of the distractors. All orderings of a
         sequence get the same shuffles.
     properties
-        Those of `PROPERTY_PRIORS`, and then, if it is used, the target's recognisability.
-    families
-        A key that all orderings of the same pictures share.
+        `PROPERTIES`, and then, if it is used, the target's recognisability.
+    families, targets
+        A key that all orderings of the same pictures share, and the target's checksum.
     """
 
-    windows: np.ndarray
-    shuffled: np.ndarray
+    orders: Surroundings
     properties: np.ndarray
     families: np.ndarray
+    targets: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Inputs":
-        return Inputs(self.windows[rows], self.shuffled[rows], self.properties[rows], self.families[rows])
+    def __len__(self) -> int:
+        return len(self.families)
 
-
-def window(
-    stream: Stream, order: Sequence[int], focus: int, first: int = -REACH, last: int = REACH
-) -> np.ndarray:
-    """Return the surprise statistics of the `REACH` frames on either side of frame `focus`, and of that frame.
-
-    To save time, only lags `first` to `last` are computed. Other lags, and those beyond the fixation screens,
-    repeat the nearest computed frame.
-    """
-    first, last = max(focus + first, -1), min(focus + last, len(stream) + FIXATION_FRAMES_AFTER - 1)
-    frames = np.clip(np.arange(focus - REACH, focus + REACH + 1), first, last) - first
-    return stream.statistics(order, first, last)[..., _WINDOW_COLUMNS][frames].astype(np.float32)
+    def __getitem__(self, rows: slice | np.ndarray) -> "Inputs":
+        return Inputs(self.orders.part(rows), self.properties[rows], self.families[rows], self.targets[rows])
 
 
-def shuffled_windows(stream: Stream, focus: int, picture_keys: Sequence[str], seed: int) -> np.ndarray:
-    """Return the `window` of each shuffle. Any ordering of the same pictures gives the same shuffles."""
-    others = sorted(set(range(len(stream))) - {focus}, key=lambda index: picture_keys[index])
-    rng = np.random.default_rng(seed)
-    orders = [np.insert(rng.permutation(others), focus, focus).tolist() for _ in range(SHUFFLES)]
-    return np.array([window(stream, order, focus) for order in orders])
+def picture_id(checksum: str) -> int:
+    """Return a number that stands for a picture's content, and is exact in JSON."""
+    return int(checksum[:13], 16)
 
 
-def picture_properties(stream: Stream, focus: int, target_pixels: np.ndarray) -> np.ndarray:
-    """Return the properties that `PROPERTY_PRIORS` names, in that order."""
-    maps = np.array([picture.inputs[0] for picture in stream.pictures])
-    leaves = maps.reshape(len(stream), len(_LEAVES), len(LEVEL_PAIRS), -1).mean(axis=2) - BACKGROUND
-    contrast = np.array([np.sqrt(picture.variance).mean() for picture in stream.pictures])
-    luminance = target_pixels.reshape(-1, 3) @ np.full(3, 1 / 3, np.float32)
-    mean, spread = float(luminance.mean()), float(luminance.std())
+class Surveyor:
+    """Finds the `Surroundings` of one sequence's target, in any order."""
+
+    def __init__(self, stream: Stream, focus: int) -> None:
+        self._stream, self._focus = stream, focus
+        inputs = neighbour_inputs(stream.pictures, focus)
+        # A last row stands for places beyond the ends. It is an average distractor, so that it has no effect.
+        self._inputs = np.vstack([inputs, (inputs.sum(axis=0) - inputs[focus]) / (len(stream) - 1)])
+        self._ids = np.array([*map(picture_id, stream.checksums), NO_PICTURE])
+
+    def around(self, orders: Sequence[Sequence[int]], first: int = -REACH, last: int = REACH) -> Surroundings:
+        """Describe some orders, along the first axis.
+
+        To save time, surprise is only computed from lag `first` to lag `last`. Other lags, and those beyond the
+        fixation screens, repeat the nearest computed frame.
+        """
+        focus, length = self._focus, len(self._stream)
+        first, last = max(focus + first, -1), min(focus + last, length + FIXATION_FRAMES_AFTER - 1)
+        frames = [min(max(focus + lag, first), last) - first for lag in range(-REACH, REACH + 1)]
+        windows = self._stream.statistics_of_orders(orders, first, last)[:, frames][..., _WINDOW_COLUMNS]
+        neighbours, flankers = (
+            np.array(
+                [
+                    [order[focus + lag] if 0 <= focus + lag < length else -1 for lag in lags]
+                    for order in orders
+                ]
+            )
+            for lags in (NEIGHBOUR_LAGS, (-1, 1))
+        )
+        return Surroundings(windows.astype(np.float32), self._inputs[neighbours], self._ids[flankers])
+
+    def with_shuffles(self, n_shuffles: int, seed: int) -> Surroundings:
+        """Describe the order shown, and then some shuffles. Any ordering of these pictures gives the same ones."""
+        shown, focus = range(len(self._stream)), self._focus
+        others = sorted(set(shown) - {focus}, key=self._stream.checksums.__getitem__)
+        rng = np.random.default_rng(seed)
+        shuffles = (rng.permutation(others).tolist() for _ in range(n_shuffles))
+        return self.around([shown, *([*each[:focus], focus, *each[focus:]] for each in shuffles)])
+
+
+def picture_properties(stream: Stream, focus: int) -> np.ndarray:
+    """Return a sequence's `PROPERTIES`."""
+    energies = np.array([_energies(picture) for picture in stream.pictures])
+    mean, spread = stream.pictures[focus].levels
     position = [focus, abs(focus - (len(stream) - 1) / 2)]
-    target = [mean, spread, spread / (mean + 1), contrast[focus], stream.pictures[focus].variance.mean()]
-    others = np.delete(np.column_stack([contrast, leaves.mean(axis=2)]), focus, axis=0).mean(
-        axis=0, dtype=float
+    distractors = (energies.sum(axis=0) - energies[focus]) / (len(stream) - 1)
+    leaf_means = distractors[2 : 2 + len(_LEAVES)]
+    return np.concatenate(
+        [position, [mean, spread, spread / (mean + 1)], energies[focus], distractors[:1], leaf_means]
     )
-    return np.concatenate([position, target, leaves[focus].mean(axis=1), leaves[focus].std(axis=1), others])
+
+
+@once_per_picture
+def _energies(picture: PictureFeatures) -> np.ndarray:
+    """Return a picture's local contrast and variance, then the mean of each feature's map, then each one's spread."""
+    leaves = picture.inputs[0].reshape(len(_LEAVES), len(LEVEL_PAIRS), -1).mean(axis=1) - BACKGROUND
+    contrast = [np.sqrt(picture.variance).mean(), picture.variance.mean()]
+    return np.concatenate([contrast, leaves.mean(axis=1), leaves.std(axis=1)], dtype=float)
 
 
 def around_target(statistics: np.ndarray, position: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The 2009 paper's predictor: a small back-propagation network on the principal components of its inputs."""
 
+import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy import float32 as f32
@@ -11,9 +11,9 @@ COMPONENTS = 170
 EPOCHS = 20_000
 
 _LEARNING_RATE = 0.02
-_MOMENTUM = 0.9
-_CHECK_EVERY = 5
-_PATIENCE_EPOCHS = 400
+_STARTING_SCALE = 0.25
+_BATCH = 500  # sequences in a step, so a study of the paper's size takes one step an epoch
+_PATIENCE_STEPS = 100
 
 Layers = list[np.ndarray]  # each [input, unit], with the biases as its last row
 
@@ -31,39 +31,28 @@ class Components:
 
 def principal_components(training_inputs: np.ndarray) -> Components:
     """Find the paper's 170 components, or as many as the training rows allow, scaled to a mean variance of 1."""
-    mean, spread = training_inputs.mean(axis=0), training_inputs.std(axis=0)
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(mean) + 1e-30)
-    _, singular_values, axes = np.linalg.svd((training_inputs - mean) * scale, full_matrices=False)
-    count = max(1, min(COMPONENTS, int((singular_values > 1e-6 * singular_values[0]).sum())))
-    typical = np.sqrt(np.mean(singular_values[:count] ** 2) / len(training_inputs)) or 1
-    return Components(mean, scale[:, None] * axes[:count].T / typical)
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import StandardScaler
+
+    scaler = StandardScaler().fit(training_inputs)
+    with np.errstate(invalid="ignore"):  # inputs that never vary have no shares of variance
+        pca = PCA(min(COMPONENTS, *training_inputs.shape), svd_solver="full").fit(
+            scaler.transform(training_inputs)
+        )
+    variances = pca.explained_variance_
+    count = max(1, int((variances > 1e-12 * variances[0]).sum()))
+    typical = np.sqrt(variances[:count].mean()) or 1
+    return Components(
+        np.asarray(scaler.mean_), (np.asarray(pca.components_)[:count] / scaler.scale_).T / typical
+    )
 
 
 def network_output(layers: Layers, inputs: np.ndarray) -> np.ndarray:
     """Return the hit rate that the network predicts: unrounded, and not yet clipped."""
-    return _activations(layers, inputs)[-1][:, 0]
-
-
-def _activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
-    values = [inputs]
-    for depth, weights in enumerate(layers, 1):
-        summed = values[-1] @ weights[:-1]
-        summed += weights[-1]
-        values.append(summed if depth == len(layers) else np.tanh(summed, out=summed))
-    return values
-
-
-def gradients(layers: Layers, inputs: np.ndarray, hit_rates: np.ndarray) -> Layers:
-    """Back-propagate half the mean squared error."""
-    values = _activations(layers, inputs)
-    error = (values.pop() - hit_rates[:, None]) / len(inputs)
-    found = []
-    for weights in reversed(layers):
-        below = values.pop()
-        found.append(np.vstack([below.T @ error, error.sum(axis=0)]))
-        if values:
-            error = np.dot(error, weights[:-1].T) * (1 - below * below)
-    return found[::-1]
+    *hidden, output = layers
+    for weights in hidden:
+        inputs = np.tanh(inputs @ weights[:-1] + weights[-1])
+    return (inputs @ output[:-1] + output[-1])[:, 0]
 
 
 def train_network(
@@ -78,23 +67,29 @@ def train_network(
     Training stops early because a lab has fewer sequences than the paper, and the paper's 20,000 epochs would
     overfit them.
     """
+    from sklearn.neural_network import MLPRegressor
+
     inputs, hit_rates = training[0], training[1].astype(f32)
-    sizes = (inputs.shape[1], *hidden_units, 1)
-    layers = [rng.normal(0, 0.3 / np.sqrt(n), (n + 1, units)).astype(f32) for n, units in pairwise(sizes)]
-    layers[-1][-1] = hit_rates.mean()
-    velocities = [np.zeros_like(weights) for weights in layers]
-    best, best_error, best_epoch = layers, np.inf, 0
+    network = MLPRegressor(
+        hidden_layer_sizes=hidden_units,
+        activation="tanh",
+        solver="sgd",
+        learning_rate_init=_LEARNING_RATE,
+        batch_size=min(len(inputs), _BATCH),  # pyright: ignore[reportArgumentType]
+        shuffle=False,
+        random_state=rng.integers(2**31),
+    ).partial_fit(inputs, hit_rates)
+    # Start near the mean hit rate. From the library's larger random weights, so few rows are fitted by noise.
+    for weights in (*network.coefs_, *network.intercepts_):
+        weights *= _STARTING_SCALE
+    network.intercepts_[-1][:] = hit_rates.mean()
+    best, best_error, best_epoch = [], np.inf, 0
     for epoch in range(EPOCHS):
-        if epoch % _CHECK_EVERY == 0:
-            error = float(np.mean((network_output(layers, testing[0]) - testing[1]) ** 2))
-            if error < best_error * (1 - 1e-4):
-                best, best_error, best_epoch = [weights.copy() for weights in layers], error, epoch
-            elif epoch - best_epoch >= _PATIENCE_EPOCHS:
-                break
-        for weights, velocity, gradient in zip(
-            layers, velocities, gradients(layers, inputs, hit_rates), strict=True
-        ):
-            velocity *= _MOMENTUM
-            velocity -= _LEARNING_RATE * gradient
-            weights += velocity
+        layers = [np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)]
+        error = float(np.mean((network_output(layers, testing[0]) - testing[1]) ** 2))
+        if error < best_error * (1 - 1e-4):
+            best, best_error, best_epoch = layers, error, epoch
+        elif (epoch - best_epoch) * math.ceil(len(inputs) / _BATCH) >= _PATIENCE_STEPS:
+            break
+        network.partial_fit(inputs, hit_rates)
     return best, best_error

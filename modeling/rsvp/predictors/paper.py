@@ -11,11 +11,11 @@ import numpy as np
 from ....core.errors import InputError
 from ....core.progress import track
 from ....core.workers import parallel_map
-from .binomial import Counts, evidence, hit_rate_log_odds
+from .binomial import SUREST, Counts, evidence, hit_rate_log_odds
+from .held_out import HELD_OUT_RATIO, Training, split_by_target
 from .inputs import network_inputs
 from .network import HIDDEN_UNITS, Components, Layers, network_output, principal_components, train_network
-from .scores import SUREST, held_out_scores, paper_gain
-from .training import HELD_OUT_RATIO, Training, split_by_target
+from .scores import held_out_scores, with_gain_intervals
 
 RUNS = 25
 
@@ -101,11 +101,11 @@ def train_networks(
 ) -> Training[Network]:
     """Train each of the paper's variants `runs` times, each time from new random weights.
 
-    `counts.family` must number the targets, since the data are split by it: a third each for training, for
+    The data are split by target: a third each for training, for
     testing (which stops the training and picks the best run) and for validation. The model returned is the best
     run of the variant `kept`.
     """
-    third = split_by_target(counts.family, 3, np.random.default_rng(seed))
+    third = split_by_target(counts.target, 3, np.random.default_rng(seed))
     validated, learned = counts[third == _VALIDATION], counts[third == _TRAINING]
     base_rate = np.full(len(validated.hits), learned.hits.sum() / learned.trials.sum())
     scored = partial(held_out_scores, base_rate=base_rate, hits=validated.hits, trials=validated.trials)
@@ -119,7 +119,8 @@ def train_networks(
         summaries.append({"network": variant.name} | shape | _over_runs(list(map(scored, predictions))))
 
     network, predicted = best[kept]
-    validation = scored(predicted) | {"runs": runs, "networks": summaries}
+    validation = with_gain_intervals(scored(predicted), predicted, base_rate, validated, seed)
+    validation |= {"runs": runs, "networks": summaries}
     with_network, without = (
         evidence(hit_rate_log_odds(each), validated)[0] for each in (predicted, base_rate)
     )
@@ -163,7 +164,6 @@ def _over_runs(runs: list[dict[str, Any]]) -> dict[str, Any]:
     return {
         "paper_score": score,
         "paper_score_margin": 1.96 * float(np.std(scores)) / math.sqrt(max(len(runs) - 1, 1)),
-        "gain_over_bayes": paper_gain(score, runs[0]["naive_score"], runs[0]["bayes_score"]),
         "log_loss": float(np.mean([run["log_loss"] for run in runs])),
         "correlation": float(np.mean([run["correlation"] or 0 for run in runs])),
     }

@@ -15,11 +15,11 @@ from ....core.errors import InputError
 from ....core.files import PathLike, json_text, name_of, text_checksum, write_json
 from ....core.notebook import Brief, counted, marked, with_notes
 from ....core.results import check_output, provenance, read_record
-from .inputs import PROPERTY_PRIORS
+from .inputs import PROPERTIES
 from .model import HitRateModel
 from .network import Components
 from .paper import Network, Variant
-from .terms import MEASURES, Scaling, term_priors
+from .terms import MEASURES, SURPRISE_MEASURES, TERMS, Scaling
 
 PREDICTOR_KIND = "RSVP predictor"
 UNTESTED = "The hit rates promised for reorderings are untested until a re-test has checked them."
@@ -109,6 +109,20 @@ class Predictor(Brief):
             )
         return "The predictor beats the base rate on held-out targets, and order improves its predictions."
 
+    @property
+    def surprise_verdict(self) -> str | None:
+        """What surprise adds to the other inputs, in a sentence. None if that was not measured, or without skill."""
+        gain = self.validation.get("surprise_gain")
+        if gain is None or not self.has_skill:
+            return None
+        without, whole = (scope["log_loss"] for scope in self.validation["scopes"][-2:])
+        finding = "Surprise improves on" if gain["low"] > 0 else "Surprise is not shown to add anything to"
+        return (
+            f"{finding} the target's own properties and its neighbours' luminance, contrast and likeness to it: "
+            f"held-out log loss is {without:.4f} without surprise and {whole:.4f} with it. The gain in log likelihood "
+            f"is {gain['total']:.1f} (95% interval {gain['low']:.1f} to {gain['high']:.1f})."
+        )
+
 
 @dataclass(frozen=True, repr=False)
 class TrainedPredictor(Brief):
@@ -177,7 +191,7 @@ def read_predictor(path: PredictorSource) -> Predictor:
 
 def _from_record(record: Mapping[str, Any], path: Path | None) -> Predictor:
     try:
-        n_properties = len(PROPERTY_PRIORS)
+        n_properties = len(PROPERTIES)
         if record["recognition_model"]:
             n_properties += 1
         if "network" in record:
@@ -205,18 +219,24 @@ def _model_record(model: HitRateModel) -> dict[str, Any]:
         "property_weights": model.property_weights,
         "property_scaling": asdict(model.property_scaling),
         "measure_scaling": asdict(model.measure_scaling),
+        "flanker_effects": {str(picture): pair for picture, pair in model.flanker_effects.items()},
         "offsets": model.offsets,
     }
 
 
 def _model(record: Mapping[str, Any], properties: int) -> HitRateModel:
-    terms, weights = {term.name: term for term in term_priors()}, record["terms"].values()
+    terms, weights = {term.name: term for term in TERMS}, record["terms"].values()
 
     def scaling(name: str, size: int) -> Scaling:
         return Scaling(
             *(_array(record[name][part], size).astype(np.float32) for part in ("mean", "inverse_spread"))
         )
 
+    def pairs(name: str) -> dict[str, tuple[float, float]]:
+        return {key: tuple(_array(pair, 2).tolist()) for key, pair in record[name].items()}
+
+    if "flanker_effects" not in record:
+        record = _with_neighbours(record)
     return HitRateModel(
         terms=tuple(terms[name] for name in record["terms"]),
         measure_scaling=scaling("measure_scaling", len(MEASURES)),
@@ -224,9 +244,17 @@ def _model(record: Mapping[str, Any], properties: int) -> HitRateModel:
         order_weights=_array([each["order"] for each in weights], len(weights)),
         property_scaling=scaling("property_scaling", properties),
         property_weights=_array(record["property_weights"], properties),
-        offsets={family: tuple(_array(pair, 2).tolist()) for family, pair in record["offsets"].items()},
+        flanker_effects={int(picture): pair for picture, pair in pairs("flanker_effects").items()},
+        offsets=pairs("offsets"),
         **{name: _array(record[name]).item() for name in _MODEL_SCALARS},
     )
+
+
+def _with_neighbours(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Migrate a model of 0.1.0, which measured only surprise."""
+    unused = [0] * (len(MEASURES) - len(SURPRISE_MEASURES))
+    scaling = {part: [*values, *unused] for part, values in record["measure_scaling"].items()}
+    return {**record, "measure_scaling": scaling, "flanker_effects": {}}
 
 
 def _network(record: Mapping[str, Any]) -> Network:

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from .binomial import SUREST, Counts
+
 PAPER_OBSERVERS = 8
-SUREST = 0.02  # no prediction comes nearer than this to 0 or 1, since observers lapse and guess
+
+_RESAMPLES = 400
 
 
 def difficulty_rank(hit_rate: np.ndarray) -> np.ndarray:
@@ -88,3 +91,29 @@ def held_out_scores(
         "gain_over_bayes": "the Bayes guess is no better than the naive one",
     }
     return scores | {"undefined": {name: why for name, why in reasons.items() if scores[name] is None}}
+
+
+def with_gain_intervals(
+    scores: dict[str, Any], predicted: np.ndarray, base_rate: np.ndarray, counts: Counts, seed: int
+) -> dict[str, Any]:
+    """Add to `held_out_scores` how far the paper's score is above the Bayes guess's, with 95% intervals.
+
+    The intervals come from resampling targets. Eq 10 divides by the Bayes guess's lead over the naive one, so
+    it is withheld unless that lead is clearly above 0.
+    """
+    observed, n_targets = counts.hits / counts.trials, counts.target.max() + 1
+    in_rank = np.eye(PAPER_OBSERVERS + 1)[difficulty_rank(observed)]
+    draws = np.random.default_rng(seed).multinomial(n_targets, np.full(n_targets, 1 / n_targets), _RESAMPLES)
+
+    def resampled_scores(guess: np.ndarray) -> np.ndarray:
+        surplus = counts.by_target(in_rank * (difficulty_rank(guess) / PAPER_OBSERVERS - observed)[:, None])
+        return 1 - np.abs(draws @ surplus).sum(axis=1) / (draws @ np.bincount(counts.target))
+
+    ours, naive, bayes = map(resampled_scores, (predicted, np.array(0.5), np.array(base_rate.mean())))
+    scores = scores | {"lead_over_bayes_interval": np.quantile(ours - bayes, (0.025, 0.975))}
+    is_ahead = bayes > naive + 1e-9
+    if scores["gain_over_bayes"] is not None and is_ahead.mean() > 0.975:
+        gains = (ours - naive)[is_ahead] / (bayes - naive)[is_ahead]
+        return scores | {"gain_over_bayes_interval": np.quantile(gains, (0.025, 0.975))}
+    reason = "it divides by the Bayes guess's lead over the naive one, which is not clearly above 0"
+    return scores | {"gain_over_bayes": None, "undefined": scores["undefined"] | {"gain_over_bayes": reason}}

@@ -1,50 +1,43 @@
-"""The default predictor's candidate terms, made from the surprise around the target.
+"""The default predictor's candidate terms, made from what surrounds the target.
 
-A measure is a weighted sum of frames (such as flankers minus target) in one statistic of one feature. A term is
-a standardised measure, a nonlinear transform or soft threshold of one, or the product of two. Each term has a
-prior weight, which is highest for what the 2009 paper found to matter.
+A measure is a weighted sum of frames (such as flankers minus target) in one statistic of one feature's surprise,
+or else one input of one neighbour. A term is a standardised measure, a nonlinear transform or soft threshold of one,
+or the product of two. Predictors store terms by name and measures in this order, so add to both, but change neither.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations, product
 
 import numpy as np
 
 from ..masking import FEATURES
+from .neighbours import NEIGHBOUR_INPUTS, NEIGHBOUR_LAGS
 
 REACH = 5  # frames on either side of the target: the paper's 250 ms
 WINDOW_STATISTICS = ("mean", "std", "max", "offset_cells")
 
 _LIMIT_Z = 4  # z scores are clipped here, so that the model does not extrapolate
 _STRONGER_FLANKER = "stronger flanker minus target"
-# Each comparison's prior weight, and the weight of each frame in it, counted from the target.
-_COMPARISONS: dict[str, tuple[float, dict[int, float]]] = {
-    "masking": (0.36, {-1: 0.5, 0: -1, 1: 0.5}),
-    "target": (0.14, {0: 1}),
-    "flankers": (0.08, {-1: 0.5, 1: 0.5}),
-    "frame -1": (0.06, {-1: 1}),
-    "frame +1": (0.06, {1: 1}),
-    "frame -1 minus target": (0.04, {-1: 1, 0: -1}),
-    "frame +1 minus target": (0.04, {0: -1, 1: 1}),
-    **{f"frame {lag:+}": (0.015, {lag: 1}) for lag in (-5, -4, -3, -2, 2, 3, 4, 5)},
+# The weight of each frame in a comparison, counted from the target.
+_COMPARISONS: dict[str, dict[int, float]] = {
+    "masking": {-1: 0.5, 0: -1, 1: 0.5},
+    "target": {0: 1},
+    "flankers": {-1: 0.5, 1: 0.5},
+    "frame -1": {-1: 1},
+    "frame +1": {1: 1},
+    "frame -1 minus target": {-1: 1, 0: -1},
+    "frame +1 minus target": {0: -1, 1: 1},
+    **{f"frame {lag:+}": {lag: 1} for lag in (-5, -4, -3, -2, 2, 3, 4, 5)},
     **{
-        f"frames {first:+} to {last:+}": (
-            0.012,
-            dict.fromkeys(range(first, last + 1), 1 / (last - first + 1)),
-        )
+        f"frames {first:+} to {last:+}": dict.fromkeys(range(first, last + 1), 1 / (last - first + 1))
         for first, last in ((-5, -4), (-4, -3), (-3, -2), (-2, -1), (-5, -2), (1, 2), (2, 5))
     },
-    _STRONGER_FLANKER: (0.08, {-1: 0.5, 0: -1, 1: 0.5}),  # `measures` adds half the flankers' difference
+    _STRONGER_FLANKER: {-1: 0.5, 0: -1, 1: 0.5},  # `measures` adds half the flankers' difference
 }
 _FRAME_WEIGHTS = np.array(
-    [[frames.get(lag, 0) for lag in range(-REACH, REACH + 1)] for _, frames in _COMPARISONS.values()],
-    np.float32,
+    [[frames.get(lag, 0) for lag in range(-REACH, REACH + 1)] for frames in _COMPARISONS.values()], np.float32
 )
-_FEATURE_PRIORS = {name: 0.3 if name == "combined" else 0.1 for name in FEATURES}
-_STATISTIC_PRIORS = {"mean": 0.55, "std": 0.2, "max": 0.125, "offset_cells": 0.125}
 _NONLINEAR_COMPARISONS = ("masking", "target", "flankers", _STRONGER_FLANKER)
 _TRANSFORMS = {
     "above average": lambda z: 1.7 * np.maximum(z, 0),  # the factors bring each standard deviation near 1
@@ -54,14 +47,17 @@ _TRANSFORMS = {
     "saturating": lambda z: 1.6 * np.tanh(z),
 }
 _THRESHOLDS = {
-    f"step at {edge:+g} SD": lambda z, edge=edge: np.tanh(4 * (z - edge)) for edge in np.arange(-1, 1.1, 0.25)
+    f"step at {edge:+g} SD": lambda z, edge=edge: np.tanh(4 * (z - edge))
+    for edge in np.arange(-1, 1.1, 0.25).tolist()
 }
 _SHAPES = _TRANSFORMS | _THRESHOLDS
-_TRANSFORM_PRIOR, _THRESHOLD_PRIOR = 0.1, 0.02  # as fractions of the linear term's prior
-_PRODUCT_PRIOR = 0.002
 
-Measure = tuple[str, str, str]  # comparison, feature, statistic
-MEASURES: tuple[Measure, ...] = tuple(product(_COMPARISONS, FEATURES, WINDOW_STATISTICS))
+Measure = tuple[str, str, str]  # comparison, feature, statistic; or else frame, "picture's", input
+SURPRISE_MEASURES: tuple[Measure, ...] = tuple(product(_COMPARISONS, FEATURES, WINDOW_STATISTICS))
+NEIGHBOUR_MEASURES: tuple[Measure, ...] = tuple(
+    (f"frame {lag:+}", "picture's", name) for lag in NEIGHBOUR_LAGS for name in NEIGHBOUR_INPUTS
+)
+MEASURES: list[Measure] = [*SURPRISE_MEASURES, *NEIGHBOUR_MEASURES]
 
 
 @dataclass(frozen=True)
@@ -83,53 +79,50 @@ class Term:
         return {
             max(lag - back, -REACH)
             for comparison, _, statistic in self.measures
-            for lag in _COMPARISONS[comparison][1]
+            for lag in _COMPARISONS[comparison]
             for back in range(2 if statistic == "offset_cells" else 1)
         }
 
 
-@cache
-def term_priors() -> dict[Term, float]:
-    """Return every term, with prior weights that add up to 1."""
-    priors = {}
-    for measure in MEASURES:
-        comparison, feature, statistic = measure
-        prior = _COMPARISONS[comparison][0] * _FEATURE_PRIORS[feature] * _STATISTIC_PRIORS[statistic]
-        priors[Term((measure,))] = prior
-        if comparison in _NONLINEAR_COMPARISONS and statistic in ("mean", "std"):
-            priors |= {Term((measure,), shape): _TRANSFORM_PRIOR * prior for shape in _TRANSFORMS}
-        if comparison in _NONLINEAR_COMPARISONS and statistic == "mean":
-            priors |= {Term((measure,), shape): _THRESHOLD_PRIOR * prior for shape in _THRESHOLDS}
+def _surprise_terms() -> list[Term]:
+    terms = []
+    for measure in SURPRISE_MEASURES:
+        comparison, _, statistic = measure
+        shapes = (
+            {"mean": _SHAPES, "std": _TRANSFORMS}.get(statistic, ())
+            if comparison in _NONLINEAR_COMPARISONS
+            else ()
+        )
+        terms += [Term((measure,), shape) for shape in ("straight", *shapes)]
     pairs = list(combinations([("masking", feature, "mean") for feature in FEATURES], 2))
-    pairs += [(("frame -1", feature, "mean"), ("frame +1", feature, "mean")) for feature in FEATURES]
-    pairs += [(("masking", feature, "mean"), ("target", feature, "std")) for feature in FEATURES]
-    pairs += [(("masking", feature, "mean"), ("target", feature, "offset_cells")) for feature in FEATURES]
-    priors |= {Term(pair, "product"): _PRODUCT_PRIOR for pair in pairs}
-    total = math.fsum(priors.values())
-    return {term: prior / total for term, prior in priors.items()}
+    for feature in FEATURES:
+        pairs.append((("frame -1", feature, "mean"), ("frame +1", feature, "mean")))
+        pairs += [
+            (("masking", feature, "mean"), ("target", feature, each)) for each in ("std", "offset_cells")
+        ]
+    return terms + [Term(pair, "product") for pair in pairs]
 
 
-def ridge_blocks(terms: Sequence[Term]) -> list[np.ndarray]:
-    """Return the indices of the two groups of linear terms that may all matter a little.
+PAPER_TERM = Term((("masking", "combined", "mean"),))
+NEIGHBOUR_TERMS = tuple(
+    Term((measure,), shape) for measure in NEIGHBOUR_MEASURES for shape in ("straight", "squared")
+)
+# The mean surprise of each single frame, in each feature.
+FRAME_TERMS = tuple(
+    Term((measure,))
+    for measure in SURPRISE_MEASURES
+    if len(_COMPARISONS[measure[0]]) == 1 and measure[2] == "mean"
+)
+TERMS = (*NEIGHBOUR_TERMS, *_surprise_terms())
 
-    One is the target, its flankers and their masking; the other is every single frame.
-    """
-    linear = [(index, *term.measures[0]) for index, term in enumerate(terms) if term.shape == "straight"]
-    usable = [(index, name) for index, name, _, statistic in linear if statistic in ("mean", "std")]
-    near_target = ["frame -1", "target", "frame +1", "masking"]
-    single_frames = [name for name, (_, weights) in _COMPARISONS.items() if len(weights) == 1]
-    return [
-        np.array([index for index, name in usable if name in names]) for names in (near_target, single_frames)
-    ]
 
-
-def measures(windows: np.ndarray) -> np.ndarray:
-    """Turn windows, [..., frame around the target, feature, statistic], into [..., one of `MEASURES`]."""
+def measures(windows: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Return [..., one of `MEASURES`], given [..., frame, feature, statistic] and [..., neighbour, input]."""
     frames = windows.reshape(*windows.shape[:-2], -1).astype(np.float32)
     compared = _FRAME_WEIGHTS @ frames
     # The last comparison takes the stronger flanker, which is the flankers' mean plus half their difference.
     compared[..., -1, :] += np.abs(frames[..., REACH - 1, :] - frames[..., REACH + 1, :]) / 2
-    return compared.reshape(*compared.shape[:-2], -1)
+    return np.concatenate([each.reshape(*each.shape[:-2], -1) for each in (compared, neighbours)], axis=-1)
 
 
 @dataclass(frozen=True)
@@ -154,7 +147,7 @@ class TermValues:
     """Computes the values of some terms from standardised measures. Terms of one shape are computed together."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
-        index = {measure: place for place, measure in enumerate(MEASURES)}
+        index: dict[Measure, int] = {measure: place for place, measure in enumerate(MEASURES)}
         self._count = len(terms)
         self._shapes = []
         for shape in sorted({term.shape for term in terms}):

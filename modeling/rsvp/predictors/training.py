@@ -1,107 +1,147 @@
 """Training the default predictor, and cross-validating it to decide which of its parts to keep."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit, stdtrit
+from sklearn.linear_model import LogisticRegression
 
 from ....core.progress import track
-from ....core.workers import parallel_map, worker_count
-from .binomial import evidence, family_offsets, hit_rate
-from .fitting import SCOPES, Examples, Fit, fit_scopes, signal_log_odds
+from ....core.workers import parallel_map
+from .binomial import SUREST, Counts, evidence, hit_rate, hit_rate_log_odds, target_offsets
+from .fitting import BASE_RATE, PICTURES, SCOPES, WHOLE, WITHOUT_SURPRISE, Examples, Regression, usual_value
+from .held_out import FOLDS, HELD_OUT_RATIO, Training, split_by_target
 from .model import HitRateModel
-from .scores import held_out_scores, log_loss
+from .scores import held_out_scores, log_loss, with_gain_intervals
 
-FOLDS = 10
-HELD_OUT_RATIO = 4  # the likelihood ratio on held-out answers that a part of the model needs to be kept
-BAYES_FACTOR = 3  # also needed for skill: among thousands of terms, one can fit every fold by luck
-
-_BASE, _PICTURES, _WHOLE = range(len(SCOPES))
 _ORDER_LIMIT_SDS = 3  # in standard deviations of the effect of order among shuffles
-_SEQUENCES_IN_MEMORY = 5000  # over all the folds being fitted at once
-
-Model = TypeVar("Model")
-
-
-@dataclass(frozen=True)
-class Training(Generic[Model]):
-    """The result of training.
-
-    `model` has only the parts that held-out data supports, and `whole_model` has them all. `held_out` has each
-    sequence's prediction by a fit that never saw its target, or NaN.
-    """
-
-    model: Model
-    whole_model: Model
-    has_skill: bool
-    order_matters: bool
-    validation: dict[str, Any]
-    held_out: np.ndarray
-
-
-def split_by_target(targets: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
-    """Deal targets at random into parts, and return each sequence's part."""
-    distinct, index = np.unique(targets, return_inverse=True)
-    return rng.permutation(len(distinct))[index] % parts
+_UNPENALISED = 10  # a factor on a column that keeps the penalty off its weight
+_COVARIATE_VARIANCE = 0.5  # the prior for an observer's effect, or that of a repeated view, in log odds
 
 
 def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
-    """Fit the base rate, the pictures, and pictures with order. Keep the fullest that held-out data supports."""
-    counts = examples.counts
-    final, parts = _cross_validate(examples, seed)
-    likelihoods, spreads = np.array([evidence(each.sum(axis=0), counts) for each in parts]).T
-    gains = likelihoods - likelihoods[_BASE]
-    pictures, _, covariates = parts[_WHOLE]
-    order_gain = likelihoods[_WHOLE] - evidence(pictures + covariates, counts)[0]
-    rates = hit_rate(parts[:, :2].sum(axis=1))  # pictures and order, without the covariates
+    """Fit each of `SCOPES`, and keep the fullest that held-out data supports."""
+    counts, regression = examples.counts, Regression(examples)
+    folds = split_by_target(counts.target, FOLDS, np.random.default_rng(seed))
+    training_rows = [folds != fold for fold in range(FOLDS + 1)]  # the last leaves nothing out
+    models = list(track(parallel_map(regression.fit, training_rows), "Cross-validating", len(training_rows)))
+    fits = list(parallel_map(partial(_calibrated, examples, folds), zip(*models, strict=True)))
+
+    def squared_errors(log_odds: np.ndarray) -> np.ndarray:
+        return regression.whiten(counts.hits / counts.trials - hit_rate(log_odds)) ** 2
+
+    noise = squared_errors(fits[WHOLE].held_out.sum(axis=0)).mean() + 1e-3
+
+    def misfit(log_odds: np.ndarray) -> np.ndarray:
+        """Return each target's negative log likelihood, up to a constant, as if the noise were normal."""
+        return counts.by_target(squared_errors(log_odds) / (2 * noise))
+
+    misfits = [misfit(fit.held_out.sum(axis=0)) for fit in fits]
+    gains = [float(np.sum(misfits[BASE_RATE] - each)) for each in misfits]
+    pictures, _, covariates = fits[WHOLE].held_out
+    order_gain = float(np.sum(misfit(pictures + covariates) - misfits[WHOLE]))
+    rates = [hit_rate(fit.held_out[:2].sum(axis=0)) for fit in fits]  # without the covariates
     losses = [log_loss(each, counts.hits, counts.trials) for each in rates]
 
-    chosen = _WHOLE if order_gain > math.log(HELD_OUT_RATIO) else _PICTURES
-    signal = signal_log_odds(examples, final[_BASE])
-    predicts = gains.max() > math.log(HELD_OUT_RATIO) and losses[chosen] < losses[_BASE]
-    has_skill = bool(predicts and signal > math.log(BAYES_FACTOR))
-    validation = held_out_scores(rates[chosen], rates[_BASE], counts.hits, counts.trials)
-    validation |= {"order_log_likelihood_gain": order_gain, "log_bayes_factor": signal}
+    chosen = WHOLE if order_gain > math.log(HELD_OUT_RATIO) else PICTURES
+    has_skill = gains[chosen] > math.log(HELD_OUT_RATIO) and losses[chosen] < losses[BASE_RATE]
+    validation = held_out_scores(rates[chosen], rates[BASE_RATE], counts.hits, counts.trials)
+    validation = with_gain_intervals(validation, rates[chosen], rates[BASE_RATE], counts, seed)
+    validation["order_log_likelihood_gain"] = order_gain
+    validation["surprise_gain"] = _total_with_interval(misfits[WITHOUT_SURPRISE] - misfits[WHOLE])
     validation["scopes"] = [
         {"scope": scope, "log_loss": loss, "log_likelihood_gain": gain}
         for scope, loss, gain in zip(SCOPES, losses, gains, strict=True)
     ]
-    whole = _with_uncertainty(final[_WHOLE], examples, spreads[_WHOLE], order_gain)
-    if has_skill:
-        model = _with_uncertainty(final[chosen], examples, spreads[chosen], order_gain)
+    whole = _with_uncertainty(fits[WHOLE], examples, order_gain)
+    if not has_skill:
+        model = replace(
+            fits[BASE_RATE].model, spread=evidence(fits[BASE_RATE].held_out.sum(axis=0), counts)[1]
+        )
     else:
-        model = replace(final[_BASE].model, spread=spreads[_BASE])
-    return Training(model, whole, has_skill, has_skill and chosen == _WHOLE, validation, rates[chosen])
+        model = whole if chosen == WHOLE else _with_uncertainty(fits[PICTURES], examples, order_gain)
+    return Training(model, whole, has_skill, has_skill and chosen == WHOLE, validation, rates[chosen])
 
 
-def _cross_validate(examples: Examples, seed: int) -> tuple[list[Fit], np.ndarray]:
-    """Return each scope's fit to all the data, and the held-out log odds as [scope, part, sequence].
+class _Fit(NamedTuple):
+    """A model of all the data. `held_out` is [3, sequence]: the log odds due to pictures, order and covariates."""
 
-    A sequence's log odds come from the fold that never saw its target. The parts are those of `Fit.parts`.
+    model: HitRateModel
+    held_out: np.ndarray
+
+
+def _calibrated(examples: Examples, folds: np.ndarray, models: Sequence[HitRateModel]) -> _Fit:
+    """Turn one scope's models, one for each fold and a last for all the data, into log odds.
+
+    The scale comes from a logistic regression on held-out scores, so that luck in the fit does not inflate it.
     """
-    folds = split_by_target(examples.targets, FOLDS, np.random.default_rng(seed))
-    training_rows = [folds != fold for fold in range(FOLDS + 1)]  # the last leaves nothing out
-    workers = max(1, min(worker_count(), _SEQUENCES_IN_MEMORY // len(folds)))
-    fits = parallel_map(partial(fit_scopes, examples), training_rows, workers=workers)
-    *fold_fits, final = track(fits, "Cross-validating", len(training_rows))
-    parts = np.array([[scope.parts for scope in fold] for fold in fold_fits])
-    return final, np.take_along_axis(parts, folds[None, None, None], axis=0)[0]
+    scores = np.zeros((2, len(folds)))
+    for fold in np.unique(folds):
+        pictures, by_order = models[fold].scores(examples.inputs[folds == fold])
+        order = by_order[:, 0] - usual_value(by_order, examples.is_shuffle[folds == fold])
+        own = pictures + by_order[:, 0] - by_order[:, 1:].mean(axis=1)
+        scores[:, folds == fold] = own - order, order
+    score, counts = scores.sum(axis=0), examples.counts
+    intercept, slope, of_covariates = _logistic(counts, score, examples.covariates)
+    # The covariates go into each fold as one column, which is quicker and treats all scopes alike.
+    covariate = (examples.covariates @ of_covariates)[:, None]
+    held_out = np.zeros((3, len(folds)))
+    for fold in np.unique(folds):
+        rows = folds == fold
+        own_intercept, own_slope, _ = _logistic(counts[~rows], score[~rows], covariate[~rows] * _UNPENALISED)
+        held_out[:2, rows] = own_intercept + own_slope * scores[0, rows], own_slope * scores[1, rows]
+    held_out[2] = covariate[:, 0]
+    return _Fit(models[-1].scaled(intercept, slope), held_out)
 
 
-def _with_uncertainty(fitted: Fit, examples: Examples, spread: float, order_gain: float) -> HitRateModel:
+def _logistic(counts: Counts, score: np.ndarray, covariates: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """Return the intercept, the score's slope (never below 0) and the covariates' weights, for `hit_rate`."""
+    # Half a hit and half a miss at the origin keep the fit finite if nobody ever misses, or nobody hits.
+    columns = np.vstack(
+        [np.column_stack([_UNPENALISED * score, covariates]), np.zeros(1 + covariates.shape[1])]
+    )
+    weights = np.concatenate([counts.hits, [0.5], counts.trials - counts.hits, [0.5]])
+    is_miss, rows = np.divmod(np.flatnonzero(weights), len(columns))
+    found = LogisticRegression(C=_COVARIATE_VARIANCE, solver="newton-cholesky")
+    found.fit(columns[rows], is_miss == 0, weights[weights > 0])
+    slopes = np.ravel(found.coef_) / (1 - 2 * SUREST)
+    if slopes[0] < 0:
+        return _logistic(counts, np.zeros_like(score), covariates)
+    return hit_rate_log_odds(expit(found.intercept_)).item(), _UNPENALISED * float(slopes[0]), slopes[1:]
+
+
+def _total_with_interval(by_target: np.ndarray) -> dict[str, float]:
+    """Return a sum over targets, with a 95% interval that treats them as a sample."""
+    margin = stdtrit(len(by_target) - 1, 0.975) * by_target.std(ddof=1) * math.sqrt(len(by_target))
+    return {"total": by_target.sum(), "low": by_target.sum() - margin, "high": by_target.sum() + margin}
+
+
+def _with_uncertainty(fit: _Fit, examples: Examples, order_gain: float) -> HitRateModel:
     """Return the fitted model with its `order_limit`, `order_error`, `spread` and `offsets` filled in."""
-    model, counts = fitted.model, examples.counts
-    pictures, order = model.parts(examples.inputs)
-    shuffled_sd = math.sqrt(model.order_score(examples.inputs.shuffled).var(axis=1, ddof=1).mean())
+    model, inputs, counts = fit.model, examples.inputs, examples.counts
+    pictures, by_order = model.scores(inputs)
+    order = by_order[:, 0] - by_order[:, 1:].mean(axis=1)
+    random_orders = by_order[:, 1:] if by_order.shape[1] > 2 else by_order[examples.is_shuffle]
+    shuffled_sd = math.sqrt(random_orders.var(axis=1, ddof=1).sum() / max(len(random_orders), 1))
     order_z = math.sqrt(max(2 * order_gain, 1))  # a gain in log likelihood is half a squared z score
-    offsets = np.column_stack(family_offsets(pictures + order + fitted.parts[2], counts, spread))
-    families = examples.inputs.families[np.unique(counts.family, return_index=True)[1]]
+    spread = evidence(fit.held_out.sum(axis=0), counts)[1]
+    means, variances = target_offsets(pictures + order + fit.held_out[2], counts, spread)
+    offsets = {}
+    by_target = pd.DataFrame({"target": inputs.targets, "family": inputs.families}).groupby(counts.target)
+    for own, mean, variance in zip((own for _, own in by_target), means, variances, strict=True):
+        # Among other distractors a target keeps its offset, but that is as uncertain as a new target's.
+        offsets[own["target"].iloc[0]] = mean, spread**2
+        if own["family"].nunique() == 1:
+            offsets[own["family"].iloc[0]] = mean, variance
     return replace(
         model,
         order_limit=max(_ORDER_LIMIT_SDS * shuffled_sd, float(np.quantile(np.abs(order), 0.95))),
         order_error=1 / order_z,
         spread=spread,
-        offsets=dict(zip(families.tolist(), map(tuple, offsets.tolist()), strict=True)),
+        offsets=offsets,
     )

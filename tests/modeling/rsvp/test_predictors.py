@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from surpriselab.modeling.rsvp.predictors.binomial import Counts
 from surpriselab.modeling.rsvp.predictors.fitting import Examples, fit_scopes
+from surpriselab.modeling.rsvp.predictors.held_out import split_by_target
 from surpriselab.modeling.rsvp.predictors.inputs import PROPERTY_PRIORS, SHUFFLES, Inputs
 from surpriselab.modeling.rsvp.predictors.network import (
     gradients,
@@ -14,7 +15,7 @@ from surpriselab.modeling.rsvp.predictors.network import (
     train_network,
 )
 from surpriselab.modeling.rsvp.predictors.scores import held_out_scores, paper_gain, paper_score
-from surpriselab.modeling.rsvp.predictors.training import split_by_target, train_model
+from surpriselab.modeling.rsvp.predictors.training import train_model
 
 
 def test_the_papers_score_lets_errors_cancel_and_log_loss_does_not():

@@ -1,0 +1,71 @@
+"""Whether two conditions differ only in order, and which of them was meant to be the easier."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from ...core.snapshot import current_checksum
+from ...stimuli.rsvp.orderings import family_key
+from ...stimuli.rsvp.sequences import RsvpSequence
+
+_OUR_CONDITIONS = (
+    "made_easy",
+    "made_hard",
+    "hit_rate_",
+    "masking_",
+)  # how the names that `reorder` gives begin
+_MEANT_TO_BE = {"made_easy": 1, "original": 0, "made_hard": -1}  # higher is easier
+_SMALLEST_AIM = 0.01  # in hit rate
+
+
+def differ_in_order(
+    targets: pd.DataFrame, sequences: Mapping[str, RsvpSequence], first: str, second: str
+) -> bool:
+    """Tell whether two conditions are orderings of the same pictures, and not a variable of the lab's own.
+
+    `targets` are trials with a target. `sequences` are those whose pictures are known.
+    """
+    shown = targets.drop_duplicates(["condition", "sequence"])
+    pairs = shown[shown["condition"] == first].merge(shown[shown["condition"] == second], on="source")
+    has_common_sequence = (pairs["sequence_x"] == pairs["sequence_y"]).any()
+    pairs = pairs[pairs[["sequence_x", "sequence_y"]].isin(list(sequences)).all(axis=1)]
+    if pairs.empty:
+        are_ours = all(name == "original" or name.startswith(_OUR_CONDITIONS) for name in (first, second))
+        return are_ours or not has_common_sequence
+
+    @cache
+    def key(path: Path) -> str:
+        return current_checksum(path) if path.is_file() else str(path)
+
+    def contents(name: str) -> tuple[list[str], int]:
+        return list(map(key, sequences[name].pictures)), sequences[name].focus_index
+
+    ones, others = (list(map(contents, pairs[column])) for column in ("sequence_x", "sequence_y"))
+    same_pictures = [family_key(*one) == family_key(*other) for one, other in zip(ones, others, strict=True)]
+    # A target may also have been shown among other distractors, in another set.
+    each_has_its_twin = pairs.assign(same=same_pictures).groupby("source")["same"].any().all()
+    return bool(each_has_its_twin and ones != others and not has_common_sequence)
+
+
+def meant_easier(targets: pd.DataFrame, first: str, second: str) -> str | None:
+    """Return the condition that reordering meant to be the easier of two, or None if that is not known.
+
+    `targets` has the `hit_rate` that each sequence promised, and the `hit_rate_before` of its original.
+    """
+    promises = targets.groupby("condition")[["hit_rate", "hit_rate_before"]].mean()
+
+    def expected_rate(condition: str, other: str) -> float:
+        if condition == "original" and pd.notna(promises["hit_rate_before"][other]):
+            return promises["hit_rate_before"][other]
+        return promises["hit_rate"][condition]
+
+    by_name = [
+        next((ease for start, ease in _MEANT_TO_BE.items() if name.startswith(start)), float("nan"))
+        for name in (first, second)
+    ]
+    for lead in (by_name[0] - by_name[1], expected_rate(first, second) - expected_rate(second, first)):
+        if abs(lead) > _SMALLEST_AIM:
+            return first if lead > 0 else second
+    return None
