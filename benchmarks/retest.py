@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.retests import NULL_WORLDS, retest, verdict_of
-from surpriselab.analysis.rsvp.verdict import CRITERION
+from support.retests import NULL_WORLDS, count_claims
 
 STUDIES = 1000
 REAL_EFFECTS = {
@@ -21,7 +20,7 @@ REAL_EFFECTS = {
 if __name__ == "__main__":
     for number, (name, world) in enumerate((NULL_WORLDS | REAL_EFFECTS).items()):
         rng = np.random.default_rng([2009, number])
-        verdicts = [verdict_of(retest(rng, **world)) for _ in range(STUDIES)]
-        claims = sum(verdict.contrasts["effect"].any() for verdict in verdicts)
-        shifts = sum(verdict.finding == CRITERION for verdict in verdicts)
-        print(f"{name}: an effect in {claims} of {STUDIES}; perhaps only the criterion in {shifts}")
+        effects, differences = count_claims(rng, world, STUDIES)
+        print(
+            f"{name}: an effect in {effects} of {STUDIES}; any difference in hits or false alarms in {differences}"
+        )

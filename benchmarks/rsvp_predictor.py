@@ -14,7 +14,6 @@ import pandas as pd
 from PIL import Image, ImageOps
 from yardstick import yardstick_seconds
 
-from surpriselab.analysis.rsvp.retest import contrast_table
 from surpriselab.modeling.rsvp.hit_rates import predicted_hit_rates
 from surpriselab.modeling.rsvp.predictors.paper import Variant
 from surpriselab.modeling.rsvp.predictors.predictor import Predictor
@@ -86,23 +85,8 @@ def one_study(bench: Bench, kind: str, seed: int) -> tuple[list[float], list[pd.
     return [log_loss(each, truth, np.ones(HELD_OUT)) for each in rates], outcomes
 
 
-def nulls(bench: Bench, studies: int = 200, trainings: int = 20) -> None:
+def nulls(bench: Bench, trainings: int = 20) -> None:
     """How often an effect is found where there is none."""
-    for observers in (6, 12):
-        tables = (
-            Population("blind", bench.targets[:120], target_sd=1.8, seed=seed).responses(
-                bench.targets[:120], observers
-            )
-            for seed in range(studies)
-        )
-        found = 0
-        for table in tables:
-            condition = (table["subject"] + table["sequence"].factorize()[0]) % 3
-            trials = table.assign(
-                source=table["sequence"], condition=condition, exposure=0, target_present=True
-            )
-            found += contrast_table(trials)["effect"].any()
-        print(f"blind, {observers} observers: the re-test finds an effect in {found} of {studies} studies")
     for kind in ("blind", "contrast only"):
         trained = [bench.train(Population(kind, bench.targets, seed=seed), 250) for seed in range(trainings)]
         skilled, promising = (

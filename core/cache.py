@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .files import PathLike, atomic_path, cache_root
+from .files import PathLike, cache_root
 from .results import software_versions
 from .snapshot import Snapshot
 from .source_code import code_checksum
@@ -62,9 +62,11 @@ def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
     content = io.BytesIO()
     np.save(content, np.array(tuple(arrays.values()), layout), allow_pickle=False)
     content.write(_crc(content.getvalue()))
+    folder = cache_folder()
     with suppress(OSError):
-        with atomic_path(cache_folder() / key, sync=False) as partial:
-            _bytes_until_pruning -= partial.write_bytes(content.getbuffer())
+        # Written in place, which is quicker than renaming. The checksum gives away an entry that is cut short.
+        folder.mkdir(parents=True, exist_ok=True)
+        _bytes_until_pruning -= (folder / key).write_bytes(content.getbuffer())
         if _bytes_until_pruning < 0:
             _bytes_until_pruning = LIMIT_BYTES // 20
             _prune()

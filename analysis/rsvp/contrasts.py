@@ -59,7 +59,10 @@ def compare_conditions(trials: pd.DataFrame, conditions: Sequence[Any]) -> Contr
     for family in (hits + false_alarms, d_prime):
         for row, corrected in zip(family, holm(np.array([row["p"] for row in family])), strict=True):
             excludes_zero = row["low"] > 0 or row["high"] < 0
-            row |= {"p_holm": corrected, "differs": corrected < _ALPHA and excludes_zero and row["design"] == WITHIN}
+            row |= {
+                "p_holm": corrected,
+                "differs": corrected < _ALPHA and excludes_zero and row["design"] == WITHIN,
+            }
     for row, of_d_prime in zip(hits, d_prime, strict=True):
         row["effect"] = row["differs"] and (of_d_prime["differs"] or np.isnan(of_d_prime["p"]))
     return Contrasts(*map(pd.DataFrame, map(list, (hits, false_alarms, d_prime))))

@@ -60,6 +60,13 @@ def verdict_of(trials):
     return retest_verdict(contrasts, trials[trials["target_present"]], {})
 
 
+def count_claims(rng, world, studies):
+    """Count the studies with an effect of order, and those in which any test of hits or false alarms is significant."""
+    found = [compare_conditions(retest(rng, **world), CONDITIONS) for _ in range(studies)]
+    differences = sum(each.hits["differs"].any() or each.false_alarms["differs"].any() for each in found)
+    return sum(each.hits["effect"].any() for each in found), differences
+
+
 def later_cohort_without_originals(subject, source, visit):
     return np.where(subject < 8, 1, 2 * ((subject + source) % 2))
 

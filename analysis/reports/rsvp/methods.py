@@ -62,7 +62,8 @@ def methods_text(
         )
         if numbers["retest"]["d_prime_contrasts"]["p"].notna().any():
             sentences.append(
-                "False alarms were compared likewise, and d' by a one-sided paired t test. An effect of order needed hits and d' "
+                "False alarms were compared likewise, and d' by a one-sided paired t test. An effect of "
+                "order needed hits and d' "
                 "to differ in the same direction."
             )
     return " ".join([*sentences, f"Analyses used surpriselab {software_versions()['surpriselab']}."])

@@ -30,7 +30,11 @@ _CONTRAST_TABLES = {
         ".1%",
     ),
     "false_alarm_contrasts": ("False alarms: first minus second, with 95% intervals.", "+.1%", ".1%"),
-    "d_prime_contrasts": ("d': first minus second, by a paired t test over observers. Its p is one-sided, in the direction of hits.", "+.2f", ".2f"),
+    "d_prime_contrasts": (
+        "d': first minus second, by a paired t test over observers. Its p is one-sided, in the direction of hits.",
+        "+.2f",
+        ".2f",
+    ),
 }
 
 

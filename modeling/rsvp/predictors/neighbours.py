@@ -1,6 +1,6 @@
 """What a picture brings to a place beside the target, apart from surprise: its appearance, and its likeness to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -28,11 +28,19 @@ _CENTRE_LEVELS = np.array(LEVEL_PAIRS)[:, 0]
 
 def neighbour_inputs(pictures: Sequence[PictureFeatures], focus: int) -> np.ndarray:
     """Return the `NEIGHBOUR_INPUTS` of each of a sequence's pictures: [picture, input]."""
-    target = _patterns(pictures[focus])
-    likeness = [
-        [own @ its for own, its in zip(_patterns(picture), target, strict=True)] for picture in pictures
-    ]
-    return np.hstack([likeness, [picture.appearance for picture in pictures]], dtype=np.float32)
+    return np.array(list(map(_inputs_beside(pictures[focus]), pictures)))
+
+
+@once_per_picture
+def _inputs_beside(target: PictureFeatures) -> Callable[[PictureFeatures], np.ndarray]:
+    """Return the function that describes a neighbour of this target. In a small pool, the same pairs recur."""
+    patterns = _patterns(target)
+
+    def inputs(picture: PictureFeatures) -> np.ndarray:
+        likeness = [own @ its for own, its in zip(_patterns(picture), patterns, strict=True)]
+        return np.array([*likeness, *picture.appearance], np.float32)
+
+    return once_per_picture(inputs)
 
 
 @once_per_picture
