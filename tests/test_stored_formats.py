@@ -102,6 +102,21 @@ def test_a_predictor_predicts_what_it_did(stored, name, hit_rates):
     assert scores["hit_rate"].dropna().head(6).tolist() == pytest.approx(hit_rates, abs=0.002)
 
 
+def test_a_predictor_reorders_as_it_did(stored):
+    reordered = workflows.reorder_rsvp_set(
+        stored / "study" / "set.csv", hit_rate=0.3, predictor=stored / "predictor.json"
+    )
+    orders = ["7c9f20", "395f0c", "a8dc93", "5fabad", "629974", "f68f94", "74d5c1", "efd736"]
+    assert [each.name[-6:] for each in reordered][:8] == orders
+
+
+def test_a_resumed_session_takes_early_answers_as_it_did(stored):
+    study = stored / "study"
+    display = FakeDisplay(watch=lambda display: display.pixels is None or display.press("n"))
+    trials = workflows.run_rsvp_session([study / "set.csv"], "01", study=study, display=display.opener).trials
+    assert not trials["response"][16:].any()
+
+
 def test_a_gaze_model_keeps_its_weights(stored):
     assert load_gaze_model(stored / "gaze_model.json").weights[[0, 7, -1]].tolist() == [
         -0.0295,

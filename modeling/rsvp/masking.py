@@ -136,6 +136,13 @@ class Stream(Brief):
         values = np.array([picture.appearance for picture in self.pictures])
         return labelled(values, picture=range(len(self)), property=APPEARANCE)
 
+    def shuffles(self, index: int, count: int, *, seed: int) -> list[tuple[int, ...]]:
+        """Return random orders that keep one picture in place. They do not depend on the pictures' present order."""
+        others = sorted(set(range(len(self))) - {as_index(index, "index")}, key=self.checksums.__getitem__)
+        rng = np.random.default_rng(seed)
+        shuffled = (rng.permutation(others).tolist() for _ in range(count))
+        return [(*order[:index], index, *order[index:]) for order in shuffled]
+
     def masking(
         self, order: Sequence[int] | np.ndarray, index: int | None = None, *, position: int | None = None
     ) -> float:

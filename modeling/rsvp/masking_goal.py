@@ -1,6 +1,7 @@
 """Reordering to a masking: as easy or as hard as can be, or a chosen value."""
 
 import math
+import statistics
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,7 +14,7 @@ from .search import EVALUATIONS, Order
 MASKING_TOLERANCE = 0.0005
 SIDE_TOLERANCE = 0.001  # for each of two sides, or for the side that is held
 
-_UNIT = 0.01  # about the standard deviation of masking over shuffles of photos
+_SHUFFLES_FOR_UNIT = 10
 _SHAPE_DETOUR = 2  # how strongly the search is pushed toward a true M or W
 _HOLD_PENALTY = 4  # for each unit by which the held side strays
 _NOT_HELD = 10**6  # no order that fails to hold the other side is ever chosen
@@ -37,59 +38,62 @@ class MaskingGoal:
 
     def explore(self, candidates: Candidates) -> None:
         """Search one sequence's orders."""
-        focus, is_level = candidates.focus, math.isfinite(self.value)
+        stream, focus, is_level = candidates.stream, candidates.focus, math.isfinite(self.value)
 
         @cache
         def sides_of(order: Order) -> Sides:
-            return candidates.stream.sides(order, focus)
+            return stream.sides(order, focus)
 
+        # The size of masking depends on the pictures, and above all on their size.
+        shuffled = [sides_of(order).mean for order in stream.shuffles(focus, _SHUFFLES_FOR_UNIT, seed=0)]
+        unit = max(statistics.stdev(shuffled), MASKING_TOLERANCE)
         if self.side:
-            original = sides_of(tuple(range(len(candidates.stream))))
-            held_place = focus + 1 if self.side == "forward" else focus - 1
+            original = sides_of(tuple(range(len(stream))))
             candidates.search(
-                lambda order: self._one_side(sides_of(order), original),
+                lambda order: self._one_side(sides_of(order), original, unit),
                 until_reached=is_level,
-                keep=[held_place],
+                keep=[focus + 1 if self.side == "forward" else focus - 1],
             )
         elif is_level:
             # Two values are harder to hit than one, and most searches end early.
             candidates.search(
-                lambda order: self._level(sides_of(order)), until_reached=True, evaluations=3 * EVALUATIONS
+                lambda order: self._level(sides_of(order), unit),
+                until_reached=True,
+                evaluations=3 * EVALUATIONS,
             )
         else:
-            candidates.search(lambda order: self._extreme(sides_of(order)))
+            candidates.search(lambda order: self._extreme(sides_of(order), unit))
             if not candidates.reached:
-                candidates.search(lambda order: self._extreme(sides_of(order))._replace(detour=0))
+                candidates.search(lambda order: self._extreme(sides_of(order), unit)._replace(detour=0))
 
-    def _extreme(self, sides: Sides) -> Rating:
+    def _extreme(self, sides: Sides, unit: float) -> Rating:
         """Hard needs the target below both flankers (the paper's M shape), and easy above both (its W shape)."""
-        sign = math.copysign(1 / _UNIT, self.value)
-        weaker = min(sign * sides.forward, sign * sides.backward)
-        return Rating(weaker > 0, sign * sides.mean, _SHAPE_DETOUR * max(-weaker, 0))
+        factor = math.copysign(1 / unit, self.value)
+        weaker = min(factor * sides.forward, factor * sides.backward)
+        return Rating(weaker > 0, factor * sides.mean, _SHAPE_DETOUR * max(-weaker, 0))
 
-    def _level(self, sides: Sides) -> Rating:
+    def _level(self, sides: Sides, unit: float) -> Rating:
         forward, backward = sides.forward - self.value, sides.backward - self.value
         reached = (
             abs(sides.mean - self.value) <= MASKING_TOLERANCE
             and max(abs(forward), abs(backward)) <= SIDE_TOLERANCE
         )
-        return Rating(reached, -math.hypot(forward, backward) / _UNIT)
+        return Rating(reached, -math.hypot(forward, backward) / unit)
 
-    def _one_side(self, sides: Sides, original: Sides) -> Rating:
-        other = "backward" if self.side == "forward" else "forward"
-        masking, strayed = (
-            getattr(sides, str(self.side)),
-            abs(getattr(sides, other) - getattr(original, other)),
-        )
+    def _one_side(self, sides: Sides, original: Sides, unit: float) -> Rating:
+        if self.side == "forward":
+            masking, strayed = sides.forward, abs(sides.backward - original.backward)
+        else:
+            masking, strayed = sides.backward, abs(sides.forward - original.forward)
         if math.isfinite(self.value):
             value, reached = -abs(masking - self.value), abs(masking - self.value) <= MASKING_TOLERANCE
         else:
             value = math.copysign(1, self.value) * masking
             reached = value > 0
         if strayed <= SIDE_TOLERANCE:
-            return Rating(reached, value / _UNIT)
+            return Rating(reached, value / unit)
         # The search may pass through such orders, so its detour gives back most of what their value loses.
-        return Rating(False, value / _UNIT - _NOT_HELD, _HOLD_PENALTY * strayed / _UNIT - _NOT_HELD)
+        return Rating(False, value / unit - _NOT_HELD, _HOLD_PENALTY * strayed / unit - _NOT_HELD)
 
 
 GOALS = {"easy": MaskingGoal(-math.inf), "hard": MaskingGoal(math.inf)}

@@ -12,7 +12,7 @@ from surpriselab.core.progress import showing_progress
 from surpriselab.modeling import PRESETS, SaliencySettings
 from surpriselab.modeling.maps.stimulus_maps import stimulus_maps
 from surpriselab.modeling.rsvp.statistics import _masking
-from surpriselab.modeling.rsvp.streams import map_streams
+from surpriselab.modeling.rsvp.streams import _load_picture, map_streams
 from surpriselab.stimuli import read_set
 from surpriselab.stimuli.stimulus import open_stimulus
 from surpriselab.study import InputError
@@ -37,7 +37,7 @@ def test_settings_cannot_be_changed_in_place():
 def test_a_run_with_other_settings_leaves_the_default_results_alone(tmp_path):
     path = write_set(tmp_path, size_px=(64, 64))
     sequences, other = read_set(path).sequences, replace(PRESETS["rsvp"], stages=2, narrow_sigma_cells=1)
-    changed = map_streams(_masking, sequences, "", "masking", settings=other).stacked("masking")
+    changed = map_streams(_masking, sequences, "", "masking", settings=other).stacked("masking")[:, 0]
     default = score_rsvp_set(path)["masking"]
     shutil.rmtree(cache.cache_folder())
     assert default.equals(score_rsvp_set(path)["masking"])
@@ -47,6 +47,7 @@ def test_a_run_with_other_settings_leaves_the_default_results_alone(tmp_path):
 def test_a_picture_replaced_during_a_reordering_leaves_nothing_behind(tmp_path):
     path, picture = write_set(tmp_path, size_px=(64, 64)), tmp_path / "picture_0_102.png"
     original = picture.read_bytes()
+    _load_picture.cache_clear()  # features that are in memory stay right, whatever becomes of their file
 
     def replace_the_picture(items, label, total):
         shutil.copy(tmp_path / "picture_0_0.png", picture)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from support.letter_streams import letter_study, order_gap
 from support.needs import need
 from support.rsvp_observers import Population
 from support.tutorial import run_command, run_tutorial
@@ -260,3 +261,25 @@ def test_the_tutorial_runs_and_its_retest_finds_the_effect(shared_data, tmp_path
     printed = run_tutorial("tutorial-rsvp.md", tmp_path, [("-n 600", "-n 100 --size 64x96")])
     assert "Order changed the hit rate" in printed and "observers. If the effect" in printed
     assert json.loads((tmp_path / "rehearsal/retest.json").read_text())["simulated"]
+
+
+def test_letter_streams_seen_once_train_a_predictor_that_orders_other_peoples_hits(shared_data, tmp_path):
+    trials, sets = letter_study(shared_data, slice(None, None, 4))
+    is_left_out = pd.factorize(trials["subject"])[0] % 3 == 0
+    predictor = train_rsvp_predictor(trials[~is_left_out], tmp_path / "p.json", sets=sets).predictor
+    assert predictor.order_matters and predictor.surprise_verdict.startswith("Surprise is not shown to add")
+    left_out = trials[is_left_out]
+    parts = [
+        one[[each.name in names for each in one]] for one in sets for names in [set(left_out["sequence"])]
+    ]
+    scored = left_out.merge(
+        pd.concat(score_rsvp_set(part, predictor=predictor) for part in parts), on="sequence"
+    )
+    assert (
+        order_gap(scored, scored["hit_rate"]) > 10
+    )  # a twelfth of the reports, so the standard error is 2.2
+    report = report_rsvp(left_out[:400], tmp_path / "r.html", sets=sets, predictor=predictor)
+    assert (
+        report["behaviour"]["trials"] == 400
+        and "two observers" in report["difficulty"]["agreement"]["reason"]
+    )

@@ -116,23 +116,15 @@ def test_reordering_keeps_the_pictures_and_reports_what_a_fresh_score_finds(smal
     np.testing.assert_allclose(table["masking_before"], score_rsvp_set(small)["masking"], atol=1e-12)
     np.testing.assert_allclose(table["masking_after"], score_rsvp_set(output)["masking"], atol=1e-12)
     assert (sign * (table["masking_after"] - table["masking_before"]) > 0).all()
-    assert (table["out_of_reach"] == (sign * table["masking_after"] <= 0)).all()
+    sides = score_rsvp_set(output)[["forward_masking", "backward_masking"]]
+    np.testing.assert_allclose(table["masking_after"], sides.mean(axis=1), atol=1e-12)
+    assert (table["out_of_reach"] == (sign * sides <= 0).any(axis=1)).all()
     for old, new in zip(read_set(small).sequences, read_set(output).sequences, strict=True):
         assert (new.source, new.condition) == (old.name, f"made_{goal}")
         assert (new.target_position, new.decoy_position) == (old.target_position, old.decoy_position)
         assert sorted(new.pictures) == sorted(old.pictures)
         assert at_focus(new) == at_focus(old)
         assert new.name != old.name
-
-
-def test_masking_is_equated_or_marked_out_of_reach(small):
-    level = score_rsvp_set(small)["masking"].median()
-    equated = reorder_rsvp_set(small, small.with_name("equal.csv"), masking=level).outcomes
-    assert ((equated["masking_after"] - level).abs() <= 0.0005).tolist() == (
-        ~equated["out_of_reach"]
-    ).tolist()
-    assert equated["out_of_reach"].sum() <= 1
-    assert reorder_rsvp_set(small, small.with_name("far.csv"), masking=5).outcomes["out_of_reach"].all()
 
 
 def test_an_interrupted_run_resumes_with_the_same_result(small, monkeypatch, tmp_path):

@@ -21,7 +21,7 @@ def behaviour_part(inputs: ReportInputs) -> Part:
     """Describe each observer, and the trials left out."""
     trials, account, notes = inputs.data.trials, inputs.account, inputs.numbers["notes"]
     observers, exclusions = observer_table(trials), exclusion_table(trials)
-    observers.insert(1, "flag", observers["subject"].map(inputs.data.flags).fillna(""))
+    observers.insert(1, "flag", [inputs.data.flags.get(name, "") for name in observers["subject"]])
     overall = {"observers": len(observers)} | performance(trials)
     for name in ("d_prime", "criterion"):  # pooling trials would understate them
         overall[name] = observers[name].dropna().mean() if observers[name].count() else None

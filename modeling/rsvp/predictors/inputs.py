@@ -125,11 +125,8 @@ class Surveyor:
 
     def with_shuffles(self, n_shuffles: int, seed: int) -> Surroundings:
         """Describe the order shown, and then some shuffles. Any ordering of these pictures gives the same ones."""
-        shown, focus = range(len(self._stream)), self._focus
-        others = sorted(set(shown) - {focus}, key=self._stream.checksums.__getitem__)
-        rng = np.random.default_rng(seed)
-        shuffles = (rng.permutation(others).tolist() for _ in range(n_shuffles))
-        return self.around([shown, *([*each[:focus], focus, *each[focus:]] for each in shuffles)])
+        shuffles = self._stream.shuffles(self._focus, n_shuffles, seed=seed)
+        return self.around([range(len(self._stream)), *shuffles])
 
 
 def picture_properties(stream: Stream, focus: int) -> np.ndarray:

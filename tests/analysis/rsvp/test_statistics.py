@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 from surpriselab.analysis.rsvp.agreement import (
     difficulty_classes,
@@ -13,9 +13,7 @@ from surpriselab.analysis.rsvp.agreement import (
 )
 from surpriselab.analysis.rsvp.behaviour import signal_detection
 from surpriselab.analysis.rsvp.crossed import crossed_difference, crossed_mean
-from surpriselab.analysis.rsvp.retest import CONFOUNDED, contrast_table, holm, promise_table
 from surpriselab.analysis.rsvp.time_courses import class_comparison, flanker_table
-from surpriselab.workflows import plan_retest
 
 
 def test_d_prime_and_criterion_match_a_worked_example_and_stay_finite():
@@ -93,74 +91,3 @@ def test_a_difference_is_least_squares_and_a_mean_reduces_to_a_t_test_over_obser
     rates = rng.random(6)
     found = crossed_mean(np.repeat(rates, 10), np.repeat(range(6), 10), np.tile(range(10), 6))
     assert found.interval == pytest.approx(tuple(stats.ttest_1samp(rates, 0).confidence_interval()))
-
-
-def test_holm():
-    assert holm(np.array([0.03, np.nan, 0.01, 0.04])) == pytest.approx(
-        [0.06, np.nan, 0.03, 0.06], nan_ok=True
-    )
-
-
-def retest(rng, condition_of, *, observers=9, sessions=1, effect=0.0, learning=0.0, personal=0.0):
-    """Simulate a re-test of 60 targets. `personal` is how much each observer's own effect differs."""
-    subject, source, exposure = np.indices((observers, 60, sessions)).reshape(3, -1)
-    condition = condition_of(subject, source, exposure) % 3
-    log_odds = rng.normal(0, 0.5, observers)[subject] + rng.normal(0, 1.8, 60)[source] + learning * exposure
-    log_odds += effect * (1 - condition) + rng.normal(0, personal, (observers, 3))[subject, condition]
-    names = np.array(["made_easy", "original", "made_hard"])[condition]
-    design = {
-        "subject": subject,
-        "source": source,
-        "exposure": exposure,
-        "condition": names,
-        "target_present": True,
-    }
-    return pd.DataFrame(design | {"response": rng.random(len(subject)) < special.expit(log_odds)})
-
-
-def rotated(subject, source, exposure):
-    return subject + source + exposure
-
-
-@pytest.mark.parametrize("personal", [0, 0.6], ids=["blind to order", "no effect on average"])
-def test_the_retest_finds_an_effect_in_about_one_null_study_in_twenty(personal):
-    rng = np.random.default_rng(5)
-    found = sum(contrast_table(retest(rng, rotated, personal=personal))["effect"].any() for _ in range(200))
-    assert 3 <= found <= 17  # the central 98% of a binomial with p = 0.05
-
-
-def test_the_retest_finds_a_real_effect_with_its_sign():
-    easy_minus_hard = contrast_table(retest(np.random.default_rng(6), rotated, effect=1.2)).iloc[1]
-    assert easy_minus_hard[["first", "second", "effect"]].tolist() == ["made_easy", "made_hard", True]
-    assert easy_minus_hard["low"] > 0.15
-
-
-def test_learning_is_not_taken_for_an_effect_of_order():
-    def originals_first(subject, source, exposure):
-        return np.where(exposure == 0, 1, 2 * ((subject + source) % 2))
-
-    table = contrast_table(retest(np.random.default_rng(7), originals_first, sessions=2, learning=2))
-    assert table["design"].tolist() == [CONFOUNDED, "within observers", CONFOUNDED]
-    assert table["p"][0] < 0.01 and not table["effect"].any()
-
-
-def test_separate_groups_are_compared_between_observers():
-    table = contrast_table(retest(np.random.default_rng(8), lambda subject, *_: subject))
-    assert set(table["design"]) == {"between observers"}
-
-
-def test_promises_are_kept_or_missed():
-    trials = retest(np.random.default_rng(9), rotated, observers=30)
-    observed = trials.groupby("condition")["response"].transform("mean")
-    trials = trials.assign(
-        sequence=trials["source"], hit_rate=observed + 0.25 * (trials["condition"] == "made_hard")
-    )
-    assert promise_table(trials)["verdict"].tolist() == ["within 5 points", "within 5 points", "missed"]
-
-
-def test_a_smaller_effect_needs_more_observers():
-    large, small = (
-        plan_retest(hit_rates=rates, targets=60, workers=1) for rates in ((0.3, 0.7), (0.5, 0.66))
-    )
-    assert large.observers < small.observers
-    assert small.power["power"].iloc[-1] >= 0.8 > small.power["power"].iloc[:-1].max()

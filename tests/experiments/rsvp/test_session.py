@@ -74,15 +74,28 @@ def test_pictures_that_do_not_fit_in_memory_are_read_when_needed(study, monkeypa
     np.testing.assert_array_equal(shown[30:90:3], [Image.open(path) for path in first.pictures])
 
 
-def test_an_answer_during_the_stream_counts_but_not_one_during_fixation(study):
+def hasty():
+    """Press yes during each first fixation, no during the stream and the second fixation, and yes at the question."""
+
     def watch(display):
         if display.pixels is not None:
             flips.append(1)
-            if key := {10: "y", 60: "n"}.get(len(flips) % 96):
+            if key := {10: "y", 60: "n", 0: "n"}.get(len(flips) % 96):
                 display.press(key)
 
     flips = []
-    trials = run(study, display=FakeDisplay(watch=watch)).trials
+    return FakeDisplay(watch=watch)
+
+
+def test_keys_pressed_before_the_question_are_no_answers(study):
+    trials = run(study, display=hasty()).trials
+    assert trials["response"].all()
+    assert trials["response_ms"].tolist() == pytest.approx([1100] * 4, abs=0.01)
+
+
+def test_a_setting_lets_an_answer_during_the_stream_count_but_not_one_during_fixation(study):
+    (study / "study.toml").write_text("[rsvp]\nearly_answers = true")
+    trials = run(study, display=hasty()).trials
     assert not trials["response"].any()
     assert trials["response_ms"].tolist() == pytest.approx([29_000 / 60] * 4, abs=0.01)
 

@@ -1,20 +1,24 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 from scipy.special import expit
 
-from surpriselab.modeling.rsvp.predictors.binomial import Counts
-from surpriselab.modeling.rsvp.predictors.fitting import Examples, fit_scopes
+from surpriselab.modeling import Stream
+from surpriselab.modeling.rsvp.predictors.binomial import Counts, Whitening
+from surpriselab.modeling.rsvp.predictors.fitting import Examples, Regression
 from surpriselab.modeling.rsvp.predictors.held_out import split_by_target
-from surpriselab.modeling.rsvp.predictors.inputs import PROPERTY_PRIORS, SHUFFLES, Inputs
-from surpriselab.modeling.rsvp.predictors.network import (
-    gradients,
-    network_output,
-    principal_components,
-    train_network,
+from surpriselab.modeling.rsvp.predictors.inputs import PROPERTIES, SHUFFLES, Inputs, Surroundings
+from surpriselab.modeling.rsvp.predictors.neighbours import NEIGHBOUR_INPUTS, NEIGHBOUR_LAGS, neighbour_inputs
+from surpriselab.modeling.rsvp.predictors.network import network_output, principal_components, train_network
+from surpriselab.modeling.rsvp.predictors.scores import (
+    held_out_scores,
+    paper_gain,
+    paper_score,
+    with_gain_intervals,
 )
-from surpriselab.modeling.rsvp.predictors.scores import held_out_scores, paper_gain, paper_score
 from surpriselab.modeling.rsvp.predictors.training import train_model
 
 
@@ -34,24 +38,56 @@ def test_eq_7_on_a_worked_example_and_eq_10_on_the_papers_figures():
     assert paper_gain(79.5, 67.1, 71.7) == pytest.approx(2.7, abs=0.005)
 
 
-def test_back_propagation_matches_finite_differences():
+@pytest.mark.parametrize(("mean_rate", "has_gain"), [(0.8, True), (0.59, False)])
+def test_eq_10_has_an_interval_and_is_withheld_where_it_divides_by_nearly_nothing(mean_rate, has_gain):
     rng = np.random.default_rng(0)
-    layers, inputs, rates = (
-        [rng.normal(size=shape) for shape in ((5, 6), (7, 3), (4, 1))],
-        rng.normal(size=(9, 4)),
-        rng.random(9),
+    rates = rng.beta(2 * mean_rate, 2 * (1 - mean_rate), 200)
+    counts, base_rate = (
+        Counts(rng.binomial(8, rates), np.full(200, 8), np.arange(200)),
+        np.full(200, mean_rate),
     )
-    steps = [1e-6 * rng.normal(size=weights.shape) for weights in layers]
-    before, after = (
-        np.mean(
-            (network_output([w + sign * step for w, step in zip(layers, steps, strict=True)], inputs) - rates)
-            ** 2
+    plain = held_out_scores(rates, base_rate, counts.hits, counts.trials)
+    scores = with_gain_intervals(plain, rates, base_rate, counts, seed=0)
+    low, high = scores["lead_over_bayes_interval"]
+    assert 0 < low < scores["paper_score"] - scores["bayes_score"] < high
+    assert plain["gain_over_bayes"] is not None
+    if has_gain:
+        low, high = scores["gain_over_bayes_interval"]
+        assert low < scores["gain_over_bayes"] < high
+    else:
+        assert (
+            scores["gain_over_bayes"] is None
+            and "not clearly above 0" in scores["undefined"]["gain_over_bayes"]
         )
-        / 2
-        for sign in (-1, 1)
+
+
+def test_likeness_is_a_correlation_with_the_target_and_appearance_is_of_the_grey_picture():
+    target, other = (
+        np.random.default_rng(0).integers(0, 256, (2, 8, 8, 3), np.uint8).repeat(8, 1).repeat(8, 2)
     )
-    slopes = gradients(layers, inputs, rates)
-    assert (after - before) / 2 == pytest.approx(sum(map(np.vdot, slopes, steps)), rel=1e-5)
+    pictures = [target, 255 - target, other, np.full_like(target, 90)]
+    table = pd.DataFrame(neighbour_inputs(Stream.from_pixels(pictures).pictures, 0), columns=NEIGHBOUR_INPUTS)
+    grey = np.array([np.asarray(Image.fromarray(each).convert("L")).ravel() for each in pictures])
+    assert table["likeness in pixels"].tolist() == pytest.approx(
+        [1, -1, np.corrcoef(grey[[0, 2]])[0, 1], 0], abs=0.01
+    )
+    assert table["likeness in edges"][:2].tolist() == pytest.approx([1, 1], abs=1e-4)
+    assert (
+        table.filter(like="likeness").iloc[[0, 3]].to_numpy().T.tolist()
+        == [pytest.approx([1, 0], abs=1e-4)] * 7
+    )
+    assert table["luminance"].tolist() == pytest.approx(grey.mean(axis=1), abs=0.2)
+    assert table["contrast"].tolist() == pytest.approx(grey.std(axis=1), abs=0.2)
+
+
+def test_whitening_makes_the_noise_of_one_targets_sequences_independent():
+    rng = np.random.default_rng(0)
+    target, trials = np.repeat(np.arange(3000), 2), np.tile([2, 6], 3000)
+    counts = Counts(rng.binomial(trials, rng.beta(1, 1, 3000)[target]), trials, target)
+    whiten, errors = Whitening(counts), counts.hits / trials - 0.5
+    assert np.corrcoef(errors.reshape(-1, 2).T)[0, 1] > 0.55
+    assert np.cov(whiten(errors).reshape(-1, 2).T) == pytest.approx(np.eye(2), abs=0.13)
+    assert whiten.undo(whiten(errors)) == pytest.approx(errors, abs=1e-5)
 
 
 def test_the_network_learns_a_curve():
@@ -80,25 +116,43 @@ def vertical_masking(windows):
     return ((windows[..., 4, 6, 0] + windows[..., 6, 6, 0]) / 2 - windows[..., 5, 6, 0]) / np.sqrt(3)
 
 
-def invented(log_odds, count=200, seed=0):
-    """Return examples and their true hit rates. `log_odds` gets the windows as shown, and the pictures' own part."""
-    rng = np.random.default_rng(seed)
+def invented(log_odds, count=200, seed=0, shuffles=SHUFFLES):
+    """Return examples and their true hit rates. `log_odds` gets the surroundings shown, and the pictures' surprise."""
+    rng, rows = np.random.default_rng(seed), np.arange(count)
     of_pictures = rng.normal(size=(count, 1, 11, 8, 4))
-    windows = (of_pictures + rng.normal(size=(count, 1 + SHUFFLES, 11, 8, 4))).astype(np.float32)
-    rows = np.arange(count)
-    inputs = Inputs(
-        windows[:, 0],
-        windows[:, 1:],
-        rng.normal(size=(count, len(PROPERTY_PRIORS))),
-        np.char.add(f"{seed}-", rows.astype(str)),
+    orders = Surroundings(
+        (of_pictures + rng.normal(size=(count, 1 + shuffles, 11, 8, 4))).astype(np.float32),
+        rng.normal(size=(count, 1 + shuffles, len(NEIGHBOUR_LAGS), len(NEIGHBOUR_INPUTS))).astype(np.float32),
+        rng.integers(1, 13, (count, 1 + shuffles, 2)),
     )
-    rates = expit(log_odds(windows[:, 0], of_pictures[:, 0]) + rng.normal(0, 0.8, count))
+    families, targets = (np.char.add(f"{kind} {seed}-", rows.astype(str)) for kind in ("family", "target"))
+    inputs = Inputs(orders, rng.normal(size=(count, len(PROPERTIES))), families, targets)
+    shown = Surroundings(*(each[:, 0] for each in orders))
+    rates = expit(log_odds(shown, of_pictures[:, 0]) + rng.normal(0, 0.8, count))
     counts = Counts(rng.binomial(8, rates), np.full(count, 8), rows)
-    return Examples(inputs, counts, rows, np.ones(count, bool), np.zeros((count, 0))), rates
+    return Examples(inputs, counts, np.ones(count, bool), np.zeros((count, 0))), rates
 
 
 def by_order(shown, _):
-    return -1.5 * vertical_masking(shown)
+    return -1.5 * vertical_masking(shown.windows)
+
+
+def by_likeness(shown, _):
+    return -shown.neighbours[:, NEIGHBOUR_LAGS.index(1), NEIGHBOUR_INPUTS.index("likeness in pixels")]
+
+
+@pytest.mark.parametrize(("log_odds", "surprise_adds"), [(by_order, True), (by_likeness, False)])
+def test_training_says_whether_surprise_adds_to_the_neighbours(log_odds, surprise_adds):
+    found = train_model(invented(log_odds)[0])
+    assert found.order_matters and (found.validation["surprise_gain"]["low"] > 0) == surprise_adds
+
+
+def test_a_picture_that_recurs_gets_an_effect_as_the_flanker_that_it_was():
+    examples, _ = invented(lambda shown, _: -2.0 * (shown.flankers[:, 1] == 7), 400, shuffles=1)
+    found = train_model(examples)
+    effects = pd.DataFrame(found.model.flanker_effects, ["before", "after"]).stack()
+    assert found.order_matters and effects.idxmin() == ("after", 7)
+    assert effects.min() == pytest.approx(-1.6, abs=0.5)
 
 
 def test_predictions_are_calibrated_and_their_intervals_cover():
@@ -110,7 +164,14 @@ def test_predictions_are_calibrated_and_their_intervals_cover():
     for low in (0.2, 0.4, 0.6):
         band = (low < predicted["hit_rate"]) & (predicted["hit_rate"] < low + 0.2)
         assert truth[band].mean() == pytest.approx(predicted["hit_rate"][band].mean(), abs=0.05)
-    assert 0.9 < np.mean((predicted["hit_rate_low"] < truth) & (truth < predicted["hit_rate_high"])) < 0.995
+    # Coverage is a property of the method over studies: each estimates the targets' spread with some error.
+    studies = [
+        train_model(invented(by_order, seed=seed)[0]).model.predict(fresh.inputs) for seed in (2, 3, 4)
+    ]
+    covered = [
+        (each["hit_rate_low"] < truth) & (truth < each["hit_rate_high"]) for each in (predicted, *studies)
+    ]
+    assert 0.9 < np.mean(covered) < 0.995
 
 
 def test_masking_that_belongs_to_the_pictures_is_not_credited_to_order():
@@ -124,18 +185,16 @@ def test_blind_observers_give_no_skill_and_one_hit_rate():
     assert not found.has_skill and np.ptp(found.model.predict(examples.inputs)["hit_rate"]) == 0
 
 
-def test_nothing_is_learned_from_held_out_rows():
-    examples, other = invented(by_order, 60)[0], invented(by_order, 60, seed=1)[0]
-    rows = np.arange(60) < 40
-    for name in ("windows", "shuffled", "properties"):
-        getattr(other.inputs, name)[rows] = getattr(examples.inputs, name)[rows]
-    other.counts.hits[rows] = examples.counts.hits[rows]
-    first, second = (fit_scopes(each, rows)[-1].parts[:, rows] for each in (examples, other))
-    assert first == pytest.approx(second, abs=1e-6)
+def test_no_weight_is_learned_from_held_out_answers():
+    examples, rows = invented(by_order, 90)[0], np.arange(90) < 60
+    hits = np.append(examples.counts.hits[rows], examples.counts.hits[~rows][::-1])
+    other = replace(examples, counts=replace(examples.counts, hits=hits))
+    first, second = (Regression(each).fit(rows)[-1].parts(examples.inputs)[1] for each in (examples, other))
+    assert first.std() > 0.3 and first == pytest.approx(second, abs=1e-6)
 
 
 def test_repeated_views_do_not_inflate_the_prediction_for_a_first_view():
     repeated = np.arange(200) % 2
     examples = replace(invented(lambda *_: 2.0 * repeated)[0], covariates=repeated[:, None].astype(float))
-    base = fit_scopes(examples, np.ones(200, bool))[0].model
+    base = train_model(examples).model
     assert base.predict(examples.inputs)["hit_rate"].mean() == pytest.approx(0.5, abs=0.06)
