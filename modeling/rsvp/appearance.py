@@ -13,15 +13,14 @@ MINIATURE_PX = (32, 32)
 
 def appearance_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the `APPEARANCE` of a uint8 RGB picture, and its miniature as one row of grey levels."""
-    grey = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY)
-    miniature = cv2.resize(grey, MINIATURE_PX, interpolation=cv2.INTER_AREA)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    miniature = cv2.resize(grey.astype(np.float32), MINIATURE_PX, interpolation=cv2.INTER_AREA)
     return np.ravel(cv2.meanStdDev(grey)), miniature.ravel()
 
 
 def colour_levels(pixels: np.ndarray) -> np.ndarray:
     """Return the mean and standard deviation of (R + G + B) / 3, by which predictors describe a target."""
-    levels = pixels.reshape(-1, 3) @ np.full(3, 1 / 3, np.float32)
-    return np.array([levels.mean(), levels.std()], float)
+    return np.ravel(cv2.meanStdDev(cv2.transform(pixels.astype(np.uint16), np.ones((1, 3))))) / 3
 
 
 def from_distractors(values: np.ndarray, focus: int) -> np.ndarray:

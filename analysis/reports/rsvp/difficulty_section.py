@@ -19,6 +19,8 @@ from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
 from .parts import Part, ReportInputs, absent, column_formats
 
+SEEN_ONCE = "Each sequence was answered once, so hard only means missed, and easy means found."
+
 _FEW_OBSERVERS = 4
 
 
@@ -53,12 +55,20 @@ def difficulty_part(inputs: ReportInputs) -> Part:
         f"guessing the mean in {baselines['bayes']:.1%}. A predictor has to beat both.",
         DataTable("sequences", classes, "Each sequence's hits and class.", column_formats(".1%", "hit_rate")),
     ]
-    if fewest < _FEW_OBSERVERS:
+    if most == 1:
+        blocks.insert(1, Note(SEEN_ONCE))
+    elif fewest < _FEW_OBSERVERS:
         blocks.insert(
             1,
             Note(f"With fewer than {_FEW_OBSERVERS} observers, chance often makes a sequence hard or easy."),
         )
-    numbers = {"scope": scope, "sequences": len(classes), **counts, "distribution": distribution}
+    numbers = {
+        "scope": scope,
+        "sequences": len(classes),
+        "most_observers": most,
+        **counts,
+        "distribution": distribution,
+    }
     numbers |= {"agreement": agreement, "reliability": reliability}
     return Section(title, blocks), numbers | {f"{name}_score": score for name, score in baselines.items()}
 

@@ -15,7 +15,7 @@ from ....modeling.rsvp.predictors.predictor import Predictor, PredictorSource
 from ...rsvp.data import RsvpData
 from ..report import Report
 from .behaviour_section import behaviour_part
-from .difficulty_section import difficulty_part
+from .difficulty_section import SEEN_ONCE, difficulty_part
 from .methods import methods_part
 from .parts import Part, ReportInputs
 from .predictor_section import predictor_part
@@ -96,6 +96,7 @@ class RsvpReport(Brief, dict[str, Any]):
             marked(f"{overall}.", simulated=self["simulated"]),
             classes.get("reason")
             or "Sequences: {hard} hard, {intermediate} intermediate, {easy} easy.".format(**classes),
+            SEEN_ONCE if classes.get("most_observers") == 1 else None,
             self["surprise"].get("reason"),
             self["retest"].get("summary"),
             *(_promise_line(row) for row in self["retest"].get("promises", [])),
