@@ -149,7 +149,7 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Learn to predict each sequence's hit rate, and test that on held-out targets."""
-    from ..analysis.reports.rsvp.predictor_section import headline_scores
+    from ..analysis.reports.rsvp.predictor_section import headline_scores, lead_sentence
     from ..modeling.rsvp.predictors.paper import RUNS, Variant
     from ..modeling.rsvp.predictors.predictor import UNTESTED
     from ..workflows.rsvp_train import train_rsvp_predictor
@@ -185,6 +185,7 @@ def train(
     say(
         predictor.verdict,
         *(f"  {label}: {value}" for label, value in headline_scores(predictor.validation).items()),
+        lead_sentence(predictor.validation),
     )
     if predictor.surprise_verdict:
         say(predictor.surprise_verdict)

@@ -21,6 +21,15 @@ def ordered_conditions(trials: pd.DataFrame) -> list[str]:
     return [name for name in _USUAL_ORDER if name in present] + sorted(present - set(_USUAL_ORDER))
 
 
+def comparable_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Drop the observers who saw just one condition, wherever that condition also has observers who saw several.
+
+    Otherwise an earlier group, which saw only the originals, would shift their hit rate beside the others'.
+    """
+    saw_several = trials.groupby("subject")["condition"].transform("nunique") > 1
+    return trials[saw_several | ~saw_several.groupby(trials["condition"]).transform("any")]
+
+
 def condition_table(trials: pd.DataFrame) -> pd.DataFrame:
     """Return each condition's hit rate with its interval, and its false alarms and d' over all observers."""
     rows = []

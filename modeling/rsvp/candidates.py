@@ -55,6 +55,11 @@ class Candidates:
         """Whether any order so far meets the goal."""
         return any(rating.reached for rating in self._ratings.values())
 
+    @property
+    def least_detour(self) -> float:
+        """How near the search has come to the goal."""
+        return min(rating.detour for rating in self._ratings.values())
+
     def search(self, rate: Callable[[Order], Rating], *, until_reached: bool = False, **options: Any) -> None:
         """Try orders. `options` are those of `search_order`.
 

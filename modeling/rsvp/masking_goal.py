@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,7 +16,8 @@ MASKING_TOLERANCE = 0.0005
 SIDE_TOLERANCE = 0.001  # for each of two sides, or for the side that is held
 
 _SHUFFLES_FOR_UNIT = 10
-_SHAPE_DETOUR = 2  # how strongly the search is pushed toward a true M or W
+_PUSH = 2  # how strongly the search is pushed toward a true M or W
+_NEAR_MISS = 0.5  # how far the weaker side may be from that shape, in the units of a `Rating`
 _HOLD_PENALTY = 4  # for each unit by which the held side strays
 _NOT_HELD = 10**6  # no order that fails to hold the other side is ever chosen
 
@@ -62,15 +64,29 @@ class MaskingGoal:
                 evaluations=3 * EVALUATIONS,
             )
         else:
-            candidates.search(lambda order: self._extreme(sides_of(order), unit))
-            if not candidates.reached:
-                candidates.search(lambda order: self._extreme(sides_of(order), unit)._replace(detour=0))
+            self._seek_extreme(candidates, lambda order: self._extreme(sides_of(order), unit))
+
+    def _seek_extreme(self, candidates: Candidates, rate: Callable[[Order], Rating]) -> None:
+        """Seek the shape. After a near miss try harder, and failing that seek the most extreme of any order."""
+
+        def search(push: float, evaluations: int = EVALUATIONS) -> None:
+            def pushed(order: Order) -> Rating:
+                rating = rate(order)
+                return rating._replace(detour=push * rating.detour)
+
+            candidates.search(pushed, evaluations=evaluations)
+
+        search(_PUSH)
+        if not candidates.reached and candidates.least_detour < _PUSH * _NEAR_MISS:
+            search(10 * _PUSH, 2 * EVALUATIONS)
+        if not candidates.reached:
+            search(0)
 
     def _extreme(self, sides: Sides, unit: float) -> Rating:
         """Hard needs the target below both flankers (the paper's M shape), and easy above both (its W shape)."""
         factor = math.copysign(1 / unit, self.value)
         weaker = min(factor * sides.forward, factor * sides.backward)
-        return Rating(weaker > 0, factor * sides.mean, _SHAPE_DETOUR * max(-weaker, 0))
+        return Rating(weaker > 0, factor * sides.mean, max(-weaker, 0))
 
     def _level(self, sides: Sides, unit: float) -> Rating:
         forward, backward = sides.forward - self.value, sides.backward - self.value

@@ -29,6 +29,7 @@ def test_a_better_second_cohort_sees_the_originals_too_and_is_no_effect_of_order
     assert [(row["design"], row["observers"]) for row in retest["contrasts"]] == [
         ("within observers", 12)
     ] * 3
+    assert [row["observers"] for row in retest["conditions"]] == [12] * 3
     assert all(row["low"] < 0 < row["high"] for row in retest["contrasts"])
 
 

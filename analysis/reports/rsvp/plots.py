@@ -36,6 +36,11 @@ def _percent(axes: Axes, which: str = "y") -> None:
         axes.set(**{f"{name}lim": (-0.03, 1.03)})
 
 
+def _condition_label(name: str) -> str:
+    """Give each property that was matched a line of its own, so that shortening does not hide it."""
+    return "\nsame ".join(map(_short, name.split("_same_")[:3]))
+
+
 def _short(name: str, length: int = 18) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in name)
     return printable if len(printable) <= length else printable[: length - 1] + "\u2026"
@@ -145,7 +150,7 @@ def retest_figure(conditions: pd.DataFrame, targets: pd.DataFrame) -> Figure:
     for place, (rate, low, high), colour in zip(places, rows, condition_colours(names), strict=True):
         axes.plot([place, place], [low, high], color=colour, linewidth=3)
         axes.plot(place, rate, "o", color=colour, markersize=9, markeredgecolor="white")
-    axes.set_xticks(places, map(_short, names), rotation=30 if len(names) > 5 else 0)
+    axes.set_xticks(places, map(_condition_label, names), rotation=30 if len(names) > 5 else 0)
     axes.set(ylabel="Hit rate", xlim=(-0.5, len(names) - 0.5))
     _percent(axes)
     return figure
@@ -170,7 +175,7 @@ def promise_figure(promised: pd.DataFrame, conditions: list[str]) -> Figure:
         predicted=("hit_rate", "mean"), observed=("response", "mean")
     )
     for name, colour in zip(conditions, condition_colours(conditions), strict=True):
-        _draw_calibration(axes, sequences.loc[[name]], colour, _short(name).lstrip("_"))
+        _draw_calibration(axes, sequences.loc[[name]], colour, _condition_label(name).lstrip("_"))
     figure.legend(loc="outside right upper")
     return figure
 

@@ -24,22 +24,31 @@ def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
     def shown(name: str, specification: str) -> str:
         return "undefined" if validation[name] is None else format(validation[name], specification)
 
-    lead = f"{100 * (validation['paper_score'] - validation['bayes_score']):+.1f}"
-    if interval := validation.get("lead_over_bayes_interval"):
-        lead += f" (95% interval {100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})"
-    scores = {
+    return {
         "Held-out log loss": shown("log_loss", ".3f"),
         "Base rate's log loss": shown("base_rate_log_loss", ".3f"),
         "Correlation": shown("correlation", ".2f"),
         "Noise ceiling": shown("noise_ceiling_r", ".2f"),
         "Score by the paper's Eq 7": shown("paper_score", ".1%"),
-        "Points above guessing the mean": lead,
     }
-    if interval := validation.get("gain_over_bayes_interval"):
-        scores["The paper's gain (Eq 10)"] = (
-            f"{shown('gain_over_bayes', '.2f')} ({interval[0]:.2f} to {interval[1]:.2f})"
-        )
-    return scores
+
+
+def lead_sentence(validation: dict[str, Any]) -> str:
+    """Say how far the paper's score is above that of guessing the mean. Predictors of 0.1.0 have no interval."""
+    lead = f"{100 * (validation['paper_score'] - validation['bayes_score']):+.1f} points"
+    if interval := validation.get("lead_over_bayes_interval"):
+        lead += f" (95% interval {100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})"
+    return f"The paper's score, less that of guessing the mean, is {lead}."
+
+
+def _gain_sentence(validation: dict[str, Any]) -> str:
+    if not (interval := validation.get("gain_over_bayes_interval")):
+        return ""
+    divisor = 100 * (validation["bayes_score"] - validation["naive_score"])
+    return (
+        f" The paper's gain (Eq 10) is {validation['gain_over_bayes']:.1f} ({interval[0]:.1f} to {interval[1]:.1f}). "
+        f"It divides by the {divisor:.1f} points between its two guesses, so it depends much on the mean hit rate."
+    )
 
 
 def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[Section, dict[str, Any]]:
@@ -53,7 +62,7 @@ def predictor_section(predictor: Predictor, *, retested: bool = False) -> tuple[
         blocks.append(predictor.surprise_verdict)
     if predictor.simulated:
         blocks.append(Note("It was trained on simulated observers."))
-    blocks.append(Facts(headline_scores(validation)))
+    blocks += [Facts(headline_scores(validation)), lead_sentence(validation) + _gain_sentence(validation)]
     blocks += [
         Note(f"The {name.replace('_', ' ')} is undefined: {why}.")
         for name, why in validation["undefined"].items()
@@ -113,6 +122,10 @@ def _default_blocks(model: HitRateModel, validation: dict[str, Any]) -> list[Blo
             "The largest weights, in log odds for a standard deviation. Reordering acts on 'order' only."
         )
         blocks.append(DataTable("weights", largest, caption, {"pictures": "+.2f", "order": "+.2f"}))
+    if model.flanker_effects:
+        blocks.append(
+            f"{len(model.flanker_effects)} pictures that were often flankers have effects of their own."
+        )
     return blocks
 
 

@@ -11,6 +11,7 @@ from ...rsvp.contrasts import compare_conditions
 from ...rsvp.data import RsvpData
 from ...rsvp.retest import (
     LIMIT_CONDITIONS,
+    comparable_trials,
     condition_table,
     ordered_conditions,
     promise_table,
@@ -21,19 +22,29 @@ from ..report import Block, DataTable, Plot, Section
 from . import plots
 from .parts import Part, ReportInputs, absent, column_formats
 
-# Each table's caption, and the formats of its differences and of their standard errors.
+_CONTRAST_COLUMNS = (
+    "first",
+    "second",
+    "finding",
+    "difference",
+    "low",
+    "high",
+    "p_holm",
+    "design",
+    "observers",
+    "df",
+)
+# Each table's caption, and the format of its differences.
 _CONTRAST_TABLES = {
     "contrasts": (
         "Hits: first minus second, on the same targets and at equal earlier exposure, with 95% intervals. Only a "
         "comparison within observers can show an effect of order, and only if d' changes in the same direction.",
         "+.1%",
-        ".1%",
     ),
-    "false_alarm_contrasts": ("False alarms: first minus second, with 95% intervals.", "+.1%", ".1%"),
+    "false_alarm_contrasts": ("False alarms: first minus second, with 95% intervals.", "+.1%"),
     "d_prime_contrasts": (
         "d': first minus second, by a paired t test over observers. Its p is one-sided, in the direction of hits.",
         "+.2f",
-        ".2f",
     ),
 }
 
@@ -56,18 +67,18 @@ def retest_part(inputs: ReportInputs) -> Part:
     blocks: list[Block] = []
     numbers: dict[str, Any] = {}
     if len(conditions) > 1:
-        contrasts = compare_conditions(trials, conditions)
+        contrasts, compared = compare_conditions(trials, conditions), comparable_trials(trials)
         verdict = retest_verdict(contrasts, targets, inputs.data.sequences)
         numbers |= {
             "effect_found": bool(verdict.contrasts["effect"].any()),
             "finding": verdict.finding,
             "summary": verdict.summary,
-            "conditions": condition_table(trials),
+            "conditions": condition_table(compared),
             "contrasts": verdict.contrasts,
             "false_alarm_contrasts": contrasts.false_alarms,
             "d_prime_contrasts": contrasts.d_prime,
         }
-        blocks += _comparison_blocks(numbers, targets)
+        blocks += _comparison_blocks(numbers, compared[compared["target_present"]])
     if len(promised):
         numbers["promises"] = promises = promise_table(promised)
         figure = plots.promise_figure(promised, ordered_conditions(promised))
@@ -103,18 +114,19 @@ def _comparison_blocks(numbers: dict[str, Any], targets: pd.DataFrame) -> list[B
         DataTable(
             "conditions",
             rates,
-            "Each condition, over all who saw it. Intervals treat observers and targets as samples.",
+            "Each condition. Where some observers saw several conditions, only they count. Intervals treat observers "
+            "and targets as samples.",
             percentages,
             {"d_prime": "d'"},
         ),
     ]
-    for name, (caption, difference, error) in _CONTRAST_TABLES.items():
+    for name, (caption, difference) in _CONTRAST_TABLES.items():
         formats = column_formats(difference, "difference", "low", "high") | column_formats(
             ".2g", "p", "p_holm"
         )
-        table = numbers[name].drop(columns=["differs", "effect", "meant_easier"], errors="ignore")
-        formats |= {"se": error, "df": ".1f", "observers": ".0f"}
-        blocks.append(DataTable(name, table, caption, formats, {"p_holm": "p (Holm)", "se": "SE"}))
+        table = numbers[name].filter(_CONTRAST_COLUMNS)
+        formats |= {"df": ".1f", "observers": ".0f"}
+        blocks.append(DataTable(name, table, caption, formats, {"p_holm": "p (Holm)"}))
     return blocks
 
 
