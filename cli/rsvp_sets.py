@@ -176,15 +176,18 @@ def reorder(
         ).format_map(outcomes.mean()),
     )
     if result.predictor:
-        outcomes = outcomes.dropna(subset="hit_rate")
-        say(*_prediction_lines(result.predictor, outcomes, trusted=trust_predictor))
+        say(*_prediction_lines(result.predictor, outcomes.dropna(subset="hit_rate"), trusted=trust_predictor))
     if missed := outcomes["out_of_reach"].sum():
         instead = (
             "have the most extreme masking that was found"
             if to and not match
             else "got as close as they could"
         )
-        say(f"The goal was out of reach for {missed}: they {instead}, and are marked out_of_reach.")
+        with_target = outcomes["out_of_reach"][[each.target is not None for each in result]].sum()
+        say(
+            f"The goal was out of reach for {missed} ({with_target} with a target): they {instead}, "
+            "and are marked out_of_reach."
+        )
     say(*result.audit.lines())
 
 

@@ -59,7 +59,7 @@ def plan_retest(
     --------
     >>> from surpriselab import workflows
     >>> workflows.plan_retest(hit_rates=[0.3, 0.7], targets=100)
-    <RetestPlan: for 30% against 70% with 100 targets, run 4 observers>
+    <RetestPlan: for 30% against 70% with 100 targets, run 6 observers>
     """
     if output is not None:
         check_output(output, PLAN_KIND)

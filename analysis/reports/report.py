@@ -42,6 +42,7 @@ class DataTable:
     """A table, shown on the page and written as `name`.csv.
 
     `formats` gives a column a format specification such as ".1%"; `headings` gives it a title on the page.
+    If there are `page_columns`, the page shows only those.
     """
 
     name: str
@@ -49,6 +50,7 @@ class DataTable:
     caption: str
     formats: Mapping[str, str] = field(default_factory=dict)
     headings: Mapping[str, str] = field(default_factory=dict)
+    page_columns: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,8 @@ def _page(report: Report, record: Mapping[str, Any], files: Mapping[str, bytes])
 def _shown(table: DataTable) -> DataTable:
     """Return what the page shows of a table: its first rows, less any empty column."""
     rows = table.rows.head(_ROWS_ON_PAGE)
+    if table.page_columns:
+        rows = rows.filter(list(table.page_columns))
     return replace(table, rows=rows.loc[:, (rows.notna() & (rows.astype(str) != "")).any() | rows.empty])
 
 

@@ -1,7 +1,7 @@
 """Comparing every two conditions in hits, false alarms and d'.
 
-The functions take usable trials, with `subject`, `source`, `condition`, `target_present`, `response`, `exposure`
-and `visit`.
+The functions take usable trials, with `subject`, `source`, `condition`, `target_present`, `response`, `exposure`,
+`visit` and, if it is known, the `trial` number.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from .behaviour import z_rate
 from .crossed import CONFIDENCE, Estimate, crossed_difference
@@ -19,6 +20,7 @@ WITHIN = "within observers"
 BETWEEN = "between observers"
 CONFOUNDED = "confounded with earlier exposure"
 TOO_FEW = "too few observers or targets, or no variation"
+NO_BLANKS = "a condition has only trials with a target"
 
 _MOST_VIEWS = 3  # any more earlier views count as this many
 _ALPHA = 1 - CONFIDENCE
@@ -87,6 +89,7 @@ class _Trials:
     response: np.ndarray
     exposure: np.ndarray
     visit: np.ndarray
+    number: np.ndarray
 
     @classmethod
     def of(cls, trials: pd.DataFrame) -> "_Trials":
@@ -98,6 +101,7 @@ class _Trials:
             response=trials["response"].to_numpy(bool),
             exposure=trials["exposure"].to_numpy().clip(max=_MOST_VIEWS),
             visit=trials["visit"].to_numpy(),
+            number=trials["trial"].to_numpy(float) if "trial" in trials else np.full(len(trials), np.nan),
         )
 
     def __len__(self) -> int:
@@ -113,6 +117,18 @@ class _Trials:
         )
 
 
+def _in_second_block(trials: _Trials, first: str) -> np.ndarray:
+    """Tell which trials came only after all those of the other condition, in their session."""
+    if np.isnan(trials.number).all():
+        return np.zeros(len(trials), bool)
+    sessions = np.unique([trials.subject, trials.visit], axis=1, return_inverse=True)[1].ravel()
+    cells = 2 * sessions + (trials.condition == first)
+    earliest, latest = np.full((2, 2 * sessions.max() + 2), np.nan)
+    np.fmin.at(earliest, cells, trials.number)
+    np.fmax.at(latest, cells, trials.number)
+    return earliest[cells] > latest[cells ^ 1]
+
+
 def _on_shared_sources(trials: _Trials, first: str) -> _Trials:
     return trials[trials.in_both(trials.source, first)]
 
@@ -121,7 +137,11 @@ def _rate_contrast(trials: _Trials, first: str, *, within_sources: bool = True) 
     """Compare the rate of yes answers, by the strictest design that these trials allow."""
     saw_both = trials[trials.in_both(trials.subject, first)]
     designs = [
-        (WITHIN, saw_both, [saw_both.subject, saw_both.exposure, saw_both.visit]),
+        (
+            WITHIN,
+            saw_both,
+            [saw_both.subject, saw_both.exposure, saw_both.visit, _in_second_block(saw_both, first)],
+        ),
         (CONFOUNDED, saw_both, [saw_both.subject]),
     ]
     if len(saw_both) < len(trials):
@@ -144,7 +164,7 @@ def _rate_contrast(trials: _Trials, first: str, *, within_sources: bool = True) 
 def _false_alarm_contrast(blanks: _Trials, first: str) -> dict[str, Any]:
     """Compare orderings of the same sequences without a target or, if there are none, different sequences."""
     if len(np.unique(blanks.condition)) < 2:
-        return {"design": "no trials without a target in both"}
+        return {"design": NO_BLANKS}
     shared = _on_shared_sources(blanks, first)
     return (
         _rate_contrast(shared, first) if len(shared) else _rate_contrast(blanks, first, within_sources=False)
@@ -152,34 +172,57 @@ def _false_alarm_contrast(blanks: _Trials, first: str) -> dict[str, Any]:
 
 
 def _d_prime_contrast(targets: _Trials, blanks: _Trials, first: str) -> dict[str, Any]:
-    """Make a paired t test over observers. Their conditions are compared within sessions, where those mix them."""
-    n_subjects, n_visits = (
-        1 + max(getattr(each, name).max(initial=0) for each in (targets, blanks))
-        for name in ("subject", "visit")
+    """Compare d' of the observers' mean rates, with a standard error from leaving out each observer in turn.
+
+    A d' for each observer would not do. Many make no false alarm, and any stand-in for that rate hides a shift of
+    criterion.
+    """
+    weights, weighted_yes = _rates_by_observer(targets, blanks, first)
+    count = len(weights)
+    if count < 2:
+        return {"design": NO_BLANKS}
+    if not weighted_yes[:, 1].any():
+        return {"design": "nobody made a false alarm"}
+
+    def change(yes: np.ndarray, total: np.ndarray) -> np.ndarray:
+        return (z_rate(yes, total) @ [1, -1]) @ [1, -1]
+
+    all_yes, total = weighted_yes.sum(axis=0), weights.sum(axis=0)
+    without_each = change(all_yes - weighted_yes, total - weights)
+    # With few false alarms the observers may agree by luck, so the error is at least what their noise gives.
+    z_scores = z_rate(all_yes, total)[1]
+    noise = np.sum(ndtr(z_scores) * ndtr(-z_scores) / total[1] * 2 * np.pi * np.exp(z_scores**2))
+    se = np.sqrt(max((count - 1) * without_each.var(), noise))
+    return {"observers": count, "design": WITHIN} | _numbers(
+        Estimate(change(all_yes, total).item(), se, count - 1)
     )
-    shape = n_subjects, n_visits, 2
 
-    def counted(trials: _Trials) -> list[np.ndarray]:
-        cells = np.ravel_multi_index(
-            (trials.subject, trials.visit, (trials.condition != first).astype(int)), shape
-        )
-        return [
-            np.bincount(cells, weights, np.prod(shape)).reshape(shape) for weights in (trials.response, None)
-        ]
 
-    by_session = np.array(
-        [counted(targets), counted(blanks)]
-    )  # [kind, yes or all, subject, visit, condition]
-    for counts in (by_session, by_session.sum(axis=3, keepdims=True)):
-        complete = counts[:, 1].min(axis=(0, 3)) > 0
-        tested = complete.any(axis=1)
-        if tested.sum() > 1:
-            z_hits, z_false_alarms = z_rate(counts[:, 0], np.maximum(counts[:, 1], 1))
-            changes = np.where(complete, (z_hits - z_false_alarms) @ [1, -1], 0)
-            own = changes[tested].sum(axis=1) / complete[tested].sum(axis=1)
-            found = Estimate(own.mean(), max(own.std(ddof=1) / np.sqrt(len(own)), 1e-12), len(own) - 1)
-            return {"observers": len(own), "design": WITHIN} | _numbers(found)
-    return {"design": "no trials without a target in both"}
+def _rates_by_observer(targets: _Trials, blanks: _Trials, first: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return weights, and rates of yes times those weights: [observer, targets or blanks, condition].
+
+    An observer has one weight in both conditions, about their number of trials, so that people who dropped out
+    favour neither. Conditions are compared within sessions, unless each session had just one.
+    """
+    subjects, visits = (
+        np.append(getattr(targets, name), getattr(blanks, name)) for name in ("subject", "visit")
+    )
+    kinds = np.repeat([0, 1], [len(targets), len(blanks)])
+    is_second = np.append(targets.condition, blanks.condition) != first
+    counts = np.zeros((2, subjects.max() + 1, visits.max() + 1, 2, 2))  # of yes answers, and of trials
+    np.add.at(
+        counts[0],
+        (subjects, visits, kinds, is_second.astype(int)),
+        np.append(targets.response, blanks.response),
+    )
+    np.add.at(counts[1], (subjects, visits, kinds, is_second.astype(int)), 1)
+    if np.count_nonzero(counts[1].min(axis=(2, 3)).max(axis=1)) < 2:
+        counts = counts.sum(axis=2, keepdims=True)
+    yes, trials = counts[0], np.maximum(counts[1], 1)
+    is_complete = counts[1].min(axis=(2, 3), keepdims=True) > 0
+    weights = is_complete * 2 / (1 / trials).sum(axis=-1, keepdims=True)
+    tested = weights.sum(axis=(1, 2, 3)) > 0
+    return weights.sum(axis=1)[tested], (weights * yes / trials).sum(axis=1)[tested]
 
 
 def _numbers(found: Estimate | None) -> dict[str, float]:

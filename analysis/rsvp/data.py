@@ -12,6 +12,7 @@ from ...core.errors import InputError
 from ...core.files import readable
 from ...core.labels import label_key, own_names
 from ...core.notebook import counted
+from ...core.table_headers import column_key
 from ...core.tables import TableSource, source_folder, source_path
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...stimuli.rsvp.sets import RsvpSet
@@ -70,9 +71,10 @@ class RsvpData:
         The study or table, for messages.
     trials
         A row for each trial of the observers who are included: `subject`, `sequence`, `source`, `condition`,
-        `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `visit` (the person's
-        earlier sessions), `hit_rate` and `hit_rate_before` (what the set promised, and predicted for the original),
-        `simulated`, and `exclusion` (why it does not count, or empty). Its index is that of `listing`.
+        `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `visit` (the person's earlier
+        sessions), `trial` (if trials were numbered), `hit_rate` and `hit_rate_before` (what the set promised, and
+        predicted for the original), `simulated`, and `exclusion` (why it does not count, or empty). Its index is
+        that of `listing`.
     listing
         A row for every trial that could be read, with the user's own columns, and in `left_out` any reason.
     unread
@@ -246,12 +248,13 @@ def _tables(
         condition=included["condition"].map(label_key),
         exclusion=trial_faults(included),
         visit=_visits(included),
-        hit_rate_before=_numbers(own_columns.reindex(columns=["hit_rate_before"])["hit_rate_before"]),
+        hit_rate_before=_numbers(own_columns, "hit_rate_before"),
         simulated=included["simulated"].fillna(False) if "simulated" in included else False,
     ).astype({"target_present": bool, "hit_rate": float, "rt_ms": float, "simulated": bool})
     analysed = included[
         [*_ANALYSED, "visit", "hit_rate", "hit_rate_before", "simulated", "exclusion"]
-    ].sort_values("exposure", kind="stable")
+    ].assign(trial=included["trial"] if "trial" in included else _numbers(own_columns, "trial"))
+    analysed = analysed.sort_values("exposure", kind="stable")
     listing = pd.concat([included, trials[reasons != ""]]).sort_index().filter(_LISTED)
     listing = listing.rename(columns={"source": "source_sequence"}).dropna(axis=1, how="all")
     listing["left_out"] = reasons.mask(reasons == "", included["exclusion"])
@@ -268,8 +271,11 @@ def _visits(trials: pd.DataFrame) -> pd.Series | int:
     return session_ranks(trials["session"]).groupby(trials["subject"]).rank(method="dense").astype(int) - 1
 
 
-def _numbers(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce")
+def _numbers(own_columns: pd.DataFrame, name: str) -> pd.Series:
+    """Read one of the user's own columns as numbers. Where it is absent, or holds text, they are NaN."""
+    headings = [heading for heading in own_columns.columns if column_key(heading) == name]
+    cells = own_columns[headings[0]] if headings else pd.Series(index=own_columns.index)
+    return pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce").astype(float)
 
 
 def _missing_picture(sequences: dict[str, RsvpSequence]) -> str | None:

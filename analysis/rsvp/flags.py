@@ -14,6 +14,7 @@ from .behaviour import usable
 from .data import RsvpData
 
 _LEAST_TRIALS = 10  # of each kind that a flag rests on
+_LEAST_TRIALS_FOR_CHANCE = 20  # with fewer, many good observers would look like guessing
 _ALPHA = 0.01
 _CLEARLY_ABOVE_CHANCE = (
     0.25  # hits less false alarms. It spares those who did well in too few trials to prove it
@@ -53,7 +54,9 @@ def _accuracy_flag(trials: pd.DataFrame) -> str | None:
         return None
     if max(yes_rate, 1 - yes_rate) >= _SAME_ANSWER_SHARE:
         return f"at chance, nearly always answering {'yes' if yes_rate > 0.5 else 'no'} ({rates})"
-    return f"at chance ({rates})"
+    if min(len(targets), len(blanks)) < _LEAST_TRIALS_FOR_CHANCE:
+        return None
+    return f"not clearly above chance ({rates})"
 
 
 def _speed_flag(after_target_ms: pd.Series) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...core.arguments import argument
 from ...core.snapshot import current_checksum
 from ...stimuli.rsvp.orderings import family_key
 from ...stimuli.rsvp.sequences import RsvpSequence
@@ -32,8 +33,7 @@ def differ_in_order(
     has_common_sequence = (pairs["sequence_x"] == pairs["sequence_y"]).any()
     pairs = pairs[pairs[["sequence_x", "sequence_y"]].isin(list(sequences)).all(axis=1)]
     if pairs.empty:
-        are_ours = all(name == "original" or name.startswith(_OUR_CONDITIONS) for name in (first, second))
-        return are_ours or not has_common_sequence
+        return _are_ours(first, second) or not has_common_sequence
 
     @cache
     def key(path: Path) -> str:
@@ -47,6 +47,31 @@ def differ_in_order(
     # A target may also have been shown among other distractors, in another set.
     each_has_its_twin = pairs.assign(same=same_pictures).groupby("source")["same"].any().all()
     return bool(each_has_its_twin and ones != others and not has_common_sequence)
+
+
+def order_caveats(
+    targets: pd.DataFrame, sequences: Mapping[str, RsvpSequence], first: str, second: str
+) -> list[str]:
+    """Say what a table leaves open about two conditions, if they are taken for orderings that were mixed."""
+    shown, caveats = targets[targets["condition"].isin([first, second])].sort_index(), []
+    if not _are_ours(first, second) and not shown["sequence"].isin(list(sequences)).any():
+        caveats.append(
+            f"This assumes that {first} and {second} differ only in order, as their source_sequence says. "
+            f"Give {argument('sets')} to have that checked."
+        )
+    if "trial" not in shown or shown["trial"].isna().all():
+        conditions = shown.groupby("subject")["condition"]
+        runs = shown[shown["condition"] != conditions.shift()].groupby("subject")["condition"].agg(tuple)
+        if len(blocks := {each for each in runs if len(each) > 1}) == 1 and len(order := blocks.pop()) == 2:
+            caveats.append(
+                f"But every observer's rows of {order[0]} come before those of {order[1]}. Unless the table was only "
+                "sorted that way, this may be practice or fatigue: number the trials in a column 'trial'."
+            )
+    return caveats
+
+
+def _are_ours(*conditions: str) -> bool:
+    return all(name == "original" or name.startswith(_OUR_CONDITIONS) for name in conditions)
 
 
 def meant_easier(targets: pd.DataFrame, first: str, second: str) -> str | None:

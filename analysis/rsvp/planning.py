@@ -89,6 +89,8 @@ def retest_plan(
             f"plan for {len(hit_rates) * 2} to {LIMIT_TARGETS:,} targets, and a power between 0.05 and 1."
         )
     pair = _powered_pair(hit_rates, contrast)
+    if hit_rates[pair[0]] == hit_rates[pair[1]]:
+        raise InputError(f"{' and '.join(pair)} have the same hit rate, so there is no difference to find.")
     table = _power_curve(hit_rates, targets, pair, power, seed)
     enough = table["observers"][table["power"] >= power]
     return RetestPlan(hit_rates, targets, pair, table, int(enough.iloc[0]) if len(enough) else None)
@@ -104,8 +106,8 @@ def _expected(sets: Sequence[RsvpSet], predictor: PredictorSource | None) -> tup
             rates = one.table.numbers("hit_rate")
         else:
             raise InputError(
-                f"{one.label}: promises no hit rates. Add {argument('predictor')}, or give them with "
-                f"{argument('hit_rates')}."
+                f"{one.label}: promises no hit rates. Add {argument('predictor')}. Or leave out the sets, and give "
+                f"{argument('targets')} and, for each condition, {argument('hit_rates')}."
             )
         parts += [
             (each.source, each.condition, rate) for each, rate in zip(one.sequences, rates, strict=True)

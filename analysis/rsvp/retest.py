@@ -101,7 +101,7 @@ def _verdict(error: Estimate | None) -> str:
         return f"within {100 * PROMISE_TOLERANCE:g} points"
     if low > PROMISE_TOLERANCE or high < -PROMISE_TOLERANCE:
         return "missed"
-    return "undecided: the interval is too wide to tell"
+    return f"undecided: the error may or may not be over {100 * PROMISE_TOLERANCE:g} points"
 
 
 def _mean(trials: pd.DataFrame, values: pd.Series) -> Estimate | None:

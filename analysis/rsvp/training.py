@@ -94,6 +94,11 @@ def _answers(loaded: RsvpData) -> _Answers:
             f"{loaded.source}: only {len(distinct)} targets have usable answers. Training needs at least "
             f"{LEAST_TARGETS}, and a few hundred to learn much."
         )
+    if trials["response"].nunique() == 1:
+        outcome = "found" if trials["response"].all() else "missed"
+        raise InputError(
+            f"{loaded.source}: every target was {outcome} every time, so there is nothing to predict."
+        )
     counts = Counts(np.bincount(rows, trials["response"]), np.bincount(rows), targets)
     return _Answers(sequences, counts, trials.assign(row=rows))
 

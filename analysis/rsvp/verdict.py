@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...stimuli.rsvp.sequences import RsvpSequence
 from .contrasts import BETWEEN, CONFOUNDED, TOO_FEW, WITHIN, Contrasts
-from .orderings import differ_in_order, meant_easier
+from .orderings import differ_in_order, meant_easier, order_caveats
 
 SMALLEST_EFFECT = 0.05  # "no effect" means that the interval rules out a change in hit rate of this size
 
@@ -79,7 +79,10 @@ def retest_verdict(
     ranked = sorted(
         pairs, key=lambda pair: (FINDINGS.index(pair.finding), -np.nan_to_num(abs(pair.hits.difference)))
     )
-    sentences = [_sentence(ranked[0]), *(_aside(pair) for pair in ranked[1:4])]
+    lead, sentences = ranked[0], [_sentence(ranked[0])]
+    if lead.finding in (EFFECT, BACKWARDS):
+        sentences += order_caveats(targets, sequences, *lead.easier_first)
+    sentences += map(_aside, ranked[1:4])
     if len(ranked) > 4:
         sentences.append("The table has the other comparisons.")
     table = contrasts.hits.assign(
@@ -87,7 +90,7 @@ def retest_verdict(
         meant_easier=[pair.meant_easier for pair in pairs],
         finding=findings,
     )
-    return Verdict(ranked[0].finding, " ".join(sentences), table)
+    return Verdict(lead.finding, " ".join(sentences), table)
 
 
 def _sentence(pair: _Pair) -> str:
@@ -96,9 +99,10 @@ def _sentence(pair: _Pair) -> str:
     if finding in (EFFECT, BACKWARDS):
         return _effect_sentence(pair)
     if finding == CRITERION:
-        lead = "False alarms differ" if pair.false_alarms.differs else "Hits differ"
+        differing = {"hits": hits.differs, "false alarms": pair.false_alarms.differs}
+        lead = " and ".join(name for name, differs in differing.items() if differs).capitalize()
         return (
-            f"{lead}, but no effect of order is shown: that needs hits and d' to change together.{measured}"
+            f"{lead} differ, but no effect of order is shown: that needs hits and d' to change together.{measured}"
             f"{_other_measures(pair)} Observers may only have been readier to say yes in one condition, which is a "
             "shift of criterion."
         )
@@ -121,9 +125,7 @@ def _effect_sentence(pair: _Pair) -> str:
     aim = {None: "", easier: ", as intended", harder: f", although {harder} was meant to be the easier"}
     caveat = ""
     if np.isnan(pair.d_prime.p):
-        caveat = (
-            " Without trials that have no target in both conditions, a shift of criterion is not ruled out."
-        )
+        caveat = f" A shift of criterion is not ruled out: d' cannot be tested, since {pair.d_prime.design}."
     return (
         f"{lead}Order changed the hit rate: {easier} was easier than {harder}{aim[pair.meant_easier]}. "
         f"In hits, {pair.names} is {_points(pair.hits)}.{_other_measures(pair)}{caveat}"

@@ -63,9 +63,12 @@ class Audit(Brief):
                 f"With under {_LEAST_SEQUENCES} sequences, it is not tested whether these give the target away."
             )
         else:
+            chance = self.place_found_by_chance
+            margin = 2 * math.sqrt(chance * (1 - chance) / self.n_sequences)
             lines.append(
-                f"These alone point to the target's place in {self.place_found_after:.0%} of the new orders "
-                f"({self.place_found_before:.0%} of the old; chance is {self.place_found_by_chance:.0%})."
+                f"From these alone, the target's place can be guessed in {self.place_found_after:.0%} of "
+                "the new orders "
+                f"({self.place_found_before:.0%} of the old; chance gives {chance:.0%}, give or take {margin:.0%})."
             )
         by_chance_sd = 3 / math.sqrt(self.n_sequences)  # random orders rarely go beyond three standard errors
         changed = sorted(

@@ -20,10 +20,11 @@ def retest(rng, condition_of=rotated, *, observers=9, targets=60, sessions=1, ef
     The nuisances, in the same units:
     `personal`, `by_target`: how much the effect varies between observers, and between targets;
     `learning`: what each session adds; `criterion`: how much readier people are to say yes in easy orders;
+    `caution`: how much less ready they are in all orders;
     `cohort`: how much better the observers from number 8 on are; `dropout`: the share who leave at a random trial.
     """
     size = (
-        dict.fromkeys(("personal", "by_target", "learning", "criterion", "cohort", "dropout"), 0.0)
+        dict.fromkeys(("personal", "by_target", "learning", "criterion", "caution", "cohort", "dropout"), 0.0)
         | nuisances
     )
     subject, source, visit = np.indices((observers, 2 * targets, sessions)).reshape(3, -1)
@@ -36,7 +37,9 @@ def retest(rng, condition_of=rotated, *, observers=9, targets=60, sessions=1, ef
     signal += effect * (1 - condition) + size["learning"] * visit + size["cohort"] * (subject >= 8)
     signal += rng.normal(0, size["personal"], (observers, 3))[subject, condition]
     signal += rng.normal(0, size["by_target"], (2 * targets, 3))[source, condition]
-    threshold = 1.2 + rng.normal(0, 0.25, observers)[subject] - size["criterion"] * (1 - condition)
+    threshold = (
+        1.2 + size["caution"] + rng.normal(0, 0.25, observers)[subject] - size["criterion"] * (1 - condition)
+    )
     trials = pd.DataFrame(
         {
             "subject": subject,
@@ -97,6 +100,12 @@ NULL_WORLDS = {
     "half the observers drop out": {"observers": 12, "dropout": 0.5},
     "originals first, and people learn": {"condition_of": originals_first, "sessions": 2, "learning": 0.8},
     "the criterion shifts": {"observers": 12, "criterion": 0.35},
+    "the criterion shifts, with 2% false alarms": {
+        "observers": 24,
+        "criterion": 0.35,
+        "caution": 1,
+        "target_sd": 0,
+    },
     "the criterion shifts, and targets are alike": {
         "observers": 12,
         "targets": 150,

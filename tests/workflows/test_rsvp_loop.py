@@ -116,7 +116,12 @@ def test_recognisability_explains_targets_that_surprise_cannot(folder, monkeypat
         "surpriselab.modeling.recognition.scores.score_pictures",
         lambda paths, *_, **__: pd.DataFrame({"recognisability": [ease[path] for path in paths]}),
     )
-    _, path, predictor = train(folder, "blind", recognition_model="a network")
+    # It is tested on twelve targets that it has not seen, so that only their recognisability can help it.
+    answers = Population("blind", sequences, target_sd=0.4).responses(sequences[12:], 12)
+    path = folder / "recognising.json"
+    predictor = train_rsvp_predictor(
+        answers, path, sets=folder / "set.csv", recognition_model="a network", report=False
+    ).predictor
     assert predictor.has_skill and not predictor.order_matters
     assert (
         np.corrcoef(score_rsvp_set(folder / "few.csv", predictor=path)["hit_rate"][:12], rates[:12])[0, 1]
@@ -167,6 +172,14 @@ def test_an_unfit_predictor_is_refused(folder, single_feature, tmp_path, change,
     (tmp_path / "p.json").write_text(json.dumps(json.loads(single_feature[1].read_text()) | change))
     with pytest.raises(InputError, match=message):
         score_rsvp_set(folder / "few.csv", predictor=tmp_path / "p.json")
+
+
+def test_answers_that_never_vary_or_are_random_give_no_backwards_scores(folder):
+    trials = Population("blind", few := with_target(folder / "few.csv")).responses(few)
+    validation = train_rsvp_predictor(trials, sets=folder / "few.csv").predictor.validation
+    assert validation["correlation"] is None and validation["paper_score"] == validation["bayes_score"]
+    with pytest.raises(InputError, match="every target was found every time"):
+        train_rsvp_predictor(trials.assign(response=True), sets=folder / "few.csv")
 
 
 def test_training_never_replaces_its_data_and_needs_the_sets(folder, single_feature):
@@ -278,8 +291,8 @@ def test_letter_streams_seen_once_train_a_predictor_that_orders_other_peoples_hi
     assert (
         order_gap(scored, scored["hit_rate"]) > 10
     )  # a twelfth of the reports, so the standard error is 2.2
-    report = report_rsvp(left_out[:400], tmp_path / "r.html", sets=sets, predictor=predictor)
+    report = report_rsvp(left_out[:100], tmp_path / "r.html", sets=sets, predictor=predictor)
     assert (
-        report["behaviour"]["trials"] == 400
+        report["behaviour"]["trials"] == 100
         and "two observers" in report["difficulty"]["agreement"]["reason"]
     )

@@ -104,7 +104,9 @@ def test_the_audit_is_printed_and_stored_and_shows_what_hard_orders_do_to_contra
                 near_target(sequences, measure), abs=0.01
             )
     assert audit["place_found_before"] < 0.25 and audit["place_found_after"] > 0.5
-    assert f"the target's place in {audit['place_found_after']:.0%} of the new orders" in printed
+    assert (
+        f"the target's place can be guessed in {audit['place_found_after']:.0%} of the new orders" in printed
+    )
     assert "differ from random ones in contrast" in printed
 
 
@@ -177,7 +179,9 @@ def test_a_goal_that_makes_no_sense_is_refused(made, options, message):
 
 def test_most_photo_sequences_get_a_true_m_at_matched_contrast(shared_data, tmp_path):
     photos = shared_data / "animal_photos"
-    made = make_rsvp_set(photos / "animal", photos / "no_animal", 40, tmp_path / "set.csv")
+    made = make_rsvp_set(
+        photos / "animal", photos / "no_animal", 40, tmp_path / "set.csv", size_px=(128, 192)
+    )
     matched = reorder_rsvp_set(made, to="hard", match="contrast")
     assert (score_rsvp_set(matched)[SIDES] > 0).all(axis=1).mean() >= 0.85
     assert np.abs(near_target(matched, np.std)).max() < 0.25

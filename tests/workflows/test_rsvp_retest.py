@@ -54,6 +54,24 @@ def test_only_sets_that_differ_in_order_alone_can_show_an_effect_of_order(sets, 
     assert not retest["effect_found"] and retest["finding"] == "not orderings"
 
 
+def test_conditions_run_in_blocks_show_an_effect_only_if_their_order_varied(sets, tmp_path):
+    def retest(trials):
+        return report_rsvp(trials, tmp_path / "report.html", sets=sets[1:])["retest"]
+
+    trials = responses(sets[1:], [0.9, 0.4])
+    is_hard = trials["sequence"].str.endswith("hard")
+    in_blocks = trials.loc[is_hard.sort_values(kind="stable").index]
+    assert "every observer's rows of made_easy come before those of made_hard" in retest(in_blocks)["summary"]
+    assert "rows of" not in retest(trials)["summary"]
+    assert (
+        retest(in_blocks.assign(Trial=in_blocks.groupby("subject").cumcount()))["finding"]
+        == "cannot be tested"
+    )
+    assert retest(trials.assign(trial=trials.index + 1000 * (is_hard == (trials["subject"] < "p06"))))[
+        "effect_found"
+    ]
+
+
 @pytest.fixture
 def doubtful(sets):
     trials = responses(sets[:1], [0.8])
@@ -75,7 +93,7 @@ def test_doubtful_observers_are_flagged_and_kept(doubtful, sets, tmp_path):
         "sub-p00 is doubtful: impossibly fast",
         "sub-p01 is doubtful: at chance, nearly always answering yes",
         "sub-p02 is doubtful: below chance, as if the keys were swapped",
-        "sub-p03 is doubtful: at chance",
+        "sub-p03 is doubtful: not clearly above chance",
     ]
     assert "Observers: 12. Trials: 720, of which 720 analysed" in printed
     assert "as if the keys were swapped" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -133,9 +133,9 @@ def test_an_interrupted_run_resumes_with_the_same_result(small, monkeypatch, tmp
     store, stored = cache.store, []
 
     def interrupting(key, arrays):
-        if "order" in arrays and len(stored) == 4:
+        if "orders" in arrays and len(stored) == 4:
             raise KeyboardInterrupt
-        stored.extend([key] * ("order" in arrays))
+        stored.extend([key] * ("orders" in arrays))
         store(key, arrays)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

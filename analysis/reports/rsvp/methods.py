@@ -62,7 +62,8 @@ def methods_text(
         )
         if numbers["retest"]["d_prime_contrasts"]["p"].notna().any():
             sentences.append(
-                "False alarms were compared likewise, and d' by a one-sided paired t test. An effect of "
+                "False alarms were compared likewise, and d' of the mean rates by a one-sided jackknife "
+                "test over observers. An effect of "
                 "order needed hits and d' "
                 "to differ in the same direction."
             )
@@ -114,7 +115,7 @@ def _stimuli(sequences: Sequence[RsvpSequence], sessions: Sequence[Mapping[str, 
 def _exclusions(trials: pd.DataFrame) -> str:
     reasons = trials["exclusion"][trials["exclusion"] != ""].value_counts()
     if reasons.empty:
-        return "No trial was left out."
+        return "None of their trials was left out."
     listed = "; ".join(f"{reason}, {count:,}" for reason, count in reasons.items())
     return f"{reasons.sum():,} trials ({reasons.sum() / len(trials):.1%}) were left out ({listed})."
 

@@ -29,16 +29,16 @@ def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
         "Base rate's log loss": shown("base_rate_log_loss", ".3f"),
         "Correlation": shown("correlation", ".2f"),
         "Noise ceiling": shown("noise_ceiling_r", ".2f"),
-        "Score by the paper's Eq 7": shown("paper_score", ".1%"),
+        "The 2009 paper's score": shown("paper_score", ".1%"),
     }
 
 
 def lead_sentence(validation: dict[str, Any]) -> str:
     """Say how far the paper's score is above that of guessing the mean. Predictors of 0.1.0 have no interval."""
-    lead = f"{100 * (validation['paper_score'] - validation['bayes_score']):+.1f} points"
+    lead = f"{100 * (validation['paper_score'] - validation['bayes_score']):+z.1f} points"
     if interval := validation.get("lead_over_bayes_interval"):
-        lead += f" (95% interval {100 * interval[0]:+.1f} to {100 * interval[1]:+.1f})"
-    return f"The paper's score, less that of guessing the mean, is {lead}."
+        lead += f" (95% interval {100 * interval[0]:+z.1f} to {100 * interval[1]:+z.1f})"
+    return f"The 2009 paper's score is {lead} from that of always guessing the mean hit rate."
 
 
 def _gain_sentence(validation: dict[str, Any]) -> str:

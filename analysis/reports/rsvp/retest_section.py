@@ -43,7 +43,7 @@ _CONTRAST_TABLES = {
     ),
     "false_alarm_contrasts": ("False alarms: first minus second, with 95% intervals.", "+.1%"),
     "d_prime_contrasts": (
-        "d': first minus second, by a paired t test over observers. Its p is one-sided, in the direction of hits.",
+        "d' of the observers' mean rates: first minus second. Its p is one-sided, in the direction of hits.",
         "+.2f",
     ),
 }
@@ -124,9 +124,9 @@ def _comparison_blocks(numbers: dict[str, Any], targets: pd.DataFrame) -> list[B
         formats = column_formats(difference, "difference", "low", "high") | column_formats(
             ".2g", "p", "p_holm"
         )
-        table = numbers[name].filter(_CONTRAST_COLUMNS)
+        table = numbers[name]
         formats |= {"df": ".1f", "observers": ".0f"}
-        blocks.append(DataTable(name, table, caption, formats, {"p_holm": "p (Holm)"}))
+        blocks.append(DataTable(name, table, caption, formats, {"p_holm": "p (Holm)"}, _CONTRAST_COLUMNS))
     return blocks
 
 

@@ -7,6 +7,7 @@ for a target that nobody has seen yet.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +18,7 @@ SUREST = 0.02  # no prediction comes nearer than this to 0 or 1, since observers
 # Averaging a logistic curve over normal noise of variance v divides its slope by sqrt(1 + 0.346 v).
 _FLATTENING = 0.346
 _ORDERING_SHARE = 0.1  # the share of a target's unexplained variance that differs between its sequences
-# The spreads that `evidence` tries.
-_SPREADS = np.arange(0, 4.01, 0.125)
+_MOST_SPREAD = 4
 # A grid for integrating over a target's offset, in standard deviations, and its normal weights.
 _NODES = np.linspace(-4, 4, 41)
 _LOG_WEIGHTS = -(_NODES**2) / 2 - logsumexp(-(_NODES**2) / 2)
@@ -109,12 +109,19 @@ def evidence(log_odds: np.ndarray, counts: Counts) -> tuple[float, float]:
 
     The targets' offsets are integrated out.
     """
-    by_target = [logsumexp(_log_joint(log_odds, counts, each), axis=1) for each in _SPREADS.tolist()]
-    likelihoods = np.array(by_target).sum(axis=1)
-    # With one answer per target the data say nothing about the spread. A weak prior then picks 1.5, which is
+    from scipy.optimize import minimize_scalar  # slow to load, and only training needs it
+
+    def likelihood(spread: float) -> float:
+        return float(np.sum(logsumexp(_log_joint(log_odds, counts, spread), axis=1)))
+
+    # With one answer for each target, the data say nothing about the spread. A weak prior then picks 1.5, which is
     # like the paper's data.
-    best = int(np.argmax(likelihoods - 0.5 * (_SPREADS - 1.5) ** 2))
-    return float(likelihoods[best]), float(_SPREADS[best])
+    best: Any = minimize_scalar(
+        lambda spread: 0.5 * (spread - 1.5) ** 2 - likelihood(spread),
+        bounds=(0, _MOST_SPREAD),
+        options={"xatol": 0.01},
+    )
+    return likelihood(best.x), round(float(best.x), 2)
 
 
 def target_offsets(log_odds: np.ndarray, counts: Counts, spread: float) -> tuple[np.ndarray, np.ndarray]:

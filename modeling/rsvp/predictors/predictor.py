@@ -118,9 +118,10 @@ class Predictor(Brief):
         without, whole = (scope["log_loss"] for scope in self.validation["scopes"][-2:])
         finding = "Surprise improves on" if gain["low"] > 0 else "Surprise is not shown to add anything to"
         return (
-            f"{finding} the target's own properties and its neighbours' luminance, contrast and likeness to it: "
-            f"held-out log loss is {without:.4f} without surprise and {whole:.4f} with it. The gain in log likelihood "
-            f"is {gain['total']:.1f} (95% interval {gain['low']:.1f} to {gain['high']:.1f})."
+            f"{finding} the target's own properties and its neighbours' luminance, contrast and likeness to it. "
+            f"Held-out log loss is {without:.4f} without surprise and {whole:.4f} with it. The evidence for surprise, "
+            f"as a log likelihood ratio, is {gain['total']:z.1f} (95% interval {gain['low']:z.1f} to "
+            f"{gain['high']:z.1f})."
         )
 
 

@@ -65,20 +65,25 @@ def reliability(hits: np.ndarray, trials: np.ndarray) -> float | None:
     return float(max(0, 1 - trial_variance * np.mean(1 / trials) / rates.var(ddof=1)))
 
 
+def _levelled(predicted: np.ndarray, base_rate: np.ndarray) -> np.ndarray:
+    """Give all folds one base rate. Leaving out easy targets lowers it, which would look like a reversed prediction."""
+    return predicted - base_rate + base_rate.mean()
+
+
 def held_out_scores(
     predicted: np.ndarray, base_rate: np.ndarray, hits: np.ndarray, trials: np.ndarray
 ) -> dict[str, Any]:
     """Score held-out predictions. `base_rate` is, for each, the hit rate of the data that trained it."""
-    observed = hits / trials
-    score = paper_score(predicted, observed)
+    observed, levelled = hits / trials, _levelled(predicted, base_rate)
+    score = paper_score(levelled, observed)
     baselines = paper_baselines(observed, float(base_rate.mean()))
     true_share = reliability(hits, trials)
-    varies = np.ptp(predicted) > 0 and np.ptp(observed) > 0
+    varies = np.ptp(levelled) > 1e-4 and np.ptp(observed) > 0
     scores = {
         "sequences": len(hits),
         "log_loss": log_loss(predicted, hits, trials),
         "base_rate_log_loss": log_loss(base_rate, hits, trials),
-        "correlation": float(np.corrcoef(predicted, observed)[0, 1]) if varies else None,
+        "correlation": float(np.corrcoef(levelled, observed)[0, 1]) if varies else None,
         "noise_ceiling_r": None if true_share is None else math.sqrt(true_share),
         "paper_score": score,
         "naive_score": baselines["naive"],
@@ -109,7 +114,9 @@ def with_gain_intervals(
         surplus = counts.by_target(in_rank * (difficulty_rank(guess) / PAPER_OBSERVERS - observed)[:, None])
         return 1 - np.abs(draws @ surplus).sum(axis=1) / (draws @ np.bincount(counts.target))
 
-    ours, naive, bayes = map(resampled_scores, (predicted, np.array(0.5), np.array(base_rate.mean())))
+    ours, naive, bayes = map(
+        resampled_scores, (_levelled(predicted, base_rate), np.array(0.5), np.array(base_rate.mean()))
+    )
     scores = scores | {"lead_over_bayes_interval": np.quantile(ours - bayes, (0.025, 0.975))}
     is_ahead = bayes > naive + 1e-9
     if scores["gain_over_bayes"] is not None and is_ahead.mean() > 0.975:

@@ -15,7 +15,6 @@ from support.retests import (
     verdict_of,
 )
 from support.tutorial import run_command
-from surpriselab.analysis.rsvp.behaviour import signal_detection
 from surpriselab.analysis.rsvp.contrasts import BETWEEN, CONFOUNDED, WITHIN, compare_conditions, holm
 from surpriselab.analysis.rsvp.retest import promise_table
 from surpriselab.core import InputError
@@ -46,21 +45,21 @@ def test_standard_errors_agree_with_those_of_the_sandwich_package_in_r(study, mo
     assert excess.min() > -1e-9 and excess.max() < most_larger
 
 
-def test_d_prime_is_a_paired_t_test_over_observers():
-    trials = simulated(effect=0.2)
-    counts = (
-        trials.groupby(["condition", "subject", "target_present"])["response"].agg(["sum", "size"]).unstack()
-    )
-    d_prime = counts.apply(
-        lambda row: signal_detection(
-            row["sum", True], row["size", True], row["sum", False], row["size", False]
-        )[0],
-        axis=1,
-    )
-    expected = stats.ttest_rel(d_prime["made_easy"], d_prime["made_hard"])
+def test_d_prime_is_that_of_the_mean_rates_with_a_jackknife_error():
+    def change(trials):
+        z_scores = (
+            trials.groupby(["condition", "target_present"])["response"].mean().apply(stats.norm.ppf).unstack()
+        )
+        d_prime = z_scores[True] - z_scores[False]
+        return d_prime["made_easy"] - d_prime["made_hard"]
+
+    trials = simulated(effect=0.2, personal=0.3)
+    without_each = [change(trials[trials["subject"] != subject]) for subject in range(12)]
     found = compare_conditions(trials, CONDITIONS).d_prime.iloc[1]
-    assert (found["low"], found["high"]) == pytest.approx(tuple(expected.confidence_interval()))
-    assert found["p"] == pytest.approx(expected.pvalue / 2)
+    assert (found["difference"], found["se"]) == pytest.approx(
+        (change(trials), np.sqrt(11 * np.var(without_each)))
+    )
+    assert found["p"] == pytest.approx(stats.t.sf(found["difference"] / found["se"], 11))
 
 
 @pytest.mark.parametrize("name", NULL_WORLDS)
@@ -106,12 +105,17 @@ def test_a_shift_of_criterion_is_no_effect_of_order(blanks_are_paired):
         trials["source"] = trials["source"].where(trials["target_present"], trials["sequence"] + 1000)
     verdict = verdict_of(trials)
     assert verdict.contrasts["differs"][1] and not verdict.contrasts["effect"].any()
-    assert verdict.summary.startswith("False alarms differ, but no effect of order is shown")
+    assert verdict.summary.startswith("Hits and false alarms differ, but no effect of order is shown")
 
 
 def test_hits_alone_can_show_an_effect_but_not_rule_out_the_criterion():
-    verdict = verdict_of(simulated(effect=0.5).query("target_present"))
-    assert verdict.finding == "effect" and "a shift of criterion is not ruled out" in verdict.summary
+    trials = simulated(effect=0.5)
+    for data in (
+        trials.query("target_present"),
+        trials.assign(response=trials["response"] & trials["target_present"]),
+    ):
+        verdict = verdict_of(data)
+        assert verdict.finding == "effect" and "A shift of criterion is not ruled out" in verdict.summary
 
 
 def test_a_better_cohort_is_no_effect_of_order():
