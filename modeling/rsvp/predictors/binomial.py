@@ -112,7 +112,7 @@ def evidence(log_odds: np.ndarray, counts: Counts) -> tuple[float, float]:
     from scipy.optimize import minimize_scalar  # slow to load, and only training needs it
 
     def likelihood(spread: float) -> float:
-        return float(np.sum(logsumexp(_log_joint(log_odds, counts, spread), axis=1)))
+        return float(np.logaddexp.reduce(_log_joint(log_odds, counts, spread), axis=1).sum())
 
     # With one answer for each target, the data say nothing about the spread. A weak prior then picks 1.5, which is
     # like the paper's data.

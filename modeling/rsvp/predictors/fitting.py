@@ -12,7 +12,7 @@ from .model import HitRateModel
 from .regression import ENTRY_Z, NONLINEAR_Z, PLANNED_Z, Design, fitted_weights
 from .terms import FRAME_TERMS, NEIGHBOUR_TERMS, PAPER_TERM, TERMS, Scaling, TermValues, measures
 
-# What a fit may use. Each has all that those before it have, apart from surprise.
+# What a fit may use.
 SCOPES = ("base rate", "pictures", "pictures and order, without surprise", "pictures and order")
 BASE_RATE, PICTURES, WITHOUT_SURPRISE, WHOLE = range(len(SCOPES))
 

@@ -17,9 +17,7 @@ PLANNED_Z = 2  # for a column that was named in advance
 
 _GROUP_Z = 3  # a group enters if it explains this many standard errors more than noise would
 _EASING_Z = 8  # an effect of this many standard errors has its penalty halved
-_SCREENED = (
-    150  # the lasso chooses among this many columns: those that correlate most with what is unexplained
-)
+_SCREENED = 150  # the lasso chooses among the columns that correlate most with what is unexplained
 _ROUNDS, _ROUNDS_BEFORE_PLANNED = 5, 2
 
 # From the fitted values of all sequences to what they leave unexplained in those that are being fitted.
@@ -78,10 +76,7 @@ def _lasso_weights(design: Design, residual_of: Residual, rows: np.ndarray) -> n
         lasso = Lasso(
             noise / rows.sum(), fit_intercept=False, precompute=True, copy_X=False, tol=1e-3, max_iter=10_000
         )
-        lasso.fit(
-            _columns(design, tried, rows) * scale.astype(np.float32),
-            (fitted + residual)[rows],
-        )
+        lasso.fit(_columns(design, tried, rows) * scale.astype(np.float32), (fitted + residual)[rows])
         weights[tried] = lasso.coef_ * scale
     return weights
 
