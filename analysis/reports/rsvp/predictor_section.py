@@ -35,14 +35,20 @@ def headline_scores(validation: dict[str, Any]) -> dict[str, str]:
 
 def lead_sentence(validation: dict[str, Any]) -> str:
     """Say how far the paper's score is above that of guessing the mean. Predictors of 0.1.0 have no interval."""
+    if _is_seen_once(validation):
+        return "The 2009 paper's score needs several answers to each sequence. With one each, go by the log loss."
     lead = f"{100 * (validation['paper_score'] - validation['bayes_score']):+z.1f} points"
     if interval := validation.get("lead_over_bayes_interval"):
         lead += f" (95% interval {100 * interval[0]:+z.1f} to {100 * interval[1]:+z.1f})"
     return f"The 2009 paper's score is {lead} from that of always guessing the mean hit rate."
 
 
+def _is_seen_once(validation: dict[str, Any]) -> bool:
+    return all(row["trials"] == 1 for row in validation["held_out"])
+
+
 def _gain_sentence(validation: dict[str, Any]) -> str:
-    if not (interval := validation.get("gain_over_bayes_interval")):
+    if _is_seen_once(validation) or not (interval := validation.get("gain_over_bayes_interval")):
         return ""
     divisor = 100 * (validation["bayes_score"] - validation["naive_score"])
     return (

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ....core.progress import track
 from ....core.workers import parallel_map
-from .binomial import SUREST, Counts, evidence, hit_rate, hit_rate_log_odds, target_offsets
+from .binomial import SUREST, Counts, evidence, hit_rate, hit_rate_log_odds, steepening, target_offsets
 from .fitting import BASE_RATE, PICTURES, SCOPES, WHOLE, WITHOUT_SURPRISE, Examples, Regression, usual_value
 from .held_out import FOLDS, HELD_OUT_RATIO, Training, split_by_target
 from .model import HitRateModel
@@ -45,7 +45,7 @@ def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
     gains = [float(np.sum(misfits[BASE_RATE] - each)) for each in misfits]
     pictures, _, covariates = fits[WHOLE].held_out
     order_gain = float(np.sum(misfit(pictures + covariates) - misfits[WHOLE]))
-    rates = [hit_rate(fit.held_out[:2].sum(axis=0)) for fit in fits]  # without the covariates
+    rates = [hit_rate(fit.over_observers * fit.held_out[:2].sum(axis=0)) for fit in fits]
     losses = [log_loss(each, counts.hits, counts.trials) for each in rates]
 
     chosen = WHOLE if order_gain > math.log(HELD_OUT_RATIO) else PICTURES
@@ -60,8 +60,9 @@ def train_model(examples: Examples, *, seed: int = 0) -> Training[HitRateModel]:
     ]
     whole = _with_uncertainty(fits[WHOLE], examples, order_gain)
     if not has_skill:
+        base = fits[BASE_RATE]
         model = replace(
-            fits[BASE_RATE].model, spread=evidence(fits[BASE_RATE].held_out.sum(axis=0), counts)[1]
+            base.model.scaled(0, base.over_observers), spread=evidence(base.held_out.sum(axis=0), counts)[1]
         )
     else:
         model = whole if chosen == WHOLE else _with_uncertainty(fits[PICTURES], examples, order_gain)
@@ -73,6 +74,11 @@ class _Fit(NamedTuple):
 
     model: HitRateModel
     held_out: np.ndarray
+
+    @property
+    def over_observers(self) -> float:
+        """The factor from the log odds of the average observer to those of the group's mean hit rate."""
+        return 1 / steepening(self.held_out[2].var()).item()
 
 
 def _calibrated(examples: Examples, folds: np.ndarray, models: Sequence[HitRateModel]) -> _Fit:
@@ -131,16 +137,16 @@ def _with_uncertainty(fit: _Fit, examples: Examples, order_gain: float) -> HitRa
     order_z = math.sqrt(max(2 * order_gain, 1))  # a gain in log likelihood is half a squared z score
     spread = evidence(fit.held_out.sum(axis=0), counts)[1]
     means, variances = target_offsets(pictures + order + fit.held_out[2], counts, spread)
-    offsets = {}
+    factor, offsets = fit.over_observers, {}
     by_target = pd.DataFrame({"target": inputs.targets, "family": inputs.families}).groupby(counts.target)
-    for own, mean, variance in zip((own for _, own in by_target), means, variances, strict=True):
+    for own, mean, variance in zip((own for _, own in by_target), factor * means, variances, strict=True):
         # Among other distractors a target keeps its offset, but that is as uncertain as a new target's.
         offsets[own["target"].iloc[0]] = mean, spread**2
         if own["family"].nunique() == 1:
             offsets[own["family"].iloc[0]] = mean, variance
     return replace(
-        model,
-        order_limit=max(_ORDER_LIMIT_SDS * shuffled_sd, float(np.quantile(np.abs(order), 0.95))),
+        model.scaled(0, factor),
+        order_limit=factor * max(_ORDER_LIMIT_SDS * shuffled_sd, float(np.quantile(np.abs(order), 0.95))),
         order_error=1 / order_z,
         spread=spread,
         offsets=offsets,

@@ -198,3 +198,10 @@ def test_repeated_views_do_not_inflate_the_prediction_for_a_first_view():
     examples = replace(invented(lambda *_: 2.0 * repeated)[0], covariates=repeated[:, None].astype(float))
     base = train_model(examples).model
     assert base.predict(examples.inputs)["hit_rate"].mean() == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_prediction_is_the_groups_mean_hit_rate_when_each_sequence_had_one_observer():
+    observers = np.eye(10)[np.arange(1000) % 10]
+    examples, rates = invented(lambda *_: observers @ np.linspace(-3.5, 0.5, 10), 1000, shuffles=1)
+    model = train_model(replace(examples, covariates=observers - 0.1)).model
+    assert model.predict(examples.inputs)["hit_rate"].mean() == pytest.approx(rates.mean(), abs=0.015)
