@@ -51,7 +51,7 @@ class Audit(Brief):
 
     def lines(self) -> list[str]:
         """Return the audit as text."""
-        lines = ["What else changed, in SD from each sequence's distractors (old order -> new order):"]
+        lines = ["What else changed, in SD from each sequence's distractors (old -> new order):"]
         for name, rows in self.table.groupby("property"):
             changes = (
                 "{place} {before_sd:+.2f} -> {after_sd:+.2f}".format_map(row)
@@ -66,9 +66,9 @@ class Audit(Brief):
             chance = self.place_found_by_chance
             margin = 2 * math.sqrt(chance * (1 - chance) / self.n_sequences)
             lines.append(
-                f"From these alone, the target's place can be guessed in {self.place_found_after:.0%} of "
+                f"From these, the target's place can be guessed in {self.place_found_after:.0%} of "
                 "the new orders "
-                f"({self.place_found_before:.0%} of the old; chance gives {chance:.0%}, give or take {margin:.0%})."
+                f"({self.place_found_before:.0%} of the old; chance {chance:.0%} +/- {margin:.0%})."
             )
         by_chance_sd = 3 / math.sqrt(self.n_sequences)  # random orders rarely go beyond three standard errors
         changed = sorted(
@@ -76,7 +76,7 @@ class Audit(Brief):
         )
         if changed:
             lines.append(
-                f"The new orders differ from random ones in {' and '.join(changed)}, so an effect on people need not "
+                f"The new orders differ from random ones in {' and '.join(changed)}, so an effect need not "
                 f"come from surprise. {argument('match', 'contrast,luminance')} balances both."
             )
         return lines
