@@ -113,7 +113,9 @@ def map_streams(
     jobs = list(zip(sequences, picture_keys(sequences), strict=True))
     if key is None:
         computed = cluster_map(partial(_work_on, work, settings), jobs)
-        return SequenceResults(list(track(computed, label, len(jobs))), 0)
+        uncached = list(track(computed, label, len(jobs)))
+        snapshot.check()
+        return SequenceResults(uncached, 0)
     common = cache.cache_key(key, settings)
     keys = [
         cache.cache_key(common, checksums, sequence.target_position, sequence.decoy_position)

@@ -84,3 +84,14 @@ def test_a_video_replaced_between_blocks_is_not_cached(tmp_path):
     shutil.copy(video, tmp_path / "copy").replace(video)
     with pytest.raises(InputError, match="a.mp4: changed while it was in use"):
         next(blocks)
+
+
+def test_a_picture_replaced_during_uncached_work_is_noticed_too(tmp_path):
+    sequence = read_set(write_set(tmp_path, size_px=(64, 64)))[0]
+
+    def replace_the_target(*_):
+        shutil.copy(sequence.pictures[0], sequence.target)
+        return {}
+
+    with pytest.raises(InputError, match="100.png: changed while"):
+        map_streams(replace_the_target, [sequence], "", None)
