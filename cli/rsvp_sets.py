@@ -169,10 +169,9 @@ def reorder(
     say(
         f"Reordered {len(outcomes)} sequences{resumed}: {output}",
         (
-            "Mean masking went from {masking_before:+.4f} to {masking_after:+.4f} (forward "
-            "{forward_masking_before:+.4f} "
-            "to {forward_masking_after:+.4f}, backward {backward_masking_before:+.4f} to "
-            "{backward_masking_after:+.4f})."
+            "Mean masking went from {masking_before:+.4f} to {masking_after:+.4f} "
+            "(forward {forward_masking_before:+.4f} to {forward_masking_after:+.4f}, "
+            "backward {backward_masking_before:+.4f} to {backward_masking_after:+.4f})."
         ).format_map(outcomes.mean()),
     )
     if result.predictor:

@@ -16,9 +16,8 @@ from .data import RsvpData
 _LEAST_TRIALS = 10  # of each kind that a flag rests on
 _LEAST_TRIALS_FOR_CHANCE = 20  # with fewer, many good observers would look like guessing
 _ALPHA = 0.01
-_CLEARLY_ABOVE_CHANCE = (
-    0.25  # hits less false alarms. It spares those who did well in too few trials to prove it
-)
+# Hits less false alarms. It spares those who did well in too few trials to prove it.
+_CLEARLY_ABOVE_CHANCE = 0.25
 _SAME_ANSWER_SHARE = 0.95
 _FASTEST_MS = 150  # from a picture to a key that it caused
 _TOO_FAST_SHARE = 0.25

@@ -11,12 +11,8 @@ from ...core.snapshot import current_checksum
 from ...stimuli.rsvp.orderings import family_key
 from ...stimuli.rsvp.sequences import RsvpSequence
 
-_OUR_CONDITIONS = (
-    "made_easy",
-    "made_hard",
-    "hit_rate_",
-    "masking_",
-)  # how the names that `reorder` gives begin
+# How the names that `reorder` gives begin.
+_OUR_CONDITIONS = ("made_easy", "made_hard", "hit_rate_", "masking_")
 _MEANT_TO_BE = {"made_easy": 1, "original": 0, "made_hard": -1}  # higher is easier
 _SMALLEST_AIM = 0.01  # in hit rate
 

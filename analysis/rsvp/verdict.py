@@ -113,8 +113,7 @@ def _sentence(pair: _Pair) -> str:
     if finding == NOT_ORDER:
         return (
             f"{hits.first} and {hits.second} do not differ just in the order of their pictures, so they say "
-            "nothing about "
-            f"order.{measured} Design: {hits.design}."
+            f"nothing about order.{measured} Design: {hits.design}."
         )
     return f"This design cannot test the effect of order: {_obstacle(pair)}.{measured}"
 

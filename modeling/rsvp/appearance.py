@@ -3,11 +3,8 @@
 import cv2
 import numpy as np
 
-APPEARANCE = (
-    "luminance",
-    "contrast",
-)  # the mean of the grey levels, and their standard deviation (RMS contrast)
-
+# The mean of the grey levels, and their standard deviation (RMS contrast).
+APPEARANCE = ("luminance", "contrast")
 MINIATURE_PX = (32, 32)
 
 

@@ -66,8 +66,7 @@ class Audit(Brief):
             chance = self.place_found_by_chance
             margin = 2 * math.sqrt(chance * (1 - chance) / self.n_sequences)
             lines.append(
-                f"From these, the target's place can be guessed in {self.place_found_after:.0%} of "
-                "the new orders "
+                f"From these, the target's place can be guessed in {self.place_found_after:.0%} of the new orders "
                 f"({self.place_found_before:.0%} of the old; chance {chance:.0%} +/- {margin:.0%})."
             )
         by_chance_sd = 3 / math.sqrt(self.n_sequences)  # random orders rarely go beyond three standard errors

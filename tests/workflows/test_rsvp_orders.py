@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
+from support.near_target import near_target
 from support.tutorial import run_command
 from surpriselab.core import InputError
 from surpriselab.modeling import load_stream
@@ -79,19 +79,6 @@ def test_one_side_changes_and_the_other_keeps_its_picture_and_its_masking(
     for old, new in zip(made, reordered, strict=False):
         assert new.pictures[new.focus_index + held_lag] == old.pictures[old.focus_index + held_lag]
         assert new.condition == f"made_{goal}_{side}"
-
-
-def near_target(sequences, measure):
-    """Measure the earlier pictures and the two flankers from their files, as the audit should."""
-    values = {
-        path: measure(np.asarray(Image.open(path).convert("L")))
-        for path in {path for each in sequences for path in each.pictures}
-    }
-    rows = []
-    for sequence in sequences:
-        own, focus = np.array([values[path] for path in sequence.pictures]), sequence.focus_index
-        rows.append([own[: focus - 1].mean(), own[focus - 1], own[focus + 1]] - np.delete(own, focus).mean())
-    return np.mean(rows, axis=0) / np.std(list(values.values()))
 
 
 def test_the_audit_is_printed_and_stored_and_shows_what_hard_orders_do_to_contrast(made, tmp_path):

@@ -63,9 +63,7 @@ def methods_text(
         if numbers["retest"]["d_prime_contrasts"]["p"].notna().any():
             sentences.append(
                 "False alarms were compared likewise, and d' of the mean rates by a one-sided jackknife "
-                "test over observers. An effect of "
-                "order needed hits and d' "
-                "to differ in the same direction."
+                "test over observers. An effect of order needed hits and d' to differ in the same direction."
             )
     return " ".join([*sentences, f"Analyses used surpriselab {software_versions()['surpriselab']}."])
 

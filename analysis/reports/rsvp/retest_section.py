@@ -121,12 +121,11 @@ def _comparison_blocks(numbers: dict[str, Any], targets: pd.DataFrame) -> list[B
         ),
     ]
     for name, (caption, difference) in _CONTRAST_TABLES.items():
-        formats = column_formats(difference, "difference", "low", "high") | column_formats(
-            ".2g", "p", "p_holm"
+        formats = column_formats(difference, "difference", "low", "high")
+        formats |= {"p_holm": ".2g", "df": ".1f", "observers": ".0f"}
+        blocks.append(
+            DataTable(name, numbers[name], caption, formats, {"p_holm": "p (Holm)"}, _CONTRAST_COLUMNS)
         )
-        table = numbers[name]
-        formats |= {"df": ".1f", "observers": ".0f"}
-        blocks.append(DataTable(name, table, caption, formats, {"p_holm": "p (Holm)"}, _CONTRAST_COLUMNS))
     return blocks
 
 

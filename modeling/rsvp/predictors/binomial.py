@@ -97,7 +97,7 @@ def steepening(variance: float | np.ndarray) -> np.ndarray:
 
 
 def _log_joint(log_odds: np.ndarray, counts: Counts, spread: float) -> np.ndarray:
-    """Return the joint log probability of each target's hits and each offset on the grid: [family, node]."""
+    """Return the joint log probability of each target's hits and each offset on the grid: [target, node]."""
     rates = hit_rate(steepening(spread**2) * log_odds[:, None] + spread * _NODES)
     misses = counts.trials - counts.hits
     each = counts.hits[:, None] * np.log(rates) + misses[:, None] * np.log1p(-rates)
