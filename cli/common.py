@@ -28,3 +28,24 @@ def parse_size(text: str) -> tuple[int, int]:
     if match is None:
         raise InputError(f"a size must be WIDTHxHEIGHT in pixels, such as 384x256; not {text!r}.")
     return int(match[1]), int(match[2])
+
+
+def parse_spans(text: str | None, option: str) -> list[int]:
+    """Read whole numbers given as `3`, `1-8` or `1-3,8`. None gives none."""
+    numbers: list[int] = []
+    for part in [] if text is None else text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,3})\s*(?:[-\u2013]\s*([0-9]{1,3})\s*)?", part)
+        if match is None or int(match[2] or match[1]) < int(match[1]):
+            raise InputError(
+                f"{option} takes a range from low to high, such as 3-8, or a list such as 3,8; not {text!r}."
+            )
+        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return numbers
+
+
+def parse_durations(text: str | None, option: str) -> list[float]:
+    """Read numbers that are separated by commas. None gives none."""
+    try:
+        return [] if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"{option} takes milliseconds, such as 100 or 33.3,50,100; not {text!r}.") from None

@@ -47,9 +47,16 @@ ExcludeFlagged = Annotated[
 RateHz = Annotated[
     float | None,
     typer.Option(
-        help="Pictures a second: which sessions of a study to analyse, or a table's rate.",
-        show_default="the study's commonest, or 20",
+        help="Pictures a second: which trials to analyse, or a table's rate.",
+        show_default="the commonest and those mixed with it, or 20",
     ),
+]
+AllRates = Annotated[
+    bool, typer.Option("--all-rates", help="Pool all rates, also those that no session mixed.")
+]
+Question = Annotated[
+    Literal["yes_no", "confidence", "category"] | None,
+    typer.Option(help="Analyse the sessions that asked this.", show_default="the commonest"),
 ]
 PredictorFile = Annotated[
     Path | None, typer.Option("--predictor", metavar="P", help="A predictor from `rsvp train`.")
@@ -86,6 +93,8 @@ def report(
     exclude: Exclude = None,
     exclude_flagged: ExcludeFlagged = False,
     rate_hz: RateHz = None,
+    all_rates: AllRates = False,
+    question: Question = None,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -104,6 +113,8 @@ def report(
         exclude=exclude or (),
         exclude_flagged=exclude_flagged,
         rate_hz=rate_hz,
+        all_rates=all_rates,
+        question=question,
         seed=seed,
         workers=workers,
         scheduler=scheduler,
@@ -144,6 +155,8 @@ def train(
     exclude: Exclude = None,
     exclude_flagged: ExcludeFlagged = False,
     rate_hz: RateHz = None,
+    all_rates: AllRates = False,
+    question: Question = None,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -174,6 +187,8 @@ def train(
         exclude=exclude or (),
         exclude_flagged=exclude_flagged,
         rate_hz=rate_hz,
+        all_rates=all_rates,
+        question=question,
         seed=seed,
         workers=workers,
         scheduler=scheduler,

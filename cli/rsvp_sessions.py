@@ -18,6 +18,8 @@ from .studies import (
 )
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..analysis.rsvp.session_summary import RsvpSummary
 
 app = typer.Typer()
@@ -30,15 +32,34 @@ Sets = Annotated[
 ]
 
 
+Hold = Annotated[
+    float | None,
+    typer.Option(
+        metavar="RATE", help="Hold each person at this hit rate, such as 0.7, by the pictures' order."
+    ),
+]
+
+
 @app.command()
 def run(
-    sets: Sets, subject: Subject, session: SessionLabel = "1", study: StudyOption = None, pilot: Pilot = False
+    sets: Sets,
+    subject: Subject,
+    session: SessionLabel = "1",
+    study: StudyOption = None,
+    pilot: Pilot = False,
+    hold: Hold = None,
 ) -> None:
     """Run a participant, or resume their session. Escape saves and stops."""
     from ..workflows.rsvp_run import run_rsvp_session
 
     summary = run_rsvp_session(
-        sets, subject, session=session, study=study, pilot=pilot, confirm_resume=terminal_confirmation()
+        sets,
+        subject,
+        session=session,
+        study=study,
+        pilot=pilot,
+        hold=hold,
+        confirm_resume=terminal_confirmation(),
     )
     if summary is None:
         say("Stopped before the first trial. Nothing was recorded.")
@@ -47,6 +68,8 @@ def run(
 
 
 def _summary_lines(summary: "RsvpSummary") -> list[str]:
+    from ..analysis.rsvp.thresholds import threshold_lines
+
     trials = summary.trials
     timed = trials[trials["timing"].notna()]
     d_prime = "needs trials of both kinds" if summary.d_prime is None else f"{summary.d_prime:.2f}"
@@ -55,13 +78,24 @@ def _summary_lines(summary: "RsvpSummary") -> list[str]:
         f"Hits          {_share(summary.hits, summary.targets)}",
         f"False alarms  {_share(summary.false_alarms, summary.blanks)}",
         f"d'            {d_prime}",
+        *_second_target_lines(trials[~trials["practice"] & ~trials["interrupted"]]),
         f"Late frames   {timed['late_frames'].sum()}, in {(timed['late_frames'] > 0).sum()} of {len(timed)} "
         "streams, counting practice",
         f"Bad timing    {_share(int((~timed['timing_ok']).sum()), len(timed))}, which analyses leave out",
     ]
     if trials["interrupted"].any():
         lines.append(f"Cut short     {trials['interrupted'].sum()} (marked, and not shown again)")
+    lines += threshold_lines(summary.thresholds)
     return [*lines, *(f"Note: {note}" for note in summary.notes), f"Saved in {summary.events_path}"]
+
+
+def _second_target_lines(trials: "pd.DataFrame") -> list[str]:
+    if "second_response" not in trials:
+        return []
+    seen = trials[trials["target_present"] & trials["response"]]
+    answers = (seen["second_response"][seen["second_target_present"] == kind] for kind in (True, False))
+    hits, false_alarms = (_share(int(each.sum()), len(each)) for each in answers)
+    return [f"T2 given T1   {hits}, with false alarms in {false_alarms}"]
 
 
 def _share(count: int, total: int) -> str:
@@ -74,6 +108,7 @@ def simulate(
     observers: Observers,
     session: SessionLabel = "1",
     study: StudyOption = None,
+    hold: Hold = None,
     masking_effect: Annotated[
         float, typer.Option(help="The d' lost to one standard deviation of masking; 0 for no effect.")
     ] = 0.4,
@@ -81,6 +116,12 @@ def simulate(
     false_alarm_rate: Annotated[float, typer.Option(help="The same for every observer.")] = 0.08,
     observer_sd: Annotated[float, typer.Option(help="The spread of observers' sensitivity, in d'.")] = 0.3,
     target_sd: Annotated[float, typer.Option(help="The spread of targets' difficulty, in d'.")] = 1.2,
+    rate_effect: Annotated[
+        float, typer.Option(help="The d' gained when the time for a picture doubles.")
+    ] = 0,
+    blink: Annotated[
+        float, typer.Option(help="The d' that a second target loses, 250 ms after the first.")
+    ] = 0,
     seed: Seed = 0,
     workers: Workers = None,
 ) -> None:
@@ -88,13 +129,21 @@ def simulate(
     from ..study.rsvp.observers import ObserverModel
     from ..workflows.rsvp_simulate import simulate_rsvp_sessions
 
-    model = ObserverModel(hit_rate, false_alarm_rate, observer_sd, target_sd, masking_effect)
+    model = ObserverModel(
+        hit_rate, false_alarm_rate, observer_sd, target_sd, masking_effect, rate_effect, blink
+    )
     trials = simulate_rsvp_sessions(
-        sets, observers, study=study, session=session, model=model, seed=seed, workers=workers
+        sets, observers, study=study, session=session, model=model, hold=hold, seed=seed, workers=workers
     )
     present, absent = (trials.loc[trials["target_present"] == kind, "response"] for kind in (True, False))
     say(
         f"SIMULATED: {len(trials):,} trials, by {subject_range(trials['subject'])}.",
         f"Hits          {_share(int(present.sum()), len(present))}",
         f"False alarms  {_share(int(absent.sum()), len(absent))}",
+        *_second_target_lines(trials),
     )
+    if hold:
+        from ..analysis.rsvp.session_summary import session_thresholds
+        from ..analysis.rsvp.thresholds import hold_summary
+
+        say(hold_summary(session_thresholds(trials)))

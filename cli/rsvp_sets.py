@@ -1,11 +1,13 @@
 """`surpriselab rsvp make`, `score`, `reorder` and `show`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from .common import Output, Scheduler, Seed, Workers, parse_size, say
+from ..stimuli.rsvp.timing import SEQUENCE_LENGTH
+from .common import Output, Scheduler, Seed, Workers, parse_durations, parse_size, parse_spans, say
 from .rsvp_pictures import RecognitionModel
 from .rsvp_results import SIMULATED_PREDICTOR, PredictorFile
 
@@ -22,10 +24,41 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a differen
 
 @app.command()
 def make(
-    targets: Annotated[Path, typer.Option(help="A folder of photos with an animal.")],
+    targets: Annotated[
+        Path, typer.Option(help="A folder of photos with an animal. Subfolders are categories.")
+    ],
     distractors: Annotated[Path, typer.Option(help="A folder of photos without one.")],
-    n_sequences: Annotated[int, typer.Option("--sequences", "-n", help="How many; half get a target.")],
+    n_sequences: Annotated[int, typer.Option("--sequences", "-n", help="How many sequences.")],
     output: Output,
+    length: Annotated[int, typer.Option(metavar="N", help="Pictures in each sequence.")] = SEQUENCE_LENGTH,
+    positions: Annotated[
+        str | None,
+        typer.Option(metavar="A-B", help="Where the target may be.", show_default="the middle half"),
+    ] = None,
+    present: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of sequences with a target.")
+    ] = 0.5,
+    picture_ms: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MS,...", help="How long a picture stays. Several are mixed.", show_default="the study's"
+        ),
+    ] = None,
+    blank_ms: Annotated[float, typer.Option(metavar="MS", help="A blank screen after each picture.")] = 0,
+    lags: Annotated[
+        str | None,
+        typer.Option(metavar="A-B", help="Add a second target, this many pictures later: 1-8, or 1,3,8."),
+    ] = None,
+    second_targets: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Photos for the second target.", show_default="--targets"),
+    ] = None,
+    second_present: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="The share of first targets that get a second.", show_default="--present"
+        ),
+    ] = None,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="In pixels.", show_default="384x256 or 256x384")
     ] = None,
@@ -52,6 +85,14 @@ def make(
         distractors,
         n_sequences,
         output,
+        length=length,
+        positions=parse_spans(positions, "--positions"),
+        present=present,
+        picture_ms=parse_durations(picture_ms, "--picture-ms"),
+        blank_ms=blank_ms,
+        lags=parse_spans(lags, "--lags"),
+        second_targets=second_targets,
+        second_present=second_present,
         size_px=size_px,
         difficulty=difficulty,
         check_distractors=check_distractors,
@@ -60,8 +101,9 @@ def make(
         overwrite=overwrite,
         workers=workers,
     )
+    n_targets = sum(sequence.target is not None for sequence in made)
     say(
-        f"{len(made.sequences)} sequences, {n_sequences // 2} with a target from {targets}: {made.path}",
+        f"{len(made.sequences)} sequences, {n_targets} with a target from {targets}: {made.path}",
         f"Their pictures, {made.size_px[0]}x{made.size_px[1]} px: {output.with_name(made.picture_folder.name)}",
     )
     if made.practice_path:
@@ -91,6 +133,10 @@ def score(
         say(
             f"{masking.isna().sum()} sequences have neither a target nor a decoy_position, and so no masking."
         )
+    if "second_masking" in scores:
+        say(*_by_lag(scores, "masking", "second_masking"))
+    if predictor and "hit_rate_note" in scores:
+        say(*scores["hit_rate_note"].dropna().unique())
     if predictor and scores["hit_rate"].count():
         if scores["predictor_simulated"].any():
             say(SIMULATED_PREDICTOR)
@@ -174,6 +220,9 @@ def reorder(
             "backward {backward_masking_before:+.4f} to {backward_masking_after:+.4f})."
         ).format_map(outcomes.mean()),
     )
+    if "second_masking_after" in outcomes:
+        lags = [sequence.lag or math.nan for sequence in result]
+        say(*_by_lag(outcomes.assign(lag=lags), "masking_after", "second_masking_after"))
     if result.predictor:
         say(*_prediction_lines(result.predictor, outcomes.dropna(subset="hit_rate"), trusted=trust_predictor))
     if missed := outcomes["out_of_reach"].sum():
@@ -188,6 +237,13 @@ def reorder(
             "and are marked out_of_reach."
         )
     say(*result.audit.lines())
+
+
+def _by_lag(table: "pd.DataFrame", first: str, second: str) -> list[str]:
+    """Give the mean of two columns of masking at each lag."""
+    means = table.groupby(table["lag"].astype("Int64"))[[first, second]].mean()
+    lines = [f"  lag {lag:2}: {row[first]:+.4f}, {row[second]:+.4f}" for lag, row in means.iterrows()]
+    return ["Mean masking of the first target and of the second, or of their decoys:", *lines]
 
 
 def _prediction_lines(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:

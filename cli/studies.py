@@ -73,7 +73,7 @@ def check(
     pilot: Annotated[bool, typer.Option("--pilot", help="Check a window, and only report.")] = False,
     eyelink: Annotated[bool, typer.Option("--eyelink", help="Also connect to the EyeLink.")] = False,
 ) -> None:
-    """Check the display, keys and disk, in about half a minute."""
+    """Check the display, keys, disk and any trigger port, in about half a minute."""
     from ..workflows.rig_check import check_rig
 
     findings = check_rig(study, pilot=pilot, eyelink=eyelink)

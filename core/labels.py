@@ -66,3 +66,13 @@ def listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     more = f" and {len(distinct) - _MAX_LISTED:,} more" if len(distinct) > _MAX_LISTED else ""
     return ", ".join(distinct[:_MAX_LISTED]) + more
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """List whole numbers in order, with runs shortened, as in `1-3, 8`."""
+    ordered = sorted(set(numbers))
+    starts = [number for number in ordered if number - 1 not in ordered]
+    ends = [number for number in ordered if number + 1 not in ordered]
+    return ", ".join(
+        f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)
+    )

@@ -9,6 +9,7 @@ from .rig import Finding as Finding
 from .rig import Rig as Rig
 from .rig import RigError as RigError
 from .rig import measure_rig as measure_rig
+from .rsvp.task import ShownPicture as ShownPicture
 from .rsvp_stream import RsvpStream as RsvpStream
 from .rsvp_stream import StreamTiming as StreamTiming
 from .trackers.simulated import SimulatedGaze as SimulatedGaze
@@ -16,3 +17,4 @@ from .trackers.simulated import simulate_gaze as simulate_gaze
 from .trackers.tracker import Calibration as Calibration
 from .trackers.tracker import Tracker as Tracker
 from .trackers.tracker import TrackerError as TrackerError
+from .triggers import TriggerError as TriggerError

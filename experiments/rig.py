@@ -103,10 +103,14 @@ def measure_rig(display: Display, settings: Settings | None = None, *, duration_
     (60, True)
     """
     settings = settings or default_settings()
-    for role, name in settings.keys.model_dump().items():
+    keys = [(f"keys.{role} is", name) for role, name in settings.keys.model_dump().items()]
+    keys += [
+        (f"rsvp.{role} has", name) for role, names in settings.rsvp.answer_keys.items() for name in names
+    ]
+    for setting, name in keys:
         if name not in display.key_names:
             valid = ", ".join(sorted(display.key_names))
-            raise InputError(f"study.toml: keys.{role} is {name!r}, which is no key. Valid: {valid}.")
+            raise InputError(f"study.toml: {setting} {name!r}, which is no key. Valid: {valid}.")
     width_cm = settings.screen.width_cm
     screen = Screen(
         *display.size_px,
@@ -211,6 +215,21 @@ def check_rsvp_rate(rig: Rig, rate_hz: float) -> Finding:
     )
 
 
+def check_duration(rig: Rig, column: str, duration_ms: float) -> Finding:
+    """Judge whether a set's `picture_ms` or `blank_ms` is a whole number of refreshes, to the nearest millisecond."""
+    count = rig.refreshes_each(1000 / duration_ms)
+    shown_ms = 1000 * count / rig.refresh_hz
+    given = f"{count} refreshes at {rig.refresh_hz:.1f} Hz last {shown_ms:.1f} ms"
+    if rig.gives(1000 / duration_ms) or abs(shown_ms - duration_ms) <= 0.5:
+        return Finding("RSVP rate", "ok", f"{given}.")
+    return Finding(
+        "RSVP rate",
+        "fail",
+        f"The set has a {column} of {duration_ms:g}, but {given}. Use multiples of {1000 / rig.refresh_hz:.2f} ms "
+        "in the set, or change the display's rate.",
+    )
+
+
 def check_video_rate(rig: Rig, rate_hz: float, *, allow_uneven: bool) -> Finding:
     """Judge whether all frames of a video can be shown for equally long."""
     given = f"Video at {rate_hz:.4g} frames a second on a display at {rig.refresh_hz:.1f} Hz"
@@ -243,7 +262,8 @@ def check_packages() -> Finding:
 
 def check_keys(display: Display, settings: Settings) -> Finding:
     """Ask for each of the participant's keys in turn."""
-    for name in dict.fromkeys((settings.keys.yes, settings.keys.no, settings.keys.proceed)):
+    answers = [name for names in settings.rsvp.answer_keys.values() for name in names or "12"]
+    for name in dict.fromkeys((settings.keys.yes, settings.keys.no, *answers, settings.keys.proceed)):
         request = display.text(f"Keyboard test\n\nPress {name.upper()}")
         end_s, seen = display.now_s() + _KEY_TIMEOUT_S, set()
         while name not in seen:

@@ -13,13 +13,14 @@ from .rig import (
 )
 from .sittings import DisplayOpener
 from .trackers.eyelink_link import Link
+from .triggers import check_triggers
 
 _MEASURE_S = 20
 _VIDEO_HZ = 30  # what `mtv make` writes by default
 
 
 def rig_findings(study: Study, display: DisplayOpener, *, pilot: bool, eyelink: bool) -> list[Finding]:
-    """Measure the display, ask for the keys, and look at the disk, the packages and perhaps the tracker."""
+    """Measure the display, ask for the keys, and look at the disk, the packages, and any trigger port and tracker."""
     settings = study.settings
     with display(settings.screen, windowed=pilot) as window:
         rig = measure_rig(window, settings, duration_s=_MEASURE_S)
@@ -29,6 +30,8 @@ def rig_findings(study: Study, display: DisplayOpener, *, pilot: bool, eyelink: 
             findings.append(check_video_rate(rig, _VIDEO_HZ, allow_uneven=True))
         findings.append(check_keys(window, settings))
     findings += [check_disk(study.root), check_packages()]
+    if settings.triggers.port:
+        findings.append(check_triggers(settings.triggers))
     return [*findings, _check_eyelink(study)] if eyelink else findings
 
 

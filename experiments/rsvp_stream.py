@@ -1,6 +1,6 @@
 """One rapid stream of pictures, counted in refreshes, with the time of every flip."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..stimuli.pictures.reading import fixation_picture
 from ..stimuli.rsvp.timing import FIXATION_BEFORE_MS, FIXATION_FRAMES_AFTER, PAPER_RATE_HZ, SEQUENCE_LENGTH
 from ..study.screen import Rectangle
-from .display.interface import Display, Drawable, no_garbage_collection, photodiode_patches
+from .display.interface import Display, Drawable, Picture, no_garbage_collection, photodiode_patches
 from .display.timing import missed_refreshes, stream_verdict
 from .rig import Rig
 
@@ -22,15 +22,17 @@ class StreamTiming:
     Attributes
     ----------
     flips_s
-        Each picture's first flip, and then the flip that took the last one away.
+        Each picture's first flip, and then the flip that ended the last picture or its blank.
     late_by_picture
-        The refreshes missed while each picture was up, which made it stay that much longer.
+        The refreshes missed while each picture or its blank was up, which made it stay that much longer.
     late_frames
         All missed refreshes, those during fixation included.
     verdict
         `ok`, `late`, `late_near_target` or `too_fast`. See `display.timing.stream_verdict`.
     end_s
         The flip that ended the second fixation, and showed what follows it.
+    offsets_s
+        The flip that took each picture away.
     """
 
     flips_s: np.ndarray
@@ -38,6 +40,7 @@ class StreamTiming:
     late_frames: int
     verdict: str
     end_s: float
+    offsets_s: np.ndarray
 
 
 class RsvpStream:
@@ -49,6 +52,8 @@ class RsvpStream:
         The pictures' width and height.
     width_px
         How wide to show them; by default pixel for pixel.
+    rate_hz, n_pictures
+        The rate of the streams for which `load` is given no duration, and how many textures to make beforehand.
     photodiode
         Add a corner patch that is white during the 1st, 3rd, 5th... picture.
     """
@@ -65,21 +70,18 @@ class RsvpStream:
         photodiode: bool = False,
     ) -> None:
         self.rectangle: Rectangle = rig.screen.centred(size_px, width_px)
-        self.refreshes_each = rig.refreshes_each(rate_hz)
-        self._display, self._refresh_hz = display, rig.refresh_hz
-        self._size_px = size_px
+        self._display, self._rig, self._size_px, self._rate_hz = display, rig, size_px, rate_hz
         self._texture_px = min(size_px, (self.rectangle.width_px, self.rectangle.height_px))
-        fixation, *self._pictures = (
-            display.new_picture(self._texture_px, self.rectangle) for _ in range(n_pictures + 1)
+        self._fixation, *self._textures = (self._new_texture() for _ in range(n_pictures + 1))
+        self._fixation.load(self._fitted(fixation_picture(*size_px)))
+        self._dark, self._light = (
+            ([patch] for patch in photodiode_patches(display)) if photodiode else ([], [])
         )
-        fixation.load(self._fitted(fixation_picture(*size_px)))
-        dark, light = ([patch] for patch in photodiode_patches(display)) if photodiode else ([], [])
-        self._fixation_refreshes = round(FIXATION_BEFORE_MS / 1000 * rig.refresh_hz)
-        # What to draw at each refresh: fixation, each picture in turn, and fixation again.
-        self._refreshes: list[Sequence[Drawable]] = [[fixation, *dark]] * self._fixation_refreshes
-        for index, picture in enumerate(self._pictures):
-            self._refreshes += [[picture, *(dark if index % 2 else light)]] * self.refreshes_each
-        self._refreshes += [[fixation, *dark]] * FIXATION_FRAMES_AFTER * self.refreshes_each
+        self._n_pictures, self._blank_refreshes = n_pictures, 0
+        self.refreshes_each = rig.refreshes_each(rate_hz)
+
+    def _new_texture(self) -> Picture:
+        return self._display.new_picture(self._texture_px, self.rectangle)
 
     def _fitted(self, pixels: np.ndarray) -> np.ndarray:
         if pixels.shape[1::-1] != self._size_px:
@@ -88,33 +90,77 @@ class RsvpStream:
             return pixels
         return cv2.resize(pixels, self._texture_px, interpolation=cv2.INTER_AREA)  # the GPU would alias
 
-    def load(self, pictures: Sequence[np.ndarray]) -> None:
-        """Put the next stream's uint8 RGB pictures on the graphics card."""
-        if len(pictures) != len(self._pictures):
-            raise InputError(f"Expected {len(self._pictures)} pictures, not {len(pictures)}.")
-        for texture, pixels in zip(self._pictures, pictures, strict=True):
+    def load(
+        self, pictures: Sequence[np.ndarray], *, picture_ms: float | None = None, blank_ms: float = 0
+    ) -> None:
+        """Put the next stream's uint8 RGB pictures on the graphics card.
+
+        Each will stay for the whole number of refreshes that is nearest to `picture_ms`. Then the window's background
+        shows for `blank_ms`.
+        """
+        self._textures += [self._new_texture() for _ in range(len(pictures) - len(self._textures))]
+        for texture, pixels in zip(self._textures, pictures, strict=False):
             texture.load(self._fitted(pixels))
             texture.draw()  # drivers put off the upload until the first draw
         self._display.clear()
+        self._n_pictures = len(pictures)
+        self.refreshes_each = self._rig.refreshes_each(1000 / picture_ms if picture_ms else self._rate_hz)
+        self._blank_refreshes = self._rig.refreshes_each(1000 / blank_ms) if blank_ms else 0
 
-    def play(self, focus_position: int | None = None, then: Drawable | None = None) -> StreamTiming:
+    def play(
+        self,
+        focus_position: int | None = None,
+        then: Drawable | None = None,
+        *,
+        second_position: int | None = None,
+        on_picture: Callable[[int, float], object] | None = None,
+        on_flip: Callable[[float], object] | None = None,
+    ) -> StreamTiming:
         """Show the loaded stream, and end on `then` or a blank screen. No picture is ever skipped.
 
-        `focus_position` is the target's place, from 1, which decides whether a late frame mattered.
+        Parameters
+        ----------
+        focus_position, second_position
+            The targets' places, from 1, which decide whether a late frame mattered.
+        on_picture, on_flip
+            Called right after each picture's first flip, with its position and that flip's time; and after every flip,
+            with its time. They must return well within a refresh.
         """
-        if focus_position is not None and not 1 <= focus_position <= len(self._pictures):
-            raise InputError(f"focus_position counts from 1 to {len(self._pictures)}, not {focus_position}.")
-        refreshes = [*self._refreshes, [then] if then else []]
+        positions = [position for position in (focus_position, second_position) if position is not None]
+        for position in positions:
+            if not 1 <= position <= self._n_pictures:
+                raise InputError(f"focus_position counts from 1 to {self._n_pictures}, not {position}.")
+        n_before = round(FIXATION_BEFORE_MS / 1000 * self._rig.refresh_hz)
+        n_each = self.refreshes_each + self._blank_refreshes
+        starts = n_before + n_each * np.arange(self._n_pictures + 1)
+        position_at = {start: position for position, start in enumerate(starts[:-1].tolist(), start=1)}
+        refreshes = [*self._refreshes(n_before), [then] if then else []]
         flips_s, flip = np.empty(len(refreshes)), self._display.flip
         with no_garbage_collection():
             flip()  # so that the first frame has a whole refresh in which to be drawn
             for index, drawables in enumerate(refreshes):
                 for drawable in drawables:
                     drawable.draw()
-                flips_s[index] = flip()
-        missed = missed_refreshes(flips_s, self._refresh_hz)
-        starts = self._fixation_refreshes + self.refreshes_each * np.arange(len(self._pictures) + 1)
-        by_picture = missed[starts[0] : starts[-1]].reshape(-1, self.refreshes_each).sum(axis=1)
-        durations = np.diff(flips_s[starts]) * self._refresh_hz
-        verdict = stream_verdict(durations, by_picture, self.refreshes_each, focus_position)
-        return StreamTiming(flips_s[starts], by_picture, int(missed.sum()), verdict, float(flips_s[-1]))
+                flips_s[index] = flip_s = flip()
+                if on_picture and index in position_at:
+                    on_picture(position_at[index], flip_s)
+                if on_flip:
+                    on_flip(flip_s)
+        missed = missed_refreshes(flips_s, self._rig.refresh_hz)
+        by_picture = missed[starts[0] : starts[-1]].reshape(-1, n_each).sum(axis=1)
+        verdict = stream_verdict(
+            np.diff(flips_s[starts]) * self._rig.refresh_hz, by_picture, n_each, positions
+        )
+        offsets_s = flips_s[starts[:-1] + self.refreshes_each]
+        return StreamTiming(
+            flips_s[starts], by_picture, int(missed.sum()), verdict, float(flips_s[-1]), offsets_s
+        )
+
+    def _refreshes(self, n_before: int) -> list[Sequence[Drawable]]:
+        """Return what to draw at each refresh: fixation, each picture and its blank in turn, and fixation again."""
+        fixation = [self._fixation, *self._dark]
+        refreshes: list[Sequence[Drawable]] = [fixation] * n_before
+        for index, picture in enumerate(self._textures[: self._n_pictures]):
+            refreshes += [[picture, *(self._dark if index % 2 else self._light)]] * self.refreshes_each
+            refreshes += [self._dark] * self._blank_refreshes
+        return refreshes + [fixation] * FIXATION_FRAMES_AFTER * self.refreshes_each

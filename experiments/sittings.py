@@ -6,7 +6,7 @@ A sitting is one uninterrupted part of a session. A session that was stopped and
 import gc
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
@@ -18,7 +18,6 @@ from ..study.history import History
 from ..study.screen import Screen
 from ..study.session_names import SessionName
 from ..study.sessions import DamagedSessionError, Session, find_session, update_study_files
-from ..study.settings import TaskText
 from .display.interface import Console, Display, EscapePressed
 from .rig import RATE_TOLERANCE, Rig
 
@@ -105,9 +104,15 @@ def _check_same_settings(study: Study, session: Session, before: dict[str, Any],
 
 
 def welcome(
-    study: Study, console: Console, rig: Rig, resumed: Session | None, text: TaskText, *, asked: bool
+    study: Study,
+    console: Console,
+    rig: Rig,
+    resumed: Session | None,
+    instructions: Sequence[str],
+    *,
+    asked: bool,
 ) -> None:
-    """Show the instructions.
+    """Show the instructions, a screen at a time.
 
     For a resumed session, first ask on the screen whether to resume, unless that was already `asked` at the
     terminal.
@@ -118,7 +123,8 @@ def welcome(
             console.prompt(
                 f"{_progress(resumed)}\n\nPress {{proceed}} to resume, or ESCAPE to leave it as it is."
             )
-    console.prompt(text.instructions)
+    for text in instructions:
+        console.prompt(text)
 
 
 def _check_same_rig(study: Study, session: Session, rig: Rig) -> None:

@@ -87,12 +87,13 @@ def observe(
     before: np.ndarray,
     inputs: np.ndarray,
     order: np.ndarray,
+    is_scored: np.ndarray,
     learning: Learning,
     idle_leaf: int,
     surprise: np.ndarray,
     keep: bool,
 ) -> None:
-    """Show frames to the beliefs, and add up the surprise of the last frames, leaf by leaf.
+    """Show frames to the beliefs, and add up the surprise of some of them, leaf by leaf.
 
     Parameters
     ----------
@@ -100,15 +101,15 @@ def observe(
         The beliefs, as from `settled_beliefs`. With `keep` they are updated; else they stay as they are.
     inputs
         [picture, own or neighbourhood mean, map, cell], with the background added.
-    order
-        The pictures to show.
+    order, is_scored
+        The picture to show in each frame, and whether its surprise is wanted. Other frames cost little.
     idle_leaf
         A leaf that skips the first frame, or -1 for none. Flicker does, since it needs a frame before.
     surprise
-        Zeros, [frame, leaf, cell], for as many of the last frames as wanted. Earlier frames cost little.
+        Zeros, [frame, leaf, cell], for the frames that are scored.
     """
     maps, stages, both = before.shape
-    first_scored, uptake = len(order) - len(surprise), f32(1) - learning.forgetting
+    rows, uptake = np.cumsum(is_scored) - 1, f32(1) - learning.forgetting
     beliefs = np.empty((stages, both), f32)
     rising = np.empty(both, f32)  # the input of each stage in turn
     scratch, cells = np.zeros((3, both // 2), f32), np.uint64(both // 2)
@@ -119,18 +120,18 @@ def observe(
             for cell in range(both):
                 beliefs[stage, cell] = before[which, stage, cell]
         for frame in range(1 if leaf == idle_leaf else 0, len(order)):
-            picture = order[frame]
+            picture, scored = order[frame], is_scored[frame]
             for cell in range(cells):
                 rising[cell] = inputs[picture, 0, which, cell]
                 rising[cells + cell] = inputs[picture, 1, which, cell]
             for stage in range(stages):
-                if frame >= first_scored:
+                if scored:
                     _multiply_by_surprise(rising, beliefs, stage, learning, scratch)
                 for cell in range(both):
                     mean = beliefs[stage, cell]
                     beliefs[stage, cell] = rising[cell] = mean + uptake * (rising[cell] - mean)
-            if frame >= first_scored:
-                _add_root(scratch, 3 * stages, surprise[frame - first_scored, leaf])
+            if scored:
+                _add_root(scratch, 3 * stages, surprise[rows[frame], leaf])
         for stage in range(stages if keep else 0):
             for cell in range(both):
                 before[which, stage, cell] = beliefs[stage, cell]

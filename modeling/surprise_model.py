@@ -167,7 +167,7 @@ def surprise_stream(
         partial(block_inputs, settings), blocks, workers=workers, scheduler=scheduler
     ):
         beliefs = beliefs or Beliefs(settings, variance.shape[1:])
-        yield beliefs.named(beliefs.watch(inputs, np.arange(len(inputs)), len(inputs)))
+        yield beliefs.named(beliefs.watch(inputs, np.arange(len(inputs)), np.ones(len(inputs), bool)))
 
 
 def block_inputs(settings: SurpriseSettings, block: FrameBlock) -> tuple[np.ndarray, np.ndarray]:
@@ -189,15 +189,15 @@ class Beliefs:
         )
         self._idle_leaf = self._leaves.index("flicker") if "flicker" in self._leaves else -1
 
-    def watch(self, inputs: np.ndarray, order: np.ndarray, last_frames: int) -> np.ndarray:
-        """Learn from `inputs[order]`, and return each leaf's surprise in the last frames: [frame, leaf, cell]."""
-        leaves = self._observe(inputs, order, last_frames, keep=True)
+    def watch(self, inputs: np.ndarray, order: np.ndarray, is_scored: np.ndarray) -> np.ndarray:
+        """Learn from `inputs[order]`, and return each leaf's surprise in the scored frames: [frame, leaf, cell]."""
+        leaves = self._observe(inputs, order, is_scored, keep=True)
         self._idle_leaf = -1
         return leaves
 
-    def imagine(self, inputs: np.ndarray, order: np.ndarray, last_frames: int) -> np.ndarray:
+    def imagine(self, inputs: np.ndarray, order: np.ndarray, is_scored: np.ndarray) -> np.ndarray:
         """Return what `watch` would, without learning."""
-        return self._observe(inputs, order, last_frames, keep=False)
+        return self._observe(inputs, order, is_scored, keep=False)
 
     def combined(self, leaves: np.ndarray) -> np.ndarray:
         """Return the combined maps, [frame, y, x], of the leaves' surprise."""
@@ -223,9 +223,11 @@ class Beliefs:
     def _competition(self) -> tuple[Filter, Filter]:
         return competition_filters(self._shape, 0.5)
 
-    def _observe(self, inputs: np.ndarray, order: np.ndarray, last_frames: int, *, keep: bool) -> np.ndarray:
-        leaves = np.zeros((last_frames, len(self._leaves), inputs.shape[-1]), f32)
-        observe(self._beliefs, inputs, order, self._learning, self._idle_leaf, leaves, keep)
+    def _observe(
+        self, inputs: np.ndarray, order: np.ndarray, is_scored: np.ndarray, *, keep: bool
+    ) -> np.ndarray:
+        leaves = np.zeros((np.count_nonzero(is_scored), len(self._leaves), inputs.shape[-1]), f32)
+        observe(self._beliefs, inputs, order, is_scored, self._learning, self._idle_leaf, leaves, keep)
         return leaves
 
 

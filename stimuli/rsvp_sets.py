@@ -11,14 +11,16 @@ import pandas as pd
 from ..core.arguments import as_tuple, wording
 from ..core.errors import InputError
 from ..core.files import PathLike, checksum, existing_file, name_of
+from ..core.labels import one_spelling
 from ..core.results import provenance, read_record, sidecar
 from ..core.tables import MISSING, Table, read_table
 from .rsvp.sequences import RsvpSequence
 from .rsvp.set_files import SET_KIND, sequence_table
 from .rsvp.sets import PICTURE_COLUMN, RsvpSet
+from .rsvp.stream_design import LENGTH_RANGE
+from .rsvp.timing import DURATION_RANGE_MS, PAPER_PICTURE_MS, pictures_ms
 
 LIMIT_SEQUENCES = 200_000
-LIMIT_LENGTH = 99
 
 
 SetSource = PathLike | pd.DataFrame | RsvpSet | Sequence[RsvpSequence]
@@ -107,12 +109,66 @@ def _sequences(table: Table, check_pictures: bool) -> tuple[RsvpSequence, ...]:
     targets = _positions(table, "target_position", len(pictures[0]))
     decoys = _positions(table, "decoy_position", len(pictures[0]))
     sources, conditions = _text_or(table, "source_sequence", names), _text_or(table, "condition", "original")
-    return tuple(
-        RsvpSequence(name, shown, target, None if target else decoy, source, condition)
-        for name, shown, target, decoy, source, condition in zip(
-            names, pictures, targets, decoys, sources, conditions, strict=True
-        )
+    decoys = [None if target else decoy for target, decoy in zip(targets, decoys, strict=True)]
+    design = (
+        _second_positions(table, targets, decoys, len(pictures[0])) | _durations(table) | _categories(table)
     )
+    rows = zip(names, pictures, targets, decoys, sources, conditions, strict=True)
+    return tuple(
+        RsvpSequence(*row, **{name: column[index] for name, column in design.items()})
+        for index, row in enumerate(rows)
+    )
+
+
+def _second_positions(
+    table: Table, targets: list[int | None], decoys: list[int | None], length: int
+) -> dict[str, list[Any]]:
+    columns = {
+        name: _positions(table, name, length) for name in ("second_target_position", "second_decoy_position")
+    }
+    firsts = [target or decoy or 1 for target, decoy in zip(targets, decoys, strict=True)]
+    for name, seconds in columns.items():
+        is_later = [not second or second > first for first, second in zip(firsts, seconds, strict=True)]
+        table.require(pd.Series(is_later, table.cells.index), name, "a position after the first target's")
+    pairs = zip(*columns.values(), strict=True)
+    return columns | {"second_decoy_position": [None if target else decoy for target, decoy in pairs]}
+
+
+def _durations(table: Table) -> dict[str, list[Any]]:
+    columns = {}
+    for name, default in {"picture_ms": None, "blank_ms": 0.0}.items():
+        if name in table:
+            values = table.numbers(name)
+            is_unset = values.isna() | (values == default)
+            expected = "milliseconds from {} to {:,}, or an empty cell".format(*DURATION_RANGE_MS)
+            table.require(is_unset | values.between(*DURATION_RANGE_MS), name, expected)
+            columns[name] = [default if pd.isna(value) else value for value in values.tolist()]
+    return columns
+
+
+def _categories(table: Table) -> dict[str, list[Any]]:
+    """Read the targets' categories. A cell counts only in a row that has that target."""
+    columns = {}
+    for target in ("target", "second_target"):
+        if f"{target}_category" in table and f"{target}_position" in table:
+            names = one_spelling(_text_or(table, f"{target}_category", ""), [])
+            names = names.where(table.numbers(f"{target}_position").notna(), "")
+            columns[f"{target}_category"] = [name or None for name in names]
+    return columns
+
+
+def default_picture_ms(sets: Sequence[RsvpSet]) -> float:
+    """Return how long a picture lasts if its sequence does not say: as in the study at hand, or else the paper."""
+    from ..study.folder import nearest_study, open_study  # slow to load, and most commands need no study
+
+    root = nearest_study(set_files(sets))
+    return pictures_ms(open_study(root).settings.rsvp.rate_hz) if root else PAPER_PICTURE_MS
+
+
+def timed_sequences(sets: Sequence[RsvpSet]) -> list[RsvpSequence]:
+    """Return the sets' sequences, with the `default_picture_ms` in any that has no duration."""
+    picture_ms = default_picture_ms(sets)
+    return [sequence.timed(picture_ms) for one in sets for sequence in one]
 
 
 def given_sets(sources: SetSources, *, check_pictures: bool = True) -> list[RsvpSet]:
@@ -166,9 +222,10 @@ def _positions(table: Table, column: str, length: int) -> list[int | None]:
 def _pictures(table: Table, must_exist: bool) -> list[tuple[Path, ...]]:
     matches = [match for key in table.cells if (match := PICTURE_COLUMN.fullmatch(str(key)))]
     columns = {int(match[1]): match[0] for match in matches}
-    length = max([*columns, 3])
-    if length > LIMIT_LENGTH:
-        raise InputError(f"{table.path}: sequences may hold at most {LIMIT_LENGTH} pictures, not {length}.")
+    shortest, longest = LENGTH_RANGE
+    length = max([*columns, shortest])
+    if length > longest:
+        raise InputError(f"{table.path}: sequences may hold at most {longest} pictures, not {length}.")
     for position in range(1, length + 1):
         if position not in columns:
             raise InputError(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..core.edited_tables import EditedTable
 from ..core.errors import InputError
 from .record_formats import Entry
+from .rsvp.staircase import without_step
 from .session_names import SessionName
 
 
@@ -24,7 +25,7 @@ class CopiedTrial(NamedTuple):
         """Compare with a trial of a plan. None if either lacks a sequence."""
         if not self.sequence or "sequence" not in trial:
             return None
-        return not _same_name(self.sequence, trial["sequence"])
+        return not _same_name(without_step(self.sequence), without_step(trial["sequence"]))
 
     def has_other_time(self, trial: Entry) -> bool | None:
         """Compare with a trial of a journal. None if either lacks a response time."""

@@ -50,6 +50,12 @@ def is_study(path: PathLike) -> bool:
     return (Path(path) / SETTINGS_FILE).is_file()
 
 
+def nearest_study(holding: PathLike | Iterable[PathLike]) -> Path | None:
+    """Return the study at or above the working folder or, failing that, the one that holds some of these files."""
+    starts = [Path.cwd(), *(Path(file).resolve() for file in as_tuple(holding))]
+    return next((up for start in starts for up in (start, *start.parents) if is_study(up)), None)
+
+
 def open_study(path: PathLike | None = None, *, holding: PathLike | Iterable[PathLike] = ()) -> Study:
     """Open a study, and read its settings.
 
@@ -71,12 +77,10 @@ def open_study(path: PathLike | None = None, *, holding: PathLike | Iterable[Pat
     80.0
     """
     if path is None:
-        here = Path.cwd()
-        starts = [here, *(Path(file).resolve() for file in as_tuple(holding))]
-        root = next((up for start in starts for up in (start, *start.parents) if is_study(up)), None)
+        root = nearest_study(holding)
         if root is None:
             raise InputError(
-                f"{here}: no {SETTINGS_FILE} here or above. Make a study with {_how_to_make_one()}, "
+                f"{Path.cwd()}: no {SETTINGS_FILE} here or above. Make a study with {_how_to_make_one()}, "
                 f"then work inside it or give {argument('study')}."
             )
     else:

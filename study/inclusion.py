@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from ..core.arguments import argument
 from ..core.errors import InputError
 from ..core.labels import listed
 from ..core.notebook import counted
+from .rsvp.rates import SAME_RATE_TOLERANCE, are_alike
+from .rsvp.trial_columns import QUESTION_KINDS
 
-_SAME_RATE_TOLERANCE = 0.05  # screens at 60 and 144 Hz give 20 and 20.57 pictures a second
 _TIMING_FAULTS = {
     "late_near_target": "timing: the target or a neighbour stayed on screen too long",
     "too_fast": "timing: the stream ran too fast",
@@ -30,14 +32,31 @@ class Inclusion:
         people, simulated observers are included anyway.
     subject
         Only this participant.
-    rate_hz
-        The RSVP sessions at this rate. By default, those at the rate with most trials.
+    rate_hz, all_rates
+        The RSVP trials at this rate, or at every rate. By default, those at the rate with most trials, and at any
+        that a session mixed with it.
+    question
+        The RSVP sessions that asked this kind of question. By default, those that asked the commonest.
     """
 
     pilot: bool = False
     simulated: bool = False
     subject: str | None = None
     rate_hz: float | None = None
+    all_rates: bool = False
+    question: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rate_hz is not None and not 0.1 <= self.rate_hz <= 500:
+            raise InputError(
+                f"{argument('rate_hz')} must be from 0.1 to 500 pictures a second, not {self.rate_hz:g}."
+            )
+        if self.rate_hz is not None and self.all_rates:
+            raise InputError(f"Give {argument('rate_hz')} or {argument('all_rates', True)}, not both.")
+        if self.question not in (None, *QUESTION_KINDS):
+            raise InputError(
+                f"{argument('question')} must be one of {', '.join(QUESTION_KINDS)}; not {self.question!r}."
+            )
 
 
 class LeftOut(NamedTuple):
@@ -52,7 +71,7 @@ class LeftOut(NamedTuple):
 def exclusions(trials: pd.DataFrame, inclusion: Inclusion) -> pd.Series:
     """Return why each trial is not part of the analysis, or an empty text if it is.
 
-    `trials` has `subject` and, where they apply, `practice`, `pilot`, `simulated` and `rate_hz`.
+    `trials` has `subject` and, where they apply, `practice`, `pilot`, `simulated`, `question`, `session` and `rate_hz`.
     """
     reasons = pd.Series("", trials.index, dtype="str")
 
@@ -69,15 +88,44 @@ def exclusions(trials: pd.DataFrame, inclusion: Inclusion) -> pd.Series:
     simulated = _marked(trials, "simulated")
     if not inclusion.simulated and (~simulated & (reasons == "")).any():
         leave_out(simulated, f"simulated. Add {argument('include_simulated', True)} to mix them in")
-    if "rate_hz" in trials and (reasons == "").any():
-        rates_hz = trials["rate_hz"][reasons == ""]
-        chosen_hz = inclusion.rate_hz or rates_hz.value_counts(sort=False).idxmax()
-        for rate_hz in rates_hz.unique():
-            if not abs(rate_hz - chosen_hz) <= _SAME_RATE_TOLERANCE * rate_hz:
-                cure = f"Add {argument('rate_hz', float(rate_hz))} to analyse those"
-                reason = f"shown at {rate_hz:g} Hz, not {chosen_hz:g} Hz. {cure}"
-                leave_out(trials["rate_hz"] == rate_hz, reason)
+    if "question" in trials and (reasons == "").any():
+        for kind in _other_questions(trials["question"][reasons == ""], inclusion.question):
+            cure = f"Add {argument('question', kind)} to analyse those"
+            leave_out(trials["question"] == kind, f"asked another kind of question. {cure}")
+    if "rate_hz" in trials and (reasons == "").any() and not inclusion.all_rates:
+        remaining = trials[reasons == ""]
+        chosen_hz: Any = inclusion.rate_hz or remaining["rate_hz"].value_counts(sort=False).idxmax()
+        pooled_hz = {chosen_hz} if inclusion.rate_hz else _rates_mixed_with(chosen_hz, remaining)
+        for rate_hz in remaining["rate_hz"].unique():
+            if not any(are_alike(rate_hz, other_hz) for other_hz in pooled_hz):
+                cure = (
+                    f"Add {argument('rate_hz', float(rate_hz))} to analyse those, or "
+                    f"{argument('all_rates', True)} for all"
+                )
+                leave_out(
+                    trials["rate_hz"] == rate_hz, f"shown at {rate_hz:g} Hz, not {chosen_hz:g} Hz. {cure}"
+                )
     return reasons
+
+
+def _other_questions(asked: pd.Series, wanted: str | None) -> list[str]:
+    """Return the kinds of question to leave out. A rating is a yes or a no, but naming a category is another task."""
+    kinds, is_category = asked.dropna().unique(), asked.dropna() == "category"
+    if wanted:
+        return [kind for kind in kinds if kind != wanted]
+    return [kind for kind in kinds if (kind == "category") != (is_category.mean() > 0.5)]
+
+
+def _rates_mixed_with(rate_hz: Any, trials: pd.DataFrame) -> set[Any]:
+    """Return the rates of all sessions that have this rate, or one that is linked to it by other sessions."""
+    keys = list(trials.filter(["subject", "session", "pilot", "simulated"]))
+    sessions = set(map(frozenset, trials.groupby(keys, dropna=False)["rate_hz"].unique()))
+    pooled_hz = {rate_hz}
+    while linked := {
+        rates for rates in sessions if any(are_alike(*pair) for pair in product(rates, pooled_hz))
+    }:
+        pooled_hz, sessions = pooled_hz.union(*linked), sessions - linked
+    return pooled_hz
 
 
 def trial_faults(trials: pd.DataFrame) -> pd.Series:
@@ -114,10 +162,14 @@ def inclusion_notes(included: pd.DataFrame) -> list[str]:
     if simulated.any() and not simulated.all():
         notes.append("People and simulated observers are mixed, as asked.")
     if "rate_hz" in included and included["rate_hz"].nunique() > 1:
-        rates = " and ".join(f"{rate_hz:g}" for rate_hz in np.unique(included["rate_hz"]))
-        notes.append(
-            f"Sessions at {rates} Hz are pooled, since their rates are within {_SAME_RATE_TOLERANCE:.0%}."
-        )
+        rates_hz = np.unique(included["rate_hz"])
+        rates = " and ".join(f"{rate_hz:.4g}" for rate_hz in rates_hz)
+        if are_alike(rates_hz[0], rates_hz[-1]):
+            notes.append(
+                f"Sessions at {rates} Hz are pooled, since their rates are within {SAME_RATE_TOLERANCE:.0%}."
+            )
+        else:
+            notes.append(f"Trials at {rates} Hz are pooled, except in the results that are given by rate.")
     return notes
 
 

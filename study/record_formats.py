@@ -1,6 +1,7 @@
 """The fields of a session's plan and journal on which our code relies. A record that lacks them is damaged.
 
-Format 2 added the ids that tie a journal to its plan, and a set's own columns. Format 1 is read as it is.
+Format 2 added the ids that tie a journal to its plan, a set's own columns, and designs beyond the 2009 paper's.
+Format 1 is read as it is.
 """
 
 from datetime import datetime
@@ -51,6 +52,20 @@ class _Plan(TypedDict):
     settings: _Settings
 
 
+class _Ladder(TypedDict):
+    orders: list[Annotated[str, Field(pattern="^[0-9]+( [0-9]+)*$")]]
+    masking: list[float]
+
+
+class _Question(TypedDict):
+    kind: Literal["yes_no", "confidence", "category"]
+
+
+class _Hold(TypedDict):
+    hit_rate: float
+    start: int
+
+
 class _RsvpTrial(TypedDict):
     sequence: str
     source_sequence: str
@@ -61,6 +76,11 @@ class _RsvpTrial(TypedDict):
     item: str
     fingerprint: str
     pictures: list[int]
+    picture_ms: NotRequired[float]
+    blank_ms: NotRequired[float]
+    second_target_position: NotRequired[int]
+    lag: NotRequired[int]
+    ladder: NotRequired[_Ladder]
 
 
 class _Picture(TypedDict):
@@ -82,6 +102,8 @@ class RsvpPlan(_Plan):
     sets: list[_Set]
     pictures: list[_Picture]
     screen: NotRequired[_Screen]
+    questions: NotRequired[list[_Question]]
+    hold: NotRequired[_Hold]
     trials: list[_RsvpTrial]
 
 
@@ -123,6 +145,13 @@ class TrialEntry(TypedDict):
     response_ms: NotRequired[float]
     duration_ms: NotRequired[float]
     late_frames: NotRequired[int]
+    confidence: NotRequired[int]
+    second_response: NotRequired[bool]
+    second_response_ms: NotRequired[float]
+    second_confidence: NotRequired[int]
+    pictures: NotRequired[list[int]]
+    ladder_step: NotRequired[float]
+    ladder_masking: NotRequired[float]
 
 
 def has_format(record: object, *formats: type) -> bool:

@@ -5,7 +5,15 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from ..core.errors import InputError
 from ..core.files import decode_text, existing_file
@@ -14,7 +22,11 @@ Count = Annotated[int, Field(ge=0)]
 Degrees = Annotated[float, Field(gt=0, lt=170)]
 Pixels = Annotated[int, Field(ge=16)]
 KeyName = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True, min_length=1)]
+AnswerKey = Annotated[KeyName, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 Text = Annotated[str, StringConstraints(max_length=5000)]
+Address = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Code = Annotated[int, Field(ge=0, le=255)]
+QuestionKind = Literal["yes_no", "confidence", "category"]
 
 
 class _Section(BaseModel):
@@ -65,9 +77,17 @@ class RsvpText(TaskText):
     """What the participant reads in the RSVP task."""
 
     question: Text
+    second_instructions: Text
+    second_question: Text
+    yes_no_answers: Text
+    confidence_answers: Text
+    no_category: Text
     correct: Text
     missed: Text
     false_alarm: Text
+    second_missed: Text
+    second_false_alarm: Text
+    wrong_category: Text
     after_practice: Text
 
 
@@ -87,7 +107,37 @@ class RsvpSettings(_Section):
     break_every: Count
     pause_ms: Annotated[float, Field(ge=0, le=60_000)]
     early_answers: bool
+    question: QuestionKind
+    second_question: QuestionKind | None = None
+    confidence_keys: Annotated[list[AnswerKey], Field(min_length=2, max_length=20)]
+    category_keys: dict[str, AnswerKey] = {}
     text: RsvpText
+
+    @property
+    def question_kinds(self) -> tuple[QuestionKind, QuestionKind]:
+        """What is asked about the first target, and about any second one."""
+        return self.question, self.second_question or self.question
+
+    @property
+    def answer_keys(self) -> dict[str, list[str]]:
+        """The keys that these questions need besides yes and no, by the setting that names them."""
+        keys = {"confidence": self.confidence_keys, "category": list(self.category_keys.values())}
+        return {f"{kind}_keys": keys[kind] for kind in keys if kind in self.question_kinds}
+
+    @model_validator(mode="after")
+    def _fitting_keys_and_text(self) -> Self:
+        for name, keys in self.answer_keys.items():
+            if len(set(keys)) < len(keys) or "escape" in keys:
+                raise ValueError(f"has a key twice in {name}, or escape. Choose different keys")
+        texts = (("instructions", "question"), ("second_instructions", "second_question"))
+        for kind, names in zip(self.question_kinds, texts, strict=True):
+            stale = [name for name in names if kind != "yes_no" and "{yes}" in getattr(self.text, name)]
+            if stale:
+                raise ValueError(
+                    f"asks for a {kind}, but text.{stale[0]} tells people to press {{yes}}. "
+                    "Write {answers} in place of the keys, or delete that text to get the usual one"
+                )
+        return self
 
     @model_validator(mode="after")
     def _one_width(self) -> Self:
@@ -111,9 +161,42 @@ class MtvSettings(_Section):
 class EyeLinkSettings(_Section):
     """An EyeLink tracker."""
 
-    address: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    address: Address
     sample_rate_hz: Literal[250, 500, 1000, 2000]
     calibration: Literal["H3", "HV3", "HV5", "HV9", "HV13"]
+
+
+class TriggerSettings(_Section):
+    """The port of an EEG amplifier, and the code of each event. A code of 0 is not sent."""
+
+    serial_port: Address | None = None
+    parallel_port: Address | None = None
+    baud_rate: Annotated[int, Field(ge=300, le=4_000_000)]
+    pulse_ms: Annotated[float, Field(ge=1, le=100)]
+    stream: Code
+    target: Code
+    second_target: Code
+    decoy: Code
+    second_decoy: Code
+    answer: Code
+    second_answer: Code
+
+    @property
+    def port(self) -> str | None:
+        """The port's name, if triggers are wanted."""
+        return self.serial_port or self.parallel_port
+
+    @property
+    def codes(self) -> dict[str, int]:
+        """The code of each event that has one."""
+        events = ("stream", "target", "second_target", "decoy", "second_decoy", "answer", "second_answer")
+        return {event: code for event in events if (code := getattr(self, event))}
+
+    @model_validator(mode="after")
+    def _one_port_and_distinct_codes(self) -> Self:
+        if len(set(self.codes.values())) < len(self.codes):
+            raise ValueError("gives two events one code. Choose different codes")
+        return self._at_most_one("serial_port", "parallel_port")
 
 
 class Settings(_Section):
@@ -126,6 +209,7 @@ class Settings(_Section):
     rsvp: RsvpSettings
     mtv: MtvSettings
     eyelink: EyeLinkSettings
+    triggers: TriggerSettings
 
     def wording(self, text: str, **values: object) -> str:
         """Fill in `{yes}` and the like. Other braces stay as the user typed them."""

@@ -19,7 +19,7 @@ def check_rig(
     eyelink: bool = False,
     display: DisplayOpener = open_display,
 ) -> list[Finding]:
-    """Measure the display, ask for the keys, and look at the disk and the installed packages.
+    """Measure the display, ask for the keys, test any trigger port, and look at the disk and the packages.
 
     Parameters
     ----------

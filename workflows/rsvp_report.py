@@ -1,10 +1,11 @@
 """`rsvp report`: every analysis of an RSVP study, on one page."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.page import RsvpReport, report_predictor, rsvp_report
-from ..analysis.rsvp.data import load_rsvp_data
+from ..analysis.rsvp.data import load_rsvp_data, with_masking
 from ..analysis.rsvp.flags import with_observers_checked
 from ..analysis.rsvp.responses import ResponseFormat
 from ..core.argument_types import checks_types
@@ -31,6 +32,8 @@ def report_rsvp(
     exclude: Sequence[str] = (),
     exclude_flagged: bool = False,
     rate_hz: float | None = None,
+    all_rates: bool = False,
+    question: Literal["yes_no", "confidence", "category"] | None = None,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -55,8 +58,11 @@ def report_rsvp(
         Also use simulated observers where there are people; also use pilot sessions.
     exclude, exclude_flagged
         Leave out these observers; leave out those who are flagged as at chance, reversed or impossibly fast.
-    rate_hz
-        Pictures a second: which sessions of a study to use, if it has several rates, or the rate of a table's trials.
+    rate_hz, all_rates
+        Pictures a second: use only the trials at this rate, or take it as the rate of a table that gives none. Or pool
+        all rates, also those that no session mixed.
+    question
+        Use only the sessions that asked this kind of question.
     seed
         The same seed gives the same report.
     workers, scheduler
@@ -78,12 +84,14 @@ def report_rsvp(
     path = check_report_output(output, REPORT_KIND)
     shown, trained = given_sets(sets, check_pictures=False), None
     with using_workers(workers, scheduler):
-        inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
+        inclusion = Inclusion(
+            include_pilot, include_simulated, rate_hz=rate_hz, all_rates=all_rates, question=question
+        )
         loaded = load_rsvp_data(data, shown, inclusion=inclusion, layout=layout)
         loaded = with_observers_checked(loaded, exclude, exclude_flagged=exclude_flagged)
         if predictor is not None:
             trained = report_predictor(predictor, loaded, include_simulated=include_simulated)
-        report = rsvp_report(loaded, trained, seed)
+        report = rsvp_report(with_masking(loaded), trained, seed)
     settings = {
         "data": source_name(data),
         "sets": set_names(shown),
@@ -91,7 +99,9 @@ def report_rsvp(
         "include_simulated": include_simulated,
         "include_pilot": include_pilot,
         "excluded": list(loaded.excluded),
-        "rate_hz": loaded.rate_hz,
+        "rate_hz": loaded.timing.rate_hz,
+        "all_rates": all_rates,
+        "question": question,
         "seed": seed,
     }
     return RsvpReport(

@@ -33,7 +33,8 @@ def score_rsvp_set(
     output
         Where to write the table, if anywhere.
     predictor
-        A predictor or its file, which adds the hit rate (from 0 to 1) of each sequence with a target.
+        A predictor or its file, which adds the hit rate (from 0 to 1) of each sequence with a target. At a
+        timing that it was not trained on, that is missing, and `hit_rate_note` says so.
     workers, scheduler
         How many cores to use, all by default; or the address of a Dask scheduler. See `core.using_workers`.
 
@@ -42,8 +43,8 @@ def score_rsvp_set(
     DataFrame
         A row for each sequence. `masking` is the flankers' mean surprise minus the target's, so positive is hard.
         `forward_masking` and `backward_masking` are the same for the flanker before and the flanker after alone.
-        Without a target it is measured at the decoy, and without either it is missing. The set's own columns
-        follow, as in its `to_frame`.
+        Without a target it is measured at the decoy, and without either it is missing. A second target has the
+        same columns, with `second_` in front. The set's own columns follow, as in its `to_frame`.
 
     Examples
     --------

@@ -5,14 +5,10 @@ from matplotlib.figure import Figure
 from ..analysis.reports.figure_files import check_figure_output, write_figure
 from ..analysis.reports.rsvp.set_figure import set_figure
 from ..core.argument_types import checks_types
-from ..core.errors import InputError
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..stimuli.rsvp.sequences import RsvpSequence
-from ..stimuli.rsvp.sets import RsvpSet
-from ..stimuli.rsvp.timing import PAPER_PICTURE_MS, pictures_ms
-from ..stimuli.rsvp_sets import SetSources, read_sets, set_files, set_names
-from ..study.folder import open_study
+from ..stimuli.rsvp_sets import SetSources, read_sets, set_names, timed_sequences
 
 FIGURE_KIND = "RSVP figure"
 
@@ -57,15 +53,7 @@ def show_rsvp_sets(
     sets = read_sets(set_paths)
     name = sequence.name if isinstance(sequence, RsvpSequence) else sequence
     with using_workers(workers):
-        figure = set_figure([each for one in sets for each in one], name, _picture_ms(sets))
+        figure = set_figure(timed_sequences(sets), name)
     if output is not None:
         write_figure(figure, output, FIGURE_KIND, {"sets": set_names(sets), "sequence": name})
     return figure
-
-
-def _picture_ms(sets: list[RsvpSet]) -> float:
-    """Return how long a picture lasts in the study at hand or, without one, in the paper."""
-    try:
-        return pictures_ms(open_study(holding=set_files(sets)).settings.rsvp.rate_hz)
-    except InputError:
-        return PAPER_PICTURE_MS

@@ -6,8 +6,10 @@ from ..core.argument_types import checks_types
 from ..core.files import PathLike
 from ..core.workers import using_workers
 from ..experiments.rsvp.material import read_material
+from ..experiments.rsvp.procedure import Procedure
 from ..experiments.rsvp.simulation import simulate_sessions
-from ..modeling.rsvp.statistics import sequence_masking
+from ..modeling.rsvp.ladder import build_ladder
+from ..modeling.rsvp.statistics import masking_table
 from ..stimuli.rsvp_sets import SetSources, read_sets, set_files
 from ..study.folder import open_study
 from ..study.rsvp.exposure import views_so_far as views_so_far
@@ -22,6 +24,7 @@ def simulate_rsvp_sessions(
     study: PathLike | None = None,
     session: str | int = "1",
     model: ObserverModel | None = None,
+    hold: float | None = None,
     seed: int = 0,
     workers: int | None = None,
 ) -> pd.DataFrame:
@@ -41,6 +44,8 @@ def simulate_rsvp_sessions(
         The label of this visit.
     model
         How they answer.
+    hold
+        Hold each at this hit rate, as `run_rsvp_session` does.
     seed
         Fixes each observer's sensitivity, each target's difficulty, and the answers.
     workers
@@ -61,5 +66,5 @@ def simulate_rsvp_sessions(
     shown = read_sets(sets)
     opened, model = open_study(study, holding=set_files(shown)), model or ObserverModel()
     with using_workers(workers):
-        material = read_material(shown, opened)
-        return simulate_sessions(opened, material, observers, str(session), model, sequence_masking, seed)
+        procedure = Procedure.of(read_material(shown, opened), opened.settings, hold, build_ladder)
+        return simulate_sessions(opened, procedure, observers, str(session), model, masking_table, seed)

@@ -1,6 +1,7 @@
 """`rsvp train`: learn from observers' answers how hard each sequence is."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.predictor_section import training_report
@@ -36,6 +37,8 @@ def train_rsvp_predictor(
     exclude: Sequence[str] = (),
     exclude_flagged: bool = False,
     rate_hz: float | None = None,
+    all_rates: bool = False,
+    question: Literal["yes_no", "confidence", "category"] | None = None,
     report: bool = True,
     seed: int = 0,
     workers: int | None = None,
@@ -62,8 +65,11 @@ def train_rsvp_predictor(
         Also use simulated observers where there are people; also use pilot sessions.
     exclude, exclude_flagged
         Leave out these observers; leave out those who are flagged as at chance, reversed or impossibly fast.
-    rate_hz
-        Pictures a second: which sessions of a study to use, if it has several rates, or the rate of a table's trials.
+    rate_hz, all_rates
+        Pictures a second: use only the trials at this rate, or take it as the rate of a table that gives none. Or pool
+        all rates, also those that no session mixed.
+    question
+        Use only the sessions that asked this kind of question.
     report
         With `output`, write the held-out scores and figures beside it, as NAME_training.html.
     seed
@@ -93,7 +99,9 @@ def train_rsvp_predictor(
             report_path = check_report_output(output.with_name(f"{output.stem}_training.html"), TRAINING_KIND)
     shown = given_sets(sets, check_pictures=False)
     with using_workers(workers, scheduler):
-        inclusion = Inclusion(include_pilot, include_simulated, rate_hz=rate_hz)
+        inclusion = Inclusion(
+            include_pilot, include_simulated, rate_hz=rate_hz, all_rates=all_rates, question=question
+        )
         loaded = load_rsvp_data(data, shown, inclusion=inclusion, layout=layout)
         loaded = with_observers_checked(loaded, exclude, exclude_flagged=exclude_flagged)
         fitted = train_predictor(
@@ -103,7 +111,9 @@ def train_rsvp_predictor(
         "data": source_name(data),
         "sets": set_names(shown),
         "excluded": list(loaded.excluded),
-        "rate_hz": loaded.rate_hz,
+        "rate_hz": loaded.timing.rate_hz,
+        "all_rates": all_rates,
+        "question": question,
         "seed": seed,
     }
     predictor, account = as_stored(fitted, settings), training_account(loaded)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from .crossed import Estimate, crossed_mean
+
 
 def z_rate(count: np.ndarray, total: np.ndarray) -> np.ndarray:
     """Return rates as z scores. A rate of 0 or 1 is moved inwards by half a trial, so that it stays finite."""
@@ -68,3 +70,21 @@ def exclusion_table(trials: pd.DataFrame) -> pd.DataFrame:
     """Count the trials left out, by observer and reason."""
     left_out = trials[trials["exclusion"] != ""].rename(columns={"exclusion": "reason"})
     return left_out.groupby(["subject", "reason"]).size().reset_index(name="trials")
+
+
+def trial_mean(trials: pd.DataFrame, values: pd.Series) -> Estimate | None:
+    """Estimate the mean of a value of some trials, with observers and sequences as samples."""
+    observers, sources = (pd.factorize(trials[name])[0] for name in ("subject", "source"))
+    return crossed_mean(values.to_numpy(dtype=float), observers, sources) if len(trials) else None
+
+
+def rate_with_interval(trials: pd.DataFrame, column: str) -> tuple[float | None, float | None, float | None]:
+    """Return the share of yes in a column of answers, and the ends of its 95% interval, as far as they can be had."""
+    mean = trial_mean(trials, trials[column])
+    low, high = np.clip(mean.interval, 0, 1).tolist() if mean else (None, None)
+    return float(trials[column].mean()) if len(trials) else None, low, high
+
+
+def is_held(trials: pd.DataFrame) -> pd.Series:
+    """Tell which trials had an order that a staircase chose."""
+    return trials.reindex(columns=["hold"])["hold"].notna()

@@ -54,7 +54,7 @@ def compare_conditions(trials: pd.DataFrame, conditions: Sequence[Any]) -> Contr
             if hits["design"] == WITHIN
             else {"design": hits["design"]},
         )
-        rows.append([{"first": first, "second": second} | _numbers(None) | each for each in measures])
+        rows.append([{"first": first, "second": second} | numbers_of(None) | each for each in measures])
     hits, false_alarms, d_prime = zip(*rows, strict=True)
     for row, of_hits in zip(d_prime, hits, strict=True):
         row["p"] = row["p"] / 2 if row["difference"] * of_hits["difference"] > 0 else 1 - row["p"] / 2
@@ -68,6 +68,16 @@ def compare_conditions(trials: pd.DataFrame, conditions: Sequence[Any]) -> Contr
     for row, of_d_prime in zip(hits, d_prime, strict=True):
         row["effect"] = row["differs"] and (of_d_prime["differs"] or np.isnan(of_d_prime["p"]))
     return Contrasts(*map(pd.DataFrame, map(list, (hits, false_alarms, d_prime))))
+
+
+def compare_levels(trials: pd.DataFrame, first: str) -> dict[str, Any]:
+    """Compare the rate of yes answers in the condition `first` with that in the rest, which has other sequences."""
+    found = (
+        _rate_contrast(_Trials.of(trials), first, within_sources=False)
+        if len(trials)
+        else {"design": TOO_FEW}
+    )
+    return numbers_of(None) | found
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -157,7 +167,7 @@ def _rate_contrast(trials: _Trials, first: str, *, within_sources: bool = True) 
                 within_sources=within_sources,
             )
         ):
-            return {"observers": len(np.unique(used.subject)), "design": design} | _numbers(found)
+            return {"observers": len(np.unique(used.subject)), "design": design} | numbers_of(found)
     return {"design": TOO_FEW}
 
 
@@ -193,7 +203,7 @@ def _d_prime_contrast(targets: _Trials, blanks: _Trials, first: str) -> dict[str
     z_scores = z_rate(all_yes, total)[1]
     noise = np.sum(ndtr(z_scores) * ndtr(-z_scores) / total[1] * 2 * np.pi * np.exp(z_scores**2))
     se = np.sqrt(max((count - 1) * without_each.var(), noise))
-    return {"observers": count, "design": WITHIN} | _numbers(
+    return {"observers": count, "design": WITHIN} | numbers_of(
         Estimate(change(all_yes, total).item(), se, count - 1)
     )
 
@@ -225,6 +235,7 @@ def _rates_by_observer(targets: _Trials, blanks: _Trials, first: str) -> tuple[n
     return weights.sum(axis=1)[tested], (weights * yes / trials).sum(axis=1)[tested]
 
 
-def _numbers(found: Estimate | None) -> dict[str, float]:
+def numbers_of(found: Estimate | None) -> dict[str, float]:
+    """Return an estimate as the cells of a table, which are NaN without one."""
     values = (found.value, *found.interval, found.se, found.df, found.p) if found else (np.nan,) * 6
     return dict(zip(("difference", "low", "high", "se", "df", "p"), values, strict=True))

@@ -1,22 +1,23 @@
 """The trials of an RSVP analysis, from a study or from tables, joined to the sequences that were shown."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from ...core.arguments import argument
-from ...core.errors import InputError
 from ...core.files import readable
-from ...core.labels import label_key, own_names
+from ...core.labels import label_key
 from ...core.notebook import counted
 from ...core.table_headers import column_key
 from ...core.tables import TableSource, source_folder, source_path
 from ...stimuli.rsvp.sequences import RsvpSequence
-from ...stimuli.rsvp.sets import RsvpSet
-from ...stimuli.rsvp.timing import PAPER_RATE_HZ
+from ...stimuli.rsvp.sets import PROMISED_TIMING, RsvpSet
+from ...stimuli.rsvp.timing import PAPER_RATE_HZ, Timing
 from ...stimuli.rsvp_sets import SetSources, given_sets
 from ...study.folder import is_study
 from ...study.inclusion import (
@@ -28,7 +29,10 @@ from ...study.inclusion import (
     observer_names,
     trial_faults,
 )
+from ...study.participants import read_groups
 from ...study.rsvp.exposure import session_ranks, table_exposures
+from ...study.rsvp.rates import are_alike
+from ...study.rsvp.trial_columns import DESIGN_TRIAL_COLUMNS
 from ...study.study_frames import study_of
 from . import table_sequences
 from .exported_trials import check_sequences_were_shown, check_trials_are_distinct, is_exported
@@ -36,29 +40,13 @@ from .response_folder import read_responses
 from .responses import ResponseFormat
 from .shown_sequences import sets_on_disk, shown_sequences
 from .study_trials import StudyTrials, read_study_trials
+from .table_designs import with_sets_design, with_timing
+from .tidy_trials import described_sequences, trial_listing, with_sequence_columns
+from .timings import trial_timings
 
 _BY_DEFAULT = Inclusion()
 _ANALYSED = ("subject", "sequence", "source", "condition", "target_present", "response", "rt_ms", "exposure")
-_LISTED = (
-    "subject",
-    "session",
-    "trial",
-    "sequence",
-    "source",
-    "condition",
-    "target_present",
-    "target_position",
-    "response",
-    "rt_ms",
-    "exposure",
-    "hit_rate",
-    "rate_hz",
-    "timing",
-    "timing_ok",
-    "practice",
-    "pilot",
-    "simulated",
-)
+_DESIGN = ("session", "target_position", *DESIGN_TRIAL_COLUMNS, "question")
 
 
 @dataclass(frozen=True)
@@ -73,10 +61,13 @@ class RsvpData:
         A row for each trial of the observers who are included: `subject`, `sequence`, `source`, `condition`,
         `target_present`, `response`, `rt_ms`, `exposure` (earlier views of the target), `visit` (the person's earlier
         sessions), `trial` (if trials were numbered), `hit_rate` and `hit_rate_before` (what the set promised, and
-        predicted for the original), `simulated`, and `exclusion` (why it does not count, or empty). Its index is
+        predicted for the original), `simulated`, `picture_ms`, `blank_ms`, and `exclusion` (why it does not count, or
+        empty). Where they are known, it also has `target_position` and the other `DESIGN_TRIAL_COLUMNS`. Its index is
         that of `listing`.
     listing
         A row for every trial that could be read, with the user's own columns, and in `left_out` any reason.
+    own_columns
+        Which columns of `listing` are the user's own.
     unread
         The records and files that gave no row.
     sequences
@@ -92,10 +83,10 @@ class RsvpData:
     source: Path
     trials: pd.DataFrame
     listing: pd.DataFrame
+    own_columns: list[str]
     unread: Sequence[LeftOut]
     sequences: dict[str, RsvpSequence]
     picture_problem: str | None
-    rate_hz: float
     notes: list[str]
     sessions: Sequence[dict[str, Any]] = ()
     flags: Mapping[str, str] = field(default_factory=dict)
@@ -105,6 +96,16 @@ class RsvpData:
     def simulated(self) -> bool:
         """Whether any of the observers who are included is simulated."""
         return bool(self.trials["simulated"].any())
+
+    @cached_property
+    def timings(self) -> pd.Series:
+        """The `Timing` of each of `trials`."""
+        return trial_timings(self.trials)
+
+    @cached_property
+    def timing(self) -> Timing:
+        """The commonest timing."""
+        return Counter(self.timings).most_common(1)[0][0]
 
     @property
     def n_other_trials(self) -> int:
@@ -131,10 +132,6 @@ def load_rsvp_data(
     layout: ResponseFormat | None = None,
 ) -> RsvpData:
     """Read a study, a table of responses or a folder of tables, with the sets that were shown."""
-    if inclusion.rate_hz is not None and not 1 <= inclusion.rate_hz <= 240:
-        raise InputError(
-            f"{argument('rate_hz')} must be from 1 to 240 pictures a second, not {inclusion.rate_hz:g}."
-        )
     shown = given_sets(sets, check_pictures=False)
     if (folder := source_folder(data)) and is_study(folder):
         return _load_study(read_study_trials(folder), shown, inclusion)
@@ -156,25 +153,34 @@ def load_rsvp_data(
 
 def _load_study(recorded: StudyTrials, sets: Sequence[RsvpSet], inclusion: Inclusion) -> RsvpData:
     survey, entries = recorded.survey, recorded.entries
-    trials = recorded.trials.rename(columns={"source_sequence": "source", "response_ms": "rt_ms"})
+    users_names = list(filter(DESIGN_TRIAL_COLUMNS.__contains__, recorded.edited_columns))
+    trials = recorded.trials.drop(columns=users_names).rename(
+        columns={"source_sequence": "source", "response_ms": "rt_ms"}
+    )
+    trials = with_timing(trials, PAPER_RATE_HZ)
     reasons = _exclusions(trials, inclusion, recorded.left_out, recorded.source)
     entries = [entry for entry, reason in zip(entries, reasons, strict=True) if not reason]
     found, index = shown_sequences(entries, sets), trials.index[reasons == ""]
     own_columns = found.own_columns.set_axis(index).combine_first(trials[recorded.own_columns])
-    own_columns = own_columns.assign(**{name: trials[name] for name in recorded.edited_columns})
+    own_columns = own_columns.assign(**{name: recorded.trials[name] for name in recorded.edited_columns})
+    notes = []
+    if "group" not in own_columns and (groups := read_groups(entries[0][0].root, None, notes)):
+        own_columns["group"] = trials["subject"].map(groups)
     included = found.facts.set_axis(index).join(trials.drop(columns=found.facts.columns, errors="ignore"))
-    analysed, listing = _tables(included, trials, reasons, own_columns)
+    # A trial that is left out must not take the masking of another sequence that has its name.
+    is_other = trials["sequence"].isin(included["sequence"]) & ~trials["fingerprint"].isin(
+        included["fingerprint"]
+    )
+    trials["sequence"] = trials["sequence"].mask(is_other, trials["sequence"] + " (another version)")
+    tables = _tables(included, trials, reasons, own_columns, notes)
     sessions = {session.name: session.plan for session, _ in entries}
-    notes = [*inclusion_notes(included), *survey.unfinished(sessions), *found.notes]
-    rate_hz = float(included["rate_hz"].median())
+    notes = [*inclusion_notes(included), *survey.unfinished(sessions), *found.notes, *notes]
     return RsvpData(
         recorded.source,
-        analysed,
-        listing,
+        *tables,
         recorded.left_out,
         found.sequences,
         found.picture_problem,
-        rate_hz,
         notes,
         list(sessions.values()),
     )
@@ -196,6 +202,9 @@ def _load_tables(
         and "earlier_views" not in trials
     ):
         trials["earlier_views"] = pd.to_numeric(responses.own_columns["exposure"], errors="coerce")
+    trials = with_sets_design(trials, sets)
+    is_timed = bool(inclusion.rate_hz or {"picture_ms", "blank_ms", "rate_hz"} & set(trials))
+    trials = with_timing(trials, inclusion.rate_hz or PAPER_RATE_HZ)
     reasons = _exclusions(trials, inclusion, responses.left_out, path)
     notes = [*responses.notes, *inclusion_notes(trials[reasons == ""])]
     included = table_sequences.completed(trials[reasons == ""], sets, notes)
@@ -208,7 +217,9 @@ def _load_tables(
     own_columns = responses.own_columns.combine_first(
         table_sequences.own_columns_of_sets(trials["sequence"], sets)
     )
-    analysed, listing = _tables(included, trials, reasons, own_columns)
+    analysed, listing, own_names = _tables(included, trials, reasons, own_columns, notes)
+    if not is_timed:  # the paper's rate is only assumed
+        listing = listing.drop(columns=["picture_ms", "blank_ms", "rate_hz"])
     names = set(included["sequence"])
     sequences = {
         name: pair[0] for name, pair in table_sequences.sequences_by_name(sets).items() if name in names
@@ -216,18 +227,9 @@ def _load_tables(
     picture_problem = _missing_picture(sequences)
     if exported and not picture_problem:
         check_sequences_were_shown(path, trials, responses.own_columns, sequences)
-    assumed_hz = inclusion.rate_hz or PAPER_RATE_HZ
-    rate_hz = float(included["rate_hz"].median()) if "rate_hz" in included else assumed_hz
-    return RsvpData(
-        path,
-        analysed,
-        listing,
-        responses.left_out,
-        sequences,
-        picture_problem,
-        rate_hz,
-        notes,
-    )
+    timings = included.groupby("sequence")[["picture_ms", "blank_ms"]].first().to_dict("index")
+    sequences = {name: replace(one, **cast(Any, timings[name])) for name, one in sequences.items()}
+    return RsvpData(path, analysed, listing, own_names, responses.left_out, sequences, picture_problem, notes)
 
 
 def _exclusions(
@@ -240,28 +242,55 @@ def _exclusions(
 
 
 def _tables(
-    included: pd.DataFrame, trials: pd.DataFrame, reasons: pd.Series, own_columns: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return `RsvpData.trials` and `RsvpData.listing`."""
+    included: pd.DataFrame,
+    trials: pd.DataFrame,
+    reasons: pd.Series,
+    own_columns: pd.DataFrame,
+    notes: list[str],
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Return the `trials`, `listing` and `own_columns` of an `RsvpData`."""
     included = included.assign(
         subject=observer_names(included),
         condition=included["condition"].map(label_key),
         exclusion=trial_faults(included),
         visit=_visits(included),
+        hit_rate=_promises_at_their_timing(included, own_columns, notes),
         hit_rate_before=_numbers(own_columns, "hit_rate_before"),
         simulated=included["simulated"].fillna(False) if "simulated" in included else False,
-    ).astype({"target_present": bool, "hit_rate": float, "rt_ms": float, "simulated": bool})
-    analysed = included[
-        [*_ANALYSED, "visit", "hit_rate", "hit_rate_before", "simulated", "exclusion"]
-    ].assign(trial=included["trial"] if "trial" in included else _numbers(own_columns, "trial"))
-    analysed = analysed.sort_values("exposure", kind="stable")
-    listing = pd.concat([included, trials[reasons != ""]]).sort_index().filter(_LISTED)
-    listing = listing.rename(columns={"source": "source_sequence"}).dropna(axis=1, how="all")
-    listing["left_out"] = reasons.mask(reasons == "", included["exclusion"])
-    own_columns = own_columns.loc[:, [label_key(name) != "hit_rate" for name in own_columns.columns]]
-    return analysed, listing.join(
-        own_columns.rename(columns=own_names(own_columns.columns, listing.columns, "own"))
+    ).astype({"target_present": bool, "rt_ms": float, "simulated": bool})
+    analysed = included[[*_ANALYSED, "visit", "hit_rate", "hit_rate_before", "simulated", "exclusion"]]
+    analysed = analysed.join(included.filter(_DESIGN).dropna(axis=1, how="all"))
+    analysed["trial"] = included["trial"] if "trial" in included else _numbers(own_columns, "trial")
+    every_trial = pd.concat([included, trials[reasons != ""]]).sort_index()
+    listing, own_names = trial_listing(
+        every_trial, reasons.mask(reasons == "", included["exclusion"]), own_columns
     )
+    return analysed.sort_values("exposure", kind="stable"), listing, own_names
+
+
+def _promises_at_their_timing(trials: pd.DataFrame, own_columns: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """Return each trial's promised `hit_rate`, if its pictures stayed as long as the promise assumed."""
+    promised_ms, rates = (
+        _numbers(own_columns, PROMISED_TIMING)[trials.index],
+        trials["hit_rate"].astype(float),
+    )
+    is_void = rates.notna() & promised_ms.notna()
+    is_void[is_void] = ~promised_ms[is_void].combine(trials["picture_ms"][is_void], are_alike).astype(bool)
+    if is_void.any():
+        notes.append(
+            f"The set promised hit rates for pictures of {promised_ms[is_void].iloc[0]:.4g} ms. In "
+            f"{counted(int(is_void.sum()), 'trial')} they were shown for another time, so those test no promise."
+        )
+    return rates.mask(is_void)
+
+
+def with_masking(data: RsvpData) -> RsvpData:
+    """Add the targets and their masking to `listing`, and the masking to `trials`, if the pictures are here."""
+    if data.picture_problem:
+        return data
+    described = described_sequences(data.sequences)
+    trials = data.trials.join(described.filter(like="masking"), on="sequence")
+    return replace(data, trials=trials, listing=with_sequence_columns(data.listing, described))
 
 
 def _visits(trials: pd.DataFrame) -> pd.Series | int:

@@ -8,7 +8,7 @@ import pandas as pd
 from ...core.arguments import argument
 from ...core.errors import InputError
 from ...stimuli.rsvp.sequences import RsvpSequence
-from ...study.rsvp.records import fingerprint, picture_checksums
+from ...study.rsvp.fingerprints import fingerprint, picture_checksums
 
 _OUR_COLUMNS = {"fingerprint", "item"}
 

@@ -28,7 +28,9 @@ def observer_flags(data: RsvpData) -> dict[str, str]:
     trials = usable(data.trials)
     # In a study, response times count from the first picture. Other software may count from the question.
     positions = {name: one.target_position for name, one in data.sequences.items() if data.sessions}
-    onset_ms = (trials["sequence"].map(positions).astype(float).fillna(1) - 1) * 1000 / data.rate_hz
+    onset_ms = (trials["sequence"].map(positions).astype(float).fillna(1) - 1) * (
+        trials["picture_ms"] + trials["blank_ms"]
+    )
     trials = trials.assign(after_target_ms=trials["rt_ms"] - onset_ms)
     flags = {
         str(subject): "; ".join(

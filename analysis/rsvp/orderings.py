@@ -35,11 +35,15 @@ def differ_in_order(
     def key(path: Path) -> str:
         return current_checksum(path) if path.is_file() else str(path)
 
-    def contents(name: str) -> tuple[list[str], int]:
-        return list(map(key, sequences[name].pictures)), sequences[name].focus_index
+    def contents(name: str) -> list[str]:
+        return list(map(key, sequences[name].pictures))
+
+    def are_twins(one: str, other: str) -> bool:
+        keys = {family_key(contents(name), *sequences[name].focus_indices) for name in (one, other)}
+        return len(keys) == 1 and sequences[one].timing.match_in([sequences[other].timing]) is not None
 
     ones, others = (list(map(contents, pairs[column])) for column in ("sequence_x", "sequence_y"))
-    same_pictures = [family_key(*one) == family_key(*other) for one, other in zip(ones, others, strict=True)]
+    same_pictures = list(map(are_twins, pairs["sequence_x"], pairs["sequence_y"]))
     # A target may also have been shown among other distractors, in another set.
     each_has_its_twin = pairs.assign(same=same_pictures).groupby("source")["same"].any().all()
     return bool(each_has_its_twin and ones != others and not has_common_sequence)

@@ -17,6 +17,7 @@ from ...core.workers import parallel_map
 from ...modeling.rsvp.hit_rates import predicted_hit_rates, predictor_for
 from ...modeling.rsvp.predictors.predictor import PredictorSource
 from ...stimuli.rsvp.sets import RsvpSet
+from ...stimuli.rsvp_sets import timed_sequences
 from .power import count_detections
 from .retest import LIMIT_CONDITIONS
 
@@ -101,7 +102,9 @@ def _expected(sets: Sequence[RsvpSet], predictor: PredictorSource | None) -> tup
     parts = []
     for one in sets:
         if predictor is not None:
-            rates = predicted_hit_rates(one.sequences, predictor_for(predictor, one.sequences))["hit_rate"]
+            sequences, trained = timed_sequences([one]), predictor_for(predictor, one.sequences)
+            trained.require_timings(sequence.timing for sequence in sequences)
+            rates = predicted_hit_rates(sequences, trained)["hit_rate"]
         elif "hit_rate" in one.table:
             rates = one.table.numbers("hit_rate")
         else:

@@ -11,6 +11,7 @@ from ...core.errors import InputError
 from ...core.files import readable
 from ...core.tables import BOOLEANS, MISSING, Table, TableSource, column_key, read_table
 from ...study.inclusion import LeftOut
+from .table_designs import DESIGN_ROLES, means_ours, read_design
 from .trial_rows import (
     answer_keyboards,
     has_value,
@@ -41,7 +42,7 @@ _NAMES = {
     "pilot": ("pilot",),
     "practice": ("practice",),
     "rate_hz": ("rate_hz",),
-}
+} | {role: (role,) for role in DESIGN_ROLES}
 _MOST_ROWS, _MOST_CELLS = 1_000_000, 15_000_000  # with these, a report fits in 4 GB
 _MARKS = ("pilot", "practice")
 _PRACTICE_KEYBOARD = re.compile("prac", re.IGNORECASE)
@@ -179,6 +180,9 @@ def _find(table: Table, role: str, layout: ResponseFormat) -> list[str]:
     usual = [name for name in _NAMES[role] if name in table]
     if role in _MARKS:  # a lab's own column of that name may hold something else
         usual = [name for name in usual if table.text(name).str.lower().isin([*BOOLEANS, *MISSING]).all()]
+    elif role in DESIGN_ROLES:
+        has_second = "second_response" in table or bool(layout.names("second_response"))
+        usual = [name for name in usual if means_ours(table, name, has_second_response=has_second)]
     return layout.names(role) or usual[:1]
 
 
@@ -193,7 +197,11 @@ def _absent(table: Table, role: str, name: str | None = None) -> InputError:
 def _trial_rows(table: Table, columns: Columns, layout: ResponseFormat) -> tuple[Table, Columns]:
     """Return a row for each trial, with each role's values in the first of its columns."""
     from_software, sequence = is_from_software(table), columns["sequence"][0]
-    answers = [name for role in ("sequence", "response", "correct", "rt") for name in columns.get(role, ())]
+    answers = [
+        name
+        for role in ("sequence", "response", "correct", "rt", "second_response", "confidence")
+        for name in columns.get(role, ())
+    ]
     table = with_plain_cells(
         table, [*answers, *(key for key in map(str, table.cells) if key.endswith((".keys", ".rt")))]
     )
@@ -259,7 +267,7 @@ def _optional_columns(table: Table, names: Mapping[str, str], layout: ResponseFo
         rt = rt.where(rt > 0)
         in_ms = column_key(names["rt"]).endswith("_ms") or (rt > _LONGEST_RT_S).sum() > rt.count() / 2
         columns["rt_ms"] = rt if in_ms else 1000 * rt
-    return columns
+    return columns | read_design(table, names, lambda name: _yes_or_no(table, name, layout))
 
 
 def _target_present(table: Table, column: str, layout: ResponseFormat) -> pd.Series:

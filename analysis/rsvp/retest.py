@@ -3,11 +3,10 @@
 The functions take usable trials, with `subject`, `source`, `condition`, `exposure` and `response`.
 """
 
-import numpy as np
 import pandas as pd
 
-from .behaviour import performance
-from .crossed import Estimate, crossed_mean
+from .behaviour import performance, rate_with_interval, trial_mean
+from .crossed import Estimate
 
 PROMISE_TOLERANCE = 0.05
 LIMIT_CONDITIONS = 12
@@ -37,10 +36,9 @@ def condition_table(trials: pd.DataFrame) -> pd.DataFrame:
         own = trials[trials["condition"] == condition]
         targets, summary = own[own["target_present"]], performance(own)
         first_views = targets["response"][targets["exposure"] == 0]
-        mean = _mean(targets, targets["response"])
-        low, high = np.clip(mean.interval, 0, 1) if mean else (None, None)
+        _, low, high = rate_with_interval(targets, "response")
         caveats = {
-            "no interval: too few observers or targets, or no variation": mean is None,
+            "no interval: too few observers or targets, or no variation": low is None,
             "no first views": first_views.empty,
             "no trial without a target": not summary["blank_trials"],
         }
@@ -71,7 +69,7 @@ def promise_table(promised: pd.DataFrame) -> pd.DataFrame:
     for condition in ordered_conditions(promised):
         own = promised[promised["condition"] == condition]
         surplus = own["response"] - own["hit_rate"]
-        error = _mean(own, surplus)
+        error = trial_mean(own, surplus)
         low, high = error.interval if error else (None, None)
         are_first_views = own["exposure"].min() == 0
         rows.append(
@@ -102,8 +100,3 @@ def _verdict(error: Estimate | None) -> str:
     if low > PROMISE_TOLERANCE or high < -PROMISE_TOLERANCE:
         return "missed"
     return f"undecided: the error may or may not be over {100 * PROMISE_TOLERANCE:g} points"
-
-
-def _mean(trials: pd.DataFrame, values: pd.Series) -> Estimate | None:
-    observers, sources = (pd.factorize(trials[name])[0] for name in ("subject", "source"))
-    return crossed_mean(values.to_numpy(dtype=float), observers, sources) if len(trials) else None

@@ -6,17 +6,22 @@ from pathlib import Path
 import pandas as pd
 
 from ...core.notebook import Brief, counted, with_notes
+from ...study.inclusion import trial_faults
 from ...study.record_formats import Entry
 from ...study.rsvp.records import trial_table
 from ...study.session_names import SessionName
 from ...study.sessions import Session
 from ...study.study_frames import from_study
-from .behaviour import signal_detection
+from .behaviour import signal_detection, usable
+from .thresholds import threshold_table
 
 
 @dataclass(frozen=True, repr=False)
 class RsvpSummary(Brief):
-    """How a session went. `trials` has the form of `read_rsvp_trials`; the counts leave out practice."""
+    """How a session went. `trials` has the form of `read_rsvp_trials`; the counts leave out practice.
+
+    In a session that held a hit rate, `thresholds` has a row for each timing. Otherwise it is empty.
+    """
 
     name: SessionName
     events_path: Path
@@ -28,6 +33,7 @@ class RsvpSummary(Brief):
     blanks: int
     d_prime: float | None
     notes: list[str]
+    thresholds: pd.DataFrame
 
     def _summary(self) -> str:
         counts = f"{self.hits} hits of {self.targets}, {self.false_alarms} false alarms of {self.blanks}"
@@ -57,7 +63,13 @@ def session_summary(session: Session, notes: list[str]) -> RsvpSummary:
         *counts,
         detection and detection[0],
         [*_notes(session, history.sittings, trials), *notes],
+        session_thresholds(trials),
     )
+
+
+def session_thresholds(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the `threshold_table` of trials in the form of `read_rsvp_trials`."""
+    return threshold_table(usable(trials.assign(exclusion=trial_faults(trials))))
 
 
 def _notes(session: Session, sitting_entries: list[Entry], trials: pd.DataFrame) -> list[str]:

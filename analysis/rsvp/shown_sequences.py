@@ -20,12 +20,13 @@ from ...core.snapshot import current_checksum
 from ...core.workers import parallel_map
 from ...stimuli.rsvp.orderings import Shown, family_names
 from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.set_files import DESIGN_COLUMNS
 from ...stimuli.rsvp.sets import RsvpSet
 from ...stimuli.rsvp_sets import read_set
 from ...study.inclusion import listed_subjects
 from ...study.locations import possible_places
 from ...study.record_formats import Entry
-from ...study.rsvp.records import trial_column_names
+from ...study.rsvp.records import trial_column_names, trial_timing
 from ...study.sessions import Session
 
 Picture = tuple[str, str]  # the path that a session recorded, and the checksum
@@ -80,7 +81,7 @@ def shown_sequences(trials: Sequence[tuple[Session, Entry]], given_sets: Sequenc
     own_columns = own_columns.rename(columns=trial_column_names(own_columns.columns))
     firsts = facts.drop_duplicates("sequence").set_index("sequence").to_dict("index")
     sequences = {
-        names[version]: _sequence(names[version], first_shown[version][1], shown, firsts[names[version]])
+        names[version]: _sequence(names[version], *first_shown[version], shown, firsts[names[version]])
         for version, shown in paths.items()
     }
     notes = [*_version_notes(trials, names, set(paths)), *_condition_notes(facts)]
@@ -112,9 +113,15 @@ def _facts(trial: Entry, from_set: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _sequence(name: str, trial: Entry, pictures: tuple[Path, ...], facts: dict[Any, Any]) -> RsvpSequence:
+def _sequence(
+    name: str, session: Session, trial: Entry, pictures: tuple[Path, ...], facts: dict[Any, Any]
+) -> RsvpSequence:
     decoy = None if trial["target_position"] else trial["focus_position"]
-    return RsvpSequence(name, pictures, trial["target_position"], decoy, facts["source"], facts["condition"])
+    design = {column: trial[column] for column in DESIGN_COLUMNS if column in trial}
+    design["picture_ms"], design["blank_ms"] = trial_timing(session.plan, trial)
+    return RsvpSequence(
+        name, pictures, trial["target_position"], decoy, facts["source"], facts["condition"], **design
+    )
 
 
 def _as_shown(session: Session, trial: Entry, pictures: list[Picture]) -> Shown:

@@ -11,7 +11,8 @@ from ...core.errors import InputError
 from ...core.tables import DATA_FRAME, read_table, with_index_as_columns
 from ...study.inclusion import Account, LeftOut
 from ...study.record_formats import Entry
-from ...study.rsvp.records import TRIAL_TYPES, joined_trials, own_column_names, survey_rsvp
+from ...study.rsvp.records import joined_trials, own_column_names, survey_rsvp
+from ...study.rsvp.trial_columns import COMMON_TYPES, TRIAL_TYPES
 from ...study.sessions import Session
 from ...study.study_frames import NOT_IN_THE_FRAME
 from ...study.survey import Survey
@@ -59,6 +60,7 @@ class StudyTrials:
         ):
             session, entry = self.entries[row]
             entries.append((session, entry | cast(Entry, labels)))
+        ours = TRIAL_TYPES.keys() & set(self.trials)
         dropped = self.trials["subject"].drop(frame.index)
         account = Account.of("trial", dropped, pd.Series(NOT_IN_THE_FRAME, dropped.index), self.left_out)
         return replace(
@@ -67,7 +69,7 @@ class StudyTrials:
             trials=trials,
             entries=entries,
             left_out=list(account.left_out),
-            edited_columns=[name for name in frame.columns if name not in TRIAL_TYPES],
+            edited_columns=[name for name in frame.columns if name not in ours],
         )
 
     def check_marks_kept(self, frame: pd.DataFrame) -> None:
@@ -118,15 +120,20 @@ def _edited(frame: pd.DataFrame, recorded: pd.DataFrame) -> dict[str, pd.Series]
 
     A changed column of ours is parsed as if it came from a file, so that a bad value is refused.
     """
-    columns = {name: frame[name] for name in frame.columns if name not in TRIAL_TYPES}
-    changed = [name for name in TRIAL_TYPES if name in frame and not frame[name].equals(recorded[name])]
+    ours = [name for name in TRIAL_TYPES if name in recorded]
+    columns = {name: frame[name] for name in frame.columns if name not in ours}
+    changed = [name for name in ours if name in frame and not frame[name].equals(recorded[name])]
     table = read_table(frame[list(dict.fromkeys(["subject", *changed]))])
     for name in changed:
         kind = TRIAL_TYPES[name]
         if kind in ("bool", "boolean"):
             columns[name] = table.booleans(name, required=kind == "bool").astype(kind)
         elif kind == "str":
-            columns[name] = table.text(name, required=name != "timing").astype("str")
+            columns[name] = table.text(name, required=name in COMMON_TYPES and name != "timing").astype("str")
         else:
-            columns[name] = table.numbers(name, required=name in ("exposure", "rate_hz"))
+            columns[name] = table.numbers(
+                name, required=name in ("exposure", "rate_hz", "picture_ms", "blank_ms")
+            )
+    if "rate_hz" in changed and "picture_ms" not in changed:
+        columns["picture_ms"] = 1000 / columns["rate_hz"] - columns.get("blank_ms", recorded["blank_ms"])
     return columns

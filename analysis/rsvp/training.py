@@ -1,6 +1,6 @@
 """Training a predictor on observers' answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ def train_predictor(
         )
     answers = _answers(loaded)
     if network:
+        _check_one_design(answers.sequences, loaded.source)
         positions = [each.focus_index + 1 for each in answers.sequences]
         statistics = sequence_statistics(answers.sequences)
         found = train_networks(statistics, positions, answers.counts, network, runs=runs, seed=seed)
@@ -85,8 +86,10 @@ def _answers(loaded: RsvpData) -> _Answers:
     if loaded.picture_problem:
         raise InputError(f"{loaded.source}: training needs the pictures. {loaded.picture_problem}")
     trials = usable(loaded.trials[_reasons_not_to_train(loaded) == ""])
-    rows, names = pd.factorize(trials["sequence"], sort=True)
-    sequences = [loaded.sequences[name] for name in names]
+    shown = list(zip(trials["sequence"], loaded.timings[trials.index], strict=True))
+    kinds = {pair: row for row, pair in enumerate(sorted(set(shown)))}
+    rows = np.array([kinds[pair] for pair in shown], int)
+    sequences = [replace(loaded.sequences[name], **timing._asdict()) for name, timing in kinds]
     keys = [current_checksum(each.pictures[each.focus_index]) for each in sequences]
     distinct, targets = np.unique(keys, return_inverse=True)
     if len(distinct) < LEAST_TARGETS:
@@ -101,6 +104,14 @@ def _answers(loaded: RsvpData) -> _Answers:
         )
     counts = Counts(np.bincount(rows, trials["response"]), np.bincount(rows), targets)
     return _Answers(sequences, counts, trials.assign(row=rows))
+
+
+def _check_one_design(sequences: list[RsvpSequence], source: Path) -> None:
+    if len({(each.timing, len(each.pictures)) for each in sequences}) > 1:
+        raise InputError(
+            f"{source}: the paper's network takes streams of one length and one timing, and these have several. "
+            f"Choose with {argument('rate_hz')}, or leave out {argument('network')}."
+        )
 
 
 def _examples(answers: _Answers, inputs: Inputs) -> Examples:
@@ -125,6 +136,7 @@ def _predictor(
         order_matters=found.order_matters,
         simulated=simulated,
         picture_size_px=picture_size(answers.sequences[0].pictures[0]),
+        timings=tuple(sorted({each.timing for each in answers.sequences})),
         recognition_model=recognition_model and _recorded_network(recognition_model),
         trained_on=names,
         validation=plain(found.validation | {"held_out": held_out}),

@@ -12,6 +12,7 @@ from ...study.screen import Rectangle
 from ...study.settings import Settings
 
 _PATCH_PX = (60, 60)
+_POLL_S, _REDRAW_S = 0.0005, 5
 
 
 class KeyPress(NamedTuple):
@@ -108,6 +109,19 @@ class Console:
         while (press := self.pressed(names, since_s)) is None:
             shown.draw()
             self.display.flip()
+        return press
+
+    def listen_for(self, names: Collection[str], shown: Drawable, since_s: float) -> KeyPress:
+        """As `wait_for`, for something that is on the screen already. It returns within a millisecond of the key.
+
+        Waiting for a flip can take a whole refresh, so this flips only now and then.
+        """
+        redraw_s = self.display.now_s() + _REDRAW_S
+        while (press := self.pressed(names, since_s)) is None:
+            self.display.wait(_POLL_S)
+            if self.display.now_s() > redraw_s:
+                shown.draw()
+                redraw_s = self.display.flip() + _REDRAW_S
         return press
 
     def prompt(self, text: str, **values: object) -> None:

@@ -1,5 +1,7 @@
 """What flip times say about the refreshes that were missed."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 
@@ -15,18 +17,18 @@ def missed_refreshes(flips_s: np.ndarray, refresh_hz: float) -> np.ndarray:
 
 
 def stream_verdict(
-    durations: np.ndarray, missed: np.ndarray, refreshes_each: int, focus_position: int | None
+    durations: np.ndarray, missed: np.ndarray, refreshes_each: int, positions: Iterable[int]
 ) -> str:
-    """Judge one stream from each picture's duration, in refreshes, and the refreshes missed during it.
+    """Judge one stream from the refreshes that each picture took with its blank, and those missed meanwhile.
 
     Returns
     -------
     str
-        `too_fast` if the flips did not wait for the screen; `late_near_target` if the target (or decoy) or
-        a neighbour stayed too long; `late` if another picture did; else `ok`.
+        `too_fast` if the flips did not wait for the screen; `late_near_target` if the target (or decoy) at one of
+        `positions`, or a neighbour, stayed too long; `late` if another picture did; else `ok`.
     """
     if (durations - missed).sum() < len(durations) * refreshes_each - 1:
         return "too_fast"
-    if focus_position is not None and missed[max(0, focus_position - 2) : focus_position + 1].any():
+    if any(missed[max(0, position - 2) : position + 1].any() for position in positions):
         return "late_near_target"
     return "late" if missed.any() else "ok"

@@ -69,7 +69,12 @@ def run_session(
             rig, console = _checked_rig(study, window, playlist, pilot=name.pilot), Console(window, settings)
             with closing(kind(window, rig, settings)) as connected:
                 sittings.welcome(
-                    study, console, rig, record, settings.mtv.text, asked=confirm_resume is not None
+                    study,
+                    console,
+                    rig,
+                    record,
+                    [settings.mtv.text.instructions],
+                    asked=confirm_resume is not None,
                 )
                 with study.planning():
                     record = record or new_mtv_session(study, name, playlist, rig.screen, rig.refresh_hz)

@@ -5,21 +5,23 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...stimuli.rsvp.sequences import RsvpSequence
+from ...stimuli.rsvp.set_files import DESIGN_COLUMNS, design_table
 from ...study.folder import Study
 from ...study.locations import recorded_location, shareable_path
 from ...study.record_formats import Entry
 from ...study.rsvp.exposure import begun_trials, own_sessions
-from ...study.rsvp.records import fingerprint
+from ...study.rsvp.fingerprints import fingerprint
 from ...study.session_names import SessionName
 from ...study.sessions import Session, create_session
-from .material import Material
+from .procedure import Procedure
 
 
 class Planner:
     """Plans sessions so that they balance those already in the study. Use it inside `study.planning()`."""
 
-    def __init__(self, study: Study, material: Material, sessions: Iterable[Session]) -> None:
-        self._study, self._material = study, material
+    def __init__(self, study: Study, procedure: Procedure, sessions: Iterable[Session]) -> None:
+        material = procedure.material
+        self._study, self._material, self._procedure = study, material, procedure
         self._sessions: list[Session] = []
         # How often each sequence has been assigned, by (pilot, simulated, visit, sequence). Only sessions that were
         # given the same sets count: making up for an earlier group would leave this one without its originals.
@@ -35,6 +37,8 @@ class Planner:
                 for one in material.sets
             ],
             "columns": list(dict.fromkeys(heading for one in material.sets for heading in one.extra_columns)),
+            "design": list(design_table([*material.sequences, *material.practice])),
+            **procedure.record(),
             "pictures": [
                 {"path": shareable_path(path, study.root), "sha256": sha256}
                 for path, sha256 in material.checksums.items()
@@ -107,4 +111,11 @@ class Planner:
             "fingerprint": fingerprint(sequence, self._material.checksums),
             "pictures": [self._index[path] for path in sequence.pictures],
         }
-        return trial if practice else trial | self._described[sequence.name]
+        trial |= {name: value for name in (*DESIGN_COLUMNS, "lag") if (value := getattr(sequence, name))}
+        if practice:
+            return trial
+        trial |= self._described[sequence.name]
+        if ladder := self._procedure.ladder:
+            condition = f"hold_{self._procedure.hold:g}"
+            trial |= {"condition": condition, "hit_rate": None, "ladder": ladder.record(sequence.name)}
+        return trial

@@ -20,7 +20,7 @@ from ...stimuli.rsvp_sets import read_set, set_files
 from ...study.folder import Study
 from ...study.locations import is_shareable
 from ...study.record_formats import Entry
-from ...study.rsvp.records import fingerprint, picture_checksums
+from ...study.rsvp.fingerprints import fingerprint, picture_checksums
 from ...study.session_names import SessionName
 from ...study.sessions import Session
 from ..earlier_sessions import changed_trial

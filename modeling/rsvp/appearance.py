@@ -1,5 +1,7 @@
 """A picture's plain appearance: how bright it is, how much contrast it has, and its grey levels in miniature."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -20,14 +22,14 @@ def colour_levels(pixels: np.ndarray) -> np.ndarray:
     return np.ravel(cv2.meanStdDev(cv2.transform(pixels.astype(np.uint16), np.ones((1, 3))))) / 3
 
 
-def from_distractors(values: np.ndarray, focus: int) -> np.ndarray:
-    """Return each picture's `values`, [picture, ...], less the distractors' mean. The picture at `focus` gets 0."""
-    differences = values - np.delete(values, focus, axis=0).mean(axis=0)
-    differences[focus] = 0
+def from_distractors(values: np.ndarray, foci: Sequence[int]) -> np.ndarray:
+    """Return each picture's `values`, [picture, ...], less the distractors' mean. The pictures at `foci` get 0."""
+    differences = values - np.delete(values, foci, axis=0).mean(axis=0)
+    differences[list(foci)] = 0
     return differences
 
 
-def distractor_scores(values: np.ndarray, focus: int) -> np.ndarray:
+def distractor_scores(values: np.ndarray, foci: Sequence[int]) -> np.ndarray:
     """Return `from_distractors` in the distractors' standard deviations. Where they do not differ, it is 0."""
-    spread = np.delete(values, focus, axis=0).std(axis=0)
-    return from_distractors(values, focus) / np.where(spread > 1e-6, spread, np.inf)
+    spread = np.delete(values, foci, axis=0).std(axis=0)
+    return from_distractors(values, foci) / np.where(spread > 1e-6, spread, np.inf)

@@ -13,7 +13,7 @@ from ...core.notebook import Brief
 from ...core.tables import plain
 from .appearance import APPEARANCE, distractor_scores, from_distractors
 
-PLACES = ("earlier pictures", "flanker before", "flanker after")
+PLACES = ("earlier pictures", "flanker before", "flanker after", "before the second", "after the second")
 
 _NOTABLE_SD = 0.25
 _REACH = 5  # the template covers this many pictures on either side of a place
@@ -88,11 +88,11 @@ class Audit(Brief):
 
 
 def audit_of(
-    appearance: np.ndarray, orders: np.ndarray, foci: np.ndarray, keys: Sequence[Sequence[str]]
+    appearance: np.ndarray, orders: np.ndarray, foci: Sequence[Sequence[int]], keys: Sequence[Sequence[str]]
 ) -> Audit:
     """Audit new `orders`, [sequence, place]. `appearance` is [sequence, picture, property], in the old order.
 
-    `foci` are the indices of the targets or decoys, and `keys` identify the pictures.
+    `foci` are each sequence's `focus_indices`, and `keys` identify the pictures.
     """
     distinct = np.unique(np.ravel(keys), return_index=True)[1]
     spread = appearance.reshape(-1, len(APPEARANCE))[distinct].std(axis=0)
@@ -105,26 +105,29 @@ def audit_of(
         axis=1,
     )
     # Observers can learn where targets occur. If that is always one place, they are compared with all places.
-    places = np.unique(foci) if np.ptp(foci) else np.arange(appearance.shape[1])
+    firsts = [each[0] for each in foci]
+    places = np.unique(firsts) if np.ptp(firsts) else np.arange(appearance.shape[1])
     before, after = (_place_found(values, foci, places) for values in shown.values())
     return Audit(table.dropna().reset_index(), len(foci), before, after, 1 / len(places))
 
 
-def _near_target(appearance: np.ndarray, foci: np.ndarray) -> pd.DataFrame:
+def _near_target(appearance: np.ndarray, foci: Sequence[Sequence[int]]) -> pd.DataFrame:
     """Return the mean difference from the distractors, [place, property]; NaN for a place that no sequence has."""
     differences = np.array(
-        [from_distractors(values, focus) for values, focus in zip(appearance, foci, strict=True)]
+        [from_distractors(values, its_foci) for values, its_foci in zip(appearance, foci, strict=True)]
     )
-    lags = np.arange(appearance.shape[1]) - foci[:, None]
+    padded = np.array([(*each, np.nan)[:2] for each in foci])
+    lags, second_lags = np.arange(appearance.shape[1]) - padded.T[..., None]
     means = []
-    for is_there in (lags < -1, lags == -1, lags == 1):
+    for is_near in (lags < -1, lags == -1, lags == 1, second_lags == -1, second_lags == 1):
+        is_there = is_near & (lags != 0) & (second_lags != 0)
         counts = is_there.sum(axis=1, keepdims=True)
         sums = (differences * is_there[..., None]).sum(axis=1)
         means.append(pd.DataFrame(sums / np.where(counts, counts, np.nan)).mean().to_numpy())
     return pd.DataFrame(means, pd.Index(PLACES, name="place"), pd.Index(APPEARANCE, name="property"))
 
 
-def _place_found(appearance: np.ndarray, foci: np.ndarray, places: np.ndarray) -> float | None:
+def _place_found(appearance: np.ndarray, foci: Sequence[Sequence[int]], places: np.ndarray) -> float | None:
     """Return the share of sequences in which a template fits best at the target's place.
 
     The template is the mean luminance and contrast around the targets of all the other sequences. The target's
@@ -133,13 +136,14 @@ def _place_found(appearance: np.ndarray, foci: np.ndarray, places: np.ndarray) -
     if len(foci) < _LEAST_SEQUENCES:
         return None
     scores = np.array(
-        [distractor_scores(values, focus) for values, focus in zip(appearance, foci, strict=True)]
+        [distractor_scores(values, its_foci) for values, its_foci in zip(appearance, foci, strict=True)]
     )
     padded = np.pad(scores, ((0, 0), (_REACH, _REACH), (0, 0)))
     around = np.lib.stride_tricks.sliding_window_view(
         padded, 2 * _REACH + 1, axis=1
     )  # [sequence, place, property, lag]
-    at_target = around[np.arange(len(foci)), foci]
+    firsts = np.array([each[0] for each in foci])
+    at_target = around[np.arange(len(foci)), firsts]
     templates = at_target.sum(axis=0) - at_target
     fits = np.einsum("spkl,skl->sp", around[:, places], templates)
-    return float(np.mean(places[fits.argmax(axis=1)] == foci))
+    return float(np.mean(places[fits.argmax(axis=1)] == firsts))

@@ -45,8 +45,8 @@ class Candidates:
     """Searches one sequence's orders for a goal, and remembers each order that was tried."""
 
     def __init__(self, sequence: RsvpSequence, stream: Stream, match: Sequence[str], seed: int) -> None:
-        self.sequence, self.stream, self.focus = sequence, stream, sequence.focus_index
-        self._matcher = Matcher(stream.appearance, self.focus, match) if match else None
+        self.sequence, self.stream, self.foci = sequence, stream, sequence.focus_indices
+        self._matcher = Matcher(stream.appearance, self.foci, match) if match else None
         self._seed = seed
         self._ratings: dict[Order, Rating] = {}
 
@@ -60,12 +60,21 @@ class Candidates:
         """How near the search has come to the goal."""
         return min(rating.detour for rating in self._ratings.values())
 
-    def search(self, rate: Callable[[Order], Rating], *, until_reached: bool = False, **options: Any) -> None:
+    def search(
+        self,
+        rate: Callable[[Order], Rating],
+        *,
+        until_reached: bool = False,
+        first_only: bool = False,
+        **options: Any,
+    ) -> None:
         """Try orders. `options` are those of `search_order`.
 
         With `until_reached`, the first order that meets the goal ends the search. Matching goes on regardless,
-        since it needs orders to choose from.
+        since it needs orders to choose from. With `first_only`, a second target stays in place but is not worked on.
         """
+        foci = self.foci[:1] if first_only else self.foci
+        options["keep"] = [*self.foci, *options.get("keep", ())]
 
         def objective(order: Order) -> float:
             rating = self._ratings[order] = rate(order)
@@ -76,7 +85,7 @@ class Candidates:
             return rating.merit - rating.detour
 
         with suppress(_ReachedError):
-            search_order(objective, len(self.stream), self.focus, math.inf, seed=self._seed, **options)
+            search_order(objective, len(self.stream), foci, math.inf, seed=self._seed, **options)
 
     def shortlist(self) -> Arrays:
         """Return the `orders` to choose from, with the `merit` of each and whether it `reached` the goal.

@@ -33,6 +33,7 @@ def sequence_inputs(
     inputs = Inputs(
         Surroundings(*map(found.stacked, Surroundings._fields)),
         *map(found.stacked, ("properties", "families", "targets")),
+        timings=np.array([sequence.timing for sequence in sequences], float),
     )
     if recognition_model is None:
         return inputs
@@ -42,8 +43,10 @@ def sequence_inputs(
 
 def _stream_inputs(n_shuffles: int, sequence: RsvpSequence, stream: Stream) -> Arrays:
     """Compute one sequence's row of `Inputs`."""
-    focus, family = sequence.focus_index, family_key(stream.checksums, sequence.focus_index)
-    return Surveyor(stream, focus).with_shuffles(n_shuffles, seed=int(family, 16))._asdict() | {
+    focus, family = sequence.focus_index, family_key(stream.checksums, *sequence.focus_indices)
+    return Surveyor(stream, sequence.focus_indices).with_shuffles(
+        n_shuffles, seed=int(family, 16)
+    )._asdict() | {
         "properties": picture_properties(stream, focus),
         "families": np.array(family),
         "targets": np.array(stream.checksums[focus][:16]),
@@ -96,8 +99,13 @@ def predicted_hit_rates(
     sequences: Sequence[RsvpSequence],
     predictor: Predictor,
 ) -> pd.DataFrame:
-    """Return a row for each sequence, with `hit_rate` and the predictor's other columns; NaN without a target."""
-    rows = [index for index, sequence in enumerate(sequences) if sequence.target_position]
+    """Return a row for each sequence, with `hit_rate` and the predictor's other columns.
+
+    They are NaN without a target, and at a timing that the predictor was not trained on.
+    """
+    rows = [
+        index for index, one in enumerate(sequences) if one.target_position and predictor.knows(one.timing)
+    ]
     present, model = [sequences[index] for index in rows], predictor.model
     if not present:
         columns = {"hit_rate": np.zeros(0)}

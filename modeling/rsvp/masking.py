@@ -1,5 +1,7 @@
 """Surprise and masking in any ordering of an RSVP sequence's pictures."""
 
+import math
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, wraps
@@ -8,11 +10,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ...core.arguments import as_tuple
 from ...core.errors import InputError
 from ...core.labelled import LabelledArray, labelled
 from ...core.notebook import Brief, counted
 from ...core.positions import as_index
-from ...stimuli.pictures.reading import fixation_picture
+from ...stimuli.pictures.reading import blank_picture, fixation_picture
 from ...stimuli.rsvp.timing import FIXATION_BEFORE_MS, FIXATION_FRAMES_AFTER, PAPER_PICTURE_MS
 from ..features.frames import frame_blocks
 from ..frame_statistics import STATISTICS, map_statistics
@@ -61,15 +64,23 @@ def once_per_picture(compute: Callable[[PictureFeatures], Result]) -> Callable[[
 
 
 class Sides(NamedTuple):
-    """The combined surprise of the picture before the target, and of the one after it, each less the target's."""
+    """The combined surprise of the picture before the target, and of the one after it, each less the target's.
+
+    A side is NaN where another target stands in the flanker's place.
+    """
 
     forward: float
     backward: float
 
     @property
     def mean(self) -> float:
-        """The sequence's masking."""
-        return (self.forward + self.backward) / 2
+        """The target's masking: the mean of the sides that it has."""
+        return statistics.fmean(self.known)
+
+    @property
+    def known(self) -> list[float]:
+        """The sides that are not NaN."""
+        return [side for side in self if not math.isnan(side)]
 
 
 def picture_features(pixels: np.ndarray, settings: SurpriseSettings = PRESETS["rsvp"]) -> PictureFeatures:
@@ -82,7 +93,9 @@ def picture_features(pixels: np.ndarray, settings: SurpriseSettings = PRESETS["r
 def _adapted(fixation: PictureFeatures, settings: SurpriseSettings) -> Beliefs:
     """Return beliefs that have watched the fixation screen. Its last frame, -1, is shown anew with each order."""
     beliefs = Beliefs(settings, fixation.variance.shape)
-    beliefs.watch(fixation.inputs[None].copy(), np.zeros(FRAMES_BEFORE - 1, np.intp), 0)
+    beliefs.watch(
+        fixation.inputs[None].copy(), np.zeros(FRAMES_BEFORE - 1, np.intp), np.zeros(FRAMES_BEFORE - 1, bool)
+    )
     return beliefs
 
 
@@ -93,6 +106,9 @@ class Stream(Brief):
     lists the pictures' indices as shown. Frame 0 is the first picture and frame -1 the last of the fixation screen.
     Two more frames of that screen follow the last picture.
 
+    With a `blank`, that screen follows every picture. The model learns from it, but frames count only the pictures.
+    It takes one step for each picture and one for each blank, however long they last.
+
     `settings` must be those with which the pictures' features were computed.
     """
 
@@ -101,23 +117,30 @@ class Stream(Brief):
         pictures: Sequence[PictureFeatures],
         fixation: PictureFeatures,
         settings: SurpriseSettings = PRESETS["rsvp"],
+        *,
+        blank: PictureFeatures | None = None,
     ) -> None:
         if any(picture.variance.shape != fixation.variance.shape for picture in pictures):
             raise InputError("the pictures of a sequence must all have one size.")
         self.pictures = tuple(pictures)
         self._fixation = fixation
-        self._inputs = np.array([picture.inputs for picture in (*pictures, fixation)])
+        self._inputs = np.array([picture.inputs for picture in (*pictures, fixation, blank or fixation)])
+        self._has_blanks = blank is not None
         self._beliefs = _adapted(fixation, settings)
 
     @classmethod
     def from_pixels(
-        cls, pictures: Sequence[np.ndarray], settings: SurpriseSettings = PRESETS["rsvp"]
+        cls,
+        pictures: Sequence[np.ndarray],
+        settings: SurpriseSettings = PRESETS["rsvp"],
+        *,
+        blanks: bool = False,
     ) -> "Stream":
-        """Return the stream of uint8 RGB pictures of one size."""
+        """Return the stream of uint8 RGB pictures of one size, with or without a grey screen after each."""
         features = [picture_features(pixels, settings) for pixels in pictures]
-        return cls(
-            features, picture_features(fixation_picture(*pictures[0].shape[1::-1]), settings), settings
-        )
+        size_px = pictures[0].shape[1::-1]
+        blank = picture_features(blank_picture(*size_px), settings) if blanks else None
+        return cls(features, picture_features(fixation_picture(*size_px), settings), settings, blank=blank)
 
     def __len__(self) -> int:
         return len(self.pictures)
@@ -136,12 +159,15 @@ class Stream(Brief):
         values = np.array([picture.appearance for picture in self.pictures])
         return labelled(values, picture=range(len(self)), property=APPEARANCE)
 
-    def shuffles(self, index: int, count: int, *, seed: int) -> list[tuple[int, ...]]:
-        """Return random orders that keep one picture in place. They do not depend on the pictures' present order."""
-        others = sorted(set(range(len(self))) - {as_index(index, "index")}, key=self.checksums.__getitem__)
-        rng = np.random.default_rng(seed)
-        shuffled = (rng.permutation(others).tolist() for _ in range(count))
-        return [(*order[:index], index, *order[index:]) for order in shuffled]
+    def shuffles(self, index: int | Sequence[int], count: int, *, seed: int) -> list[tuple[int, ...]]:
+        """Return random orders that keep one picture in place, or several. They do not depend on the present order."""
+        kept = [as_index(each, "index") for each in as_tuple(index)]
+        places = [place for place in range(len(self)) if place not in kept]
+        others, rng = sorted(places, key=self.checksums.__getitem__), np.random.default_rng(seed)
+        orders = np.tile(range(len(self)), (count, 1))
+        for order in orders:
+            order[places] = rng.permutation(others)
+        return list(map(tuple, orders.tolist()))
 
     def masking(
         self, order: Sequence[int] | np.ndarray, index: int | None = None, *, position: int | None = None
@@ -160,18 +186,27 @@ class Stream(Brief):
             index = position - 1
         elif position is not None or index is None:
             raise InputError("Give the target's index (from 0) or its position (from 1), and not both.")
-        if not 0 <= as_index(index, "index") < len(order):
+        return self.sides_of_targets(order, [index])[0]
+
+    def sides_of_targets(self, order: Sequence[int] | np.ndarray, indices: Sequence[int]) -> list[Sides]:
+        """Return the `sides` of each of a sequence's `focus_indices`. At lag 1 only the outer flankers count."""
+        if not all(0 <= as_index(index, "index") < len(order) for index in indices):
             raise InputError(
                 f"The target is outside the sequence: indices run from 0 to {len(order) - 1}, "
                 f"and positions from 1 to {len(order)}."
             )
-        combined = self._beliefs.combined(self._leaves(order, index - 1, index + 1))
-        before, target, after = combined.sum(axis=(1, 2), dtype=float).tolist()
-        return Sides((before - target) / combined[0].size, (after - target) / combined[0].size)
+        frames = sorted({index + lag for index in indices for lag in (-1, 0, 1)})
+        combined = self._beliefs.combined(self._leaves(order, frames))
+        totals = dict(zip(frames, combined.sum(axis=(1, 2), dtype=float).tolist(), strict=True))
+
+        def side(index: int, flanker: int) -> float:
+            return math.nan if flanker in indices else (totals[flanker] - totals[index]) / combined[0].size
+
+        return [Sides(side(index, index - 1), side(index, index + 1)) for index in indices]
 
     def maps(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> FrameMaps:
         """Return each feature's maps, [frame, y, x], for frames `first` to `last`, inclusive."""
-        return FrameMaps(self._beliefs.named(self._leaves(order, first, last)), first_frame=first)
+        return FrameMaps(self._beliefs.named(self._leaves(order, _frames(first, last))), first_frame=first)
 
     def statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> LabelledArray:
         """Return the statistics of `maps`: [frame, feature, statistic]."""
@@ -182,7 +217,9 @@ class Stream(Brief):
         self, orders: Sequence[Sequence[int] | np.ndarray], first: int, last: int
     ) -> np.ndarray:
         """Return the `statistics` of several orders, [order, frame, feature, statistic], faster than one by one."""
-        maps = self._beliefs.named(np.concatenate([self._leaves(order, first, last) for order in orders]))
+        maps = self._beliefs.named(
+            np.concatenate([self._leaves(order, _frames(first, last)) for order in orders])
+        )
         stacked = np.array([maps[name] for name in FEATURES])
         by_frame = stacked.reshape(len(FEATURES), len(orders), -1, *stacked.shape[2:]).swapaxes(0, 2)
         return map_statistics(by_frame).swapaxes(0, 1)
@@ -190,16 +227,28 @@ class Stream(Brief):
     def contrast_statistics(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> LabelledArray:
         """Return the statistics of local variance, the paper's contrast baseline: [frame, statistic]."""
         pictures = (*self.pictures, self._fixation)
-        variances = [pictures[index].variance for index in self._shown(order, first, last)[first + 1 :]]
+        variances = [
+            pictures[index].variance for index in self._shown(order, _frames(first, last))[first + 1 :]
+        ]
         return labelled(
             map_statistics(np.stack(variances)), frame=range(first, last + 1), statistic=STATISTICS
         )
 
-    def _leaves(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
-        return self._beliefs.imagine(self._inputs, self._shown(order, first, last), last - first + 1)
+    def _leaves(self, order: Sequence[int] | np.ndarray, frames: Sequence[int]) -> np.ndarray:
+        """Return each leaf's surprise in some frames, which must be in order."""
+        shown = self._shown(order, frames)
+        is_scored = np.zeros(len(shown), bool)
+        is_scored[[frame + 1 for frame in frames]] = True
+        if self._has_blanks:
+            after_pictures = range(2, min(len(order) + 2, len(shown)))
+            shown, is_scored = (
+                np.insert(shown, after_pictures, len(self) + 1),
+                np.insert(is_scored, after_pictures, False),
+            )
+        return self._beliefs.imagine(self._inputs, shown, is_scored)
 
-    def _shown(self, order: Sequence[int] | np.ndarray, first: int, last: int) -> np.ndarray:
-        """Return which picture each frame from -1 to `last` shows; `len(self)` is the fixation screen.
+    def _shown(self, order: Sequence[int] | np.ndarray, frames: Sequence[int]) -> np.ndarray:
+        """Return which picture each frame shows, from -1 to the last of `frames`; `len(self)` is the fixation screen.
 
         The kernel checks no bounds, so they are checked here.
         """
@@ -207,6 +256,12 @@ class Stream(Brief):
         if not indices or min(indices) < 0 or max(indices) >= fixation:
             raise InputError(f"an order must hold indices from 0 to {fixation - 1}, not {indices}.")
         n_frames = len(indices) + FIXATION_FRAMES_AFTER
-        if not -1 <= as_index(first, "first") <= as_index(last, "last") < n_frames:
-            raise InputError(f"frames run from -1 to {n_frames - 1}; not {first} to {last}.")
-        return np.array([fixation, *indices, *[fixation] * FIXATION_FRAMES_AFTER][: last + 2], np.intp)
+        if frames[0] < -1 or frames[-1] >= n_frames:
+            raise InputError(f"frames run from -1 to {n_frames - 1}; not {frames[0]} to {frames[-1]}.")
+        return np.array([fixation, *indices, *[fixation] * FIXATION_FRAMES_AFTER][: frames[-1] + 2], np.intp)
+
+
+def _frames(first: int, last: int) -> range:
+    if as_index(first, "first") > as_index(last, "last"):
+        raise InputError(f"frames run from the first to the last; not {first} to {last}.")
+    return range(first, last + 1)

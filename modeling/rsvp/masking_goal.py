@@ -40,21 +40,21 @@ class MaskingGoal:
 
     def explore(self, candidates: Candidates) -> None:
         """Search one sequence's orders."""
-        stream, focus, is_level = candidates.stream, candidates.focus, math.isfinite(self.value)
+        stream, foci, is_level = candidates.stream, candidates.foci, math.isfinite(self.value)
 
         @cache
-        def sides_of(order: Order) -> Sides:
-            return stream.sides(order, focus)
+        def sides_of(order: Order) -> list[Sides]:
+            return stream.sides_of_targets(order, foci)
 
         # The size of masking depends on the pictures, and above all on their size.
-        shuffled = [sides_of(order).mean for order in stream.shuffles(focus, _SHUFFLES_FOR_UNIT, seed=0)]
+        shuffled = [sides_of(order)[0].mean for order in stream.shuffles(foci, _SHUFFLES_FOR_UNIT, seed=0)]
         unit = max(statistics.stdev(shuffled), MASKING_TOLERANCE)
         if self.side:
-            original = sides_of(tuple(range(len(stream))))
+            (original,) = sides_of(tuple(range(len(stream))))
             candidates.search(
-                lambda order: self._one_side(sides_of(order), original, unit),
+                lambda order: self._one_side(sides_of(order)[0], original, unit),
                 until_reached=is_level,
-                keep=[focus + 1 if self.side == "forward" else focus - 1],
+                keep=[foci[0] + 1 if self.side == "forward" else foci[0] - 1],
             )
         elif is_level:
             # Two values are harder to hit than one, and most searches end early.
@@ -82,19 +82,21 @@ class MaskingGoal:
         if not candidates.reached:
             search(0)
 
-    def _extreme(self, sides: Sides, unit: float) -> Rating:
-        """Hard needs the target below both flankers (the paper's M shape), and easy above both (its W shape)."""
+    def _extreme(self, targets: list[Sides], unit: float) -> Rating:
+        """Hard needs each target below its flankers (the paper's M shape), and easy above them (its W shape)."""
         factor = math.copysign(1 / unit, self.value)
-        weaker = min(factor * sides.forward, factor * sides.backward)
-        return Rating(weaker > 0, factor * sides.mean, max(-weaker, 0))
+        weakest = [min(factor * side for side in sides.known) for sides in targets]
+        shortfall = sum(max(-side, 0) for side in weakest)
+        return Rating(min(weakest) > 0, factor * statistics.fmean(sides.mean for sides in targets), shortfall)
 
-    def _level(self, sides: Sides, unit: float) -> Rating:
-        forward, backward = sides.forward - self.value, sides.backward - self.value
-        reached = (
-            abs(sides.mean - self.value) <= MASKING_TOLERANCE
-            and max(abs(forward), abs(backward)) <= SIDE_TOLERANCE
-        )
-        return Rating(reached, -math.hypot(forward, backward) / unit)
+    def _level(self, targets: list[Sides], unit: float) -> Rating:
+        """One target must have the value on both sides. Two each need it as their mean: order cannot set four."""
+        errors = [sides.mean - self.value for sides in targets]
+        reached = max(map(abs, errors)) <= MASKING_TOLERANCE
+        if len(targets) == 1:
+            errors = [side - self.value for side in targets[0]]
+            reached = reached and max(map(abs, errors)) <= SIDE_TOLERANCE
+        return Rating(reached, -math.hypot(*errors) / unit)
 
     def _one_side(self, sides: Sides, original: Sides, unit: float) -> Rating:
         if self.side == "forward":

@@ -18,15 +18,16 @@ _IMBALANCE_COSTS = np.geomspace(0.3, 30, 12)
 
 
 class Matcher:
-    """Measures the pictures around the target, in any order of one sequence. `match` is some of `APPEARANCE`."""
+    """Measures the pictures around each target, in any order of one sequence. `match` is some of `APPEARANCE`."""
 
-    def __init__(self, appearance: np.ndarray, focus: int, match: Sequence[str]) -> None:
+    def __init__(self, appearance: np.ndarray, foci: Sequence[int], match: Sequence[str]) -> None:
         columns = [APPEARANCE.index(name) for name in match]
-        self._scores, self._focus = distractor_scores(np.asarray(appearance)[:, columns], focus), focus
-        self._exists = np.array([0 <= focus + lag < len(appearance) for lag in _LAGS])
-        self._places = np.where(self._exists, focus + np.array(_LAGS), focus)  # the target's own score is 0
+        self._scores, self._focus = distractor_scores(np.asarray(appearance)[:, columns], foci), foci[0]
+        places = np.add.outer(foci, _LAGS)  # [target, lag]
+        self._exists = (places >= 0) & (places < len(appearance)) & ~np.isin(places, foci)
+        self._places = np.where(self._exists, places, foci[0])  # a target's own score is 0
         self._squares = (self._scores**2).sum(axis=1).tolist()
-        self._costs = list(zip(self._places.tolist(), _ODDNESS_COSTS, strict=True))
+        self._costs = list(zip(self._places.ravel().tolist(), _ODDNESS_COSTS * len(foci), strict=True))
 
     def oddness(self, order: Sequence[int]) -> float:
         """Return a small cost for unusual pictures near the target, so that the search tries ordinary ones too."""
@@ -38,12 +39,14 @@ class Matcher:
         They are the standard score at each of `_LAGS`, the mean score of all pictures before the first flanker,
         and how far each flanker's squared score is from the usual. The last keeps the flankers' variety.
         """
-        near = self._scores[orders[:, self._places]]
+        near = self._scores[orders[:, self._places]]  # [order, target, lag, property]
         n_earlier = max(self._focus - 1, 0)
-        earlier = self._scores[orders[:, :n_earlier]].sum(axis=1, keepdims=True) / max(n_earlier, 1)
-        usual = self._exists[:2, None] * self._scores.any(axis=0)
-        variety = (near[:, :2] ** 2 - usual) / 2
-        return np.concatenate([near, earlier, variety], axis=1).reshape(len(orders), -1).astype(np.float32)
+        earlier = self._scores[orders[:, :n_earlier]].sum(axis=1) / max(n_earlier, 1)
+        usual = self._exists[:, :2, None] * self._scores.any(axis=0)
+        variety = (near[:, :, :2] ** 2 - usual) / 2
+        return np.hstack([part.reshape(len(orders), -1) for part in (near, earlier, variety)]).astype(
+            np.float32
+        )
 
 
 def balanced_choice(merits: Sequence[np.ndarray], departures: Sequence[np.ndarray]) -> list[int]:

@@ -17,6 +17,7 @@ from ...core.notebook import marked
 from ...stimuli.rsvp.design import with_decoys
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...stimuli.rsvp.sets import HIT_RATE_COLUMNS, RsvpSet, table_of
+from ...stimuli.rsvp_sets import default_picture_ms
 from .appearance import APPEARANCE
 from .audit import Audit, audit_of
 from .candidates import Candidates, Goal
@@ -114,8 +115,19 @@ class GoalRequest:
 def reorder_set(original: RsvpSet, request: GoalRequest, seed: int) -> ReorderedSet:
     """Reorder every sequence of a set. Its extra columns are kept, except those from an earlier reordering."""
     sequences, match, task = with_decoys(original.sequences), request.matched, None
+    if request.side and any(sequence.lag for sequence in sequences):
+        raise InputError(
+            f"{original.label}: has second targets, and {argument('side')} works on one target only: at short lags, "
+            "two targets share their flankers. Leave it out."
+        )
     if request.hit_rate is not None and request.predictor is not None:
-        task = HitRateTask(sequences, request.hit_rate, request.predictor, trust=request.trust_predictor)
+        task = HitRateTask(
+            sequences,
+            request.hit_rate,
+            request.predictor,
+            trust=request.trust_predictor,
+            default_ms=default_picture_ms([original]),
+        )
         goal: Goal = task.goal
     elif request.objective:
         goal = OwnGoal(request.objective)
@@ -154,7 +166,7 @@ def reorder_sequences(
         np.array([shortlist[name][choice] for shortlist, choice in zip(found.results, choices, strict=True)])
         for name in ("orders", "reached")
     )
-    keys, foci = picture_keys(sequences), np.array([sequence.focus_index for sequence in sequences])
+    keys, foci = picture_keys(sequences), [sequence.focus_indices for sequence in sequences]
     reordered = tuple(map(partial(_in_order, condition), sequences, keys, orders.tolist()))
     outcomes = (
         masking_table(sequences).add_suffix("_before").join(masking_table(reordered).add_suffix("_after"))
@@ -172,12 +184,13 @@ def _shortlist(goal: Goal, match: Sequence[str], seed: int, sequence: RsvpSequen
 def _matched_choices(
     sequences: Sequence[RsvpSequence], shortlists: Sequence[Arrays], match: Sequence[str]
 ) -> list[int]:
-    """Choose from each shortlist. Sequences with a target are balanced by themselves, and so are those without."""
+    """Choose from each shortlist. Sequences with two targets, one and none are each balanced by themselves."""
     choices = {}
-    for has_target in {sequence.target is not None for sequence in sequences}:
-        rows = [row for row, sequence in enumerate(sequences) if (sequence.target is not None) == has_target]
+    kinds = [(one.target is None, one.second_target is None, len(one.focus_indices)) for one in sequences]
+    for kind in set(kinds):
+        rows = [row for row, its_kind in enumerate(kinds) if its_kind == kind]
         departures = [
-            Matcher(shortlists[row]["appearance"], sequences[row].focus_index, match).departures(
+            Matcher(shortlists[row]["appearance"], sequences[row].focus_indices, match).departures(
                 shortlists[row]["orders"]
             )
             for row in rows

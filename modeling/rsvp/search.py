@@ -33,7 +33,7 @@ class Ordering:
 def search_order(
     objective: Objective,
     length: int,
-    focus: int,
+    focus: int | Sequence[int],
     goal: float,
     *,
     tolerance: float = 0,
@@ -55,13 +55,14 @@ def search_order(
     length
         How many pictures there are.
     focus
-        The index, from 0, of the picture that stays in place: a sequence's `focus_index`.
+        The index, from 0, of the picture that stays in place: a sequence's `focus_index`. For two targets, give its
+        `focus_indices`.
     goal
         The value wanted; `math.inf` maximises and `-math.inf` minimises.
     tolerance
         The search stops at the first order that comes this close to the goal.
     frames_after
-        How many pictures after the focus the objective depends on.
+        How many pictures after the last focus the objective depends on.
     keep
         The indices of any other pictures that must stay in place.
     evaluations
@@ -83,19 +84,26 @@ def search_order(
     >>> found.after > found.before
     True
     """
-    if not 0 <= as_index(focus, "focus") < length:
+    foci = as_tuple(focus)
+    if not foci or not all(0 <= as_index(each, "focus") < length for each in foci):
         raise InputError(f"focus is an index from 0 to {length - 1}, not {focus}.")
     # Later pictures cannot affect the objective, so orders that differ only there count as one.
-    seen_length = min(length, focus + frames_after + 1)
-    movable = sorted(set(range(length)) - {focus, *as_tuple(keep)})
-    places = sorted(set(movable) & set(range(seen_length)), key=lambda place: (abs(place - focus), place))
+    seen_length = min(length, max(foci) + frames_after + 1)
+    movable = sorted(set(range(length)) - {*foci, *as_tuple(keep)})
+    places = [place for place in movable if place < seen_length]
+    places.sort(key=lambda place: min(abs(place - each) for each in foci))
     trials = _TriedOrders(objective, goal, tolerance, seen_length, evaluations)
     rng = np.random.default_rng(seed)
     original = tuple(range(length))
     with suppress(_FinishedError):
         trials.cost(original)
-        if {focus - 2, focus - 1, focus + 1} <= set(places):
-            _try_flankers(trials, focus, movable, int(_SHARE_FOR_FLANKERS * evaluations))
+        free = movable
+        for done, each in enumerate(foci, start=1):
+            if {each - 2, each - 1, each + 1} <= set(places) & set(free):
+                _try_flankers(trials, each, free, int(_SHARE_FOR_FLANKERS * evaluations * done / len(foci)))
+                free = [
+                    place for place in free if place > each + 1
+                ]  # what suits one target is left alone for the next
         order = trials.best
         # A short sequence runs out of new orders before the evaluations are used up, so the rounds are limited too.
         for _ in range(evaluations if places else 0):

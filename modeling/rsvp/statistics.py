@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...core.cache import Arrays
 from ...stimuli.rsvp.sequences import RsvpSequence
-from ...stimuli.rsvp.sets import MASKING_COLUMNS
+from ...stimuli.rsvp.sets import MASKING_COLUMNS, SECOND_MASKING_COLUMNS
 from ...stimuli.rsvp.timing import FIXATION_FRAMES_AFTER
 from ..frame_statistics import map_statistics
 from .masking import FEATURES, Stream
@@ -35,19 +35,19 @@ def _statistics(_: RsvpSequence, stream: Stream) -> Arrays:
     }
 
 
-def sequence_masking(sequences: Sequence[RsvpSequence]) -> np.ndarray:
-    """Return each sequence's masking, NaN where it has neither target nor decoy."""
-    return masking_table(sequences)["masking"].to_numpy()
-
-
 def masking_table(sequences: Sequence[RsvpSequence]) -> pd.DataFrame:
-    """Return `MASKING_COLUMNS` for each sequence, NaN where it has neither target nor decoy."""
+    """Return `MASKING_COLUMNS` for each sequence, and the second target's if there are any.
+
+    They are NaN where a sequence has neither that target nor its decoy.
+    """
     scored = map_streams(_masking, sequences, "Scoring", "masking")
-    return pd.DataFrame(scored.stacked("masking"), columns=list(MASKING_COLUMNS))
+    table = pd.DataFrame(scored.stacked("masking"), columns=[*MASKING_COLUMNS, *SECOND_MASKING_COLUMNS])
+    return table if any(each.second_focus_position for each in sequences) else table[list(MASKING_COLUMNS)]
 
 
 def _masking(sequence: RsvpSequence, stream: Stream) -> Arrays:
-    if sequence.focus_position is None:
-        return {"masking": np.full(len(MASKING_COLUMNS), np.nan)}
-    sides = stream.sides(range(len(stream)), sequence.focus_index)
-    return {"masking": np.array([sides.mean, *sides])}
+    masking = np.full((2, len(MASKING_COLUMNS)), np.nan)
+    if sequence.focus_position:
+        for row, sides in enumerate(stream.sides_of_targets(range(len(stream)), sequence.focus_indices)):
+            masking[row] = sides.mean, *sides
+    return {"masking": masking.ravel()}

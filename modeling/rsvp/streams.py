@@ -19,6 +19,7 @@ from ...stimuli.pictures.reading import (
     CELL_PX,
     MAX_WIDTH_PX,
     Size,
+    blank_picture,
     fitted,
     fixation_picture,
     limited_size,
@@ -92,7 +93,9 @@ def _stream(sequence: RsvpSequence, checksums: Sequence[str], settings: Surprise
                 f"{path}: is {other[0]}x{other[1]} px, but sequence {sequence.name!r} starts with "
                 f"{size[0]}x{size[1]}. Give its pictures one size, as `rsvp make` does."
             )
-    return Stream([features for _, features in loaded], _fixation(size, settings), settings)
+    fixation = _screen(fixation_picture, size, settings)
+    blank = _screen(blank_picture, size, settings) if sequence.blank_ms else None
+    return Stream([features for _, features in loaded], fixation, settings, blank=blank)
 
 
 def map_streams(
@@ -106,8 +109,8 @@ def map_streams(
     """Run `work(sequence, stream)` on each sequence. Each result is cached, so an interrupted run can resume.
 
     `key` must identify everything that the result depends on, apart from the model's settings, the pictures,
-    and the position of the target or decoy. If nothing can, it is None, and nothing is cached. `label` names the
-    progress bar. `work` must take the pictures from the stream, which is sure to match their checksums.
+    their timing, and the positions of targets and decoys. If nothing can, it is None, and nothing is cached. `label`
+    names the progress bar. `work` must take the pictures from the stream, which matches their checksums.
     """
     snapshot = Snapshot({path for sequence in sequences for path in sequence.pictures})
     jobs = list(zip(sequences, picture_keys(sequences), strict=True))
@@ -117,10 +120,7 @@ def map_streams(
         snapshot.check()
         return SequenceResults(uncached, 0)
     common = cache.cache_key(key, settings)
-    keys = [
-        cache.cache_key(common, checksums, sequence.target_position, sequence.decoy_position)
-        for sequence, checksums in jobs
-    ]
+    keys = [cache.cache_key(common, checksums, *_design_of(sequence)) for sequence, checksums in jobs]
     results = {key: arrays for key in set(keys) if (arrays := cache.load(key)) is not None}
     n_resumed = sum(key in results for key in keys)
     missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in results}
@@ -130,6 +130,15 @@ def map_streams(
         results[result_key] = arrays
     snapshot.check()
     return SequenceResults([results[key] for key in keys], n_resumed)
+
+
+def _design_of(sequence: RsvpSequence) -> tuple[object, ...]:
+    return (
+        sequence.target_position,
+        sequence.decoy_position,
+        sequence.second_focus_position,
+        *map(float, sequence.timing),
+    )
 
 
 def _work_on(
@@ -142,8 +151,10 @@ def _work_on(
 
 
 @lru_cache(maxsize=8)
-def _fixation(size: Size, settings: SurpriseSettings) -> PictureFeatures:
-    return picture_features(fitted(fixation_picture(*size), limited_size(size, MAX_WIDTH_PX)), settings)
+def _screen(
+    draw: Callable[[int, int], np.ndarray], size: Size, settings: SurpriseSettings
+) -> PictureFeatures:
+    return picture_features(fitted(draw(*size), limited_size(size, MAX_WIDTH_PX)), settings)
 
 
 @cachetools.cached(

@@ -122,6 +122,11 @@ def write_picture(path: PathLike, pixels: np.ndarray) -> None:
         Image.fromarray(pixels).save(partial, "PNG", compress_level=1)
 
 
+def blank_picture(width_px: int, height_px: int) -> np.ndarray:
+    """Return the grey screen that the observer and the model see during a blank."""
+    return np.full((height_px, width_px, 3), BACKGROUND, np.uint8)
+
+
 def fixation_picture(width_px: int, height_px: int) -> np.ndarray:
     """Return what the observer and the model see before and after a stream: a black cross on grey.
 
@@ -141,7 +146,7 @@ def fixation_picture(width_px: int, height_px: int) -> np.ndarray:
     >>> stimuli.fixation_picture(384, 256).shape
     (256, 384, 3)
     """
-    pixels = np.full((height_px, width_px, 3), BACKGROUND, np.uint8)
+    pixels = blank_picture(width_px, height_px)
     y, x, reach = height_px // 2, width_px // 2, _CROSS_HALF_LENGTH_PX
     pixels[y - 1 : y + 1, x - reach : x + reach] = pixels[y - reach : y + reach, x - 1 : x + 1] = 0
     return pixels

@@ -1,85 +1,39 @@
 """From a folder of targets and a folder of distractors to a set and its practice set."""
 
-from collections import Counter, defaultdict
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from ...core.arguments import argument
-from ...core.errors import InputError
-from ...core.files import PathLike, name_of
+from ...core.files import PathLike
 from ...core.partials import staging_folder
 from ..folders import Listing
-from ..pictures.reading import Size, list_pictures, picture_sizes
-from ..rsvp_sets import LIMIT_SEQUENCES
-from .design import Deck, Difficulty, design_sequences, split_decoys
+from ..pictures.reading import list_pictures, picture_sizes
+from .categories import photo_categories, taking_turns
+from .design import Deck, Targets, design_sequences, split_decoys
+from .design_notes import design_notes, reuse_notes
 from .made_set import MadeSet
 from .picture_pool import PicturePool, default_size, leave_out_copies, safe_name
 from .sequences import RsvpSequence
+from .set_request import SECOND_TARGETS, SetRequest
 from .sets import RsvpSet, table_of
 from .target_choice import PictureScorer, TargetChoice
-from .timing import SEQUENCE_LENGTH
 
 PRACTICE_TARGETS = 5
-SIDE_RANGE_PX = (32, 4096)
-_HEAVY_REUSE = 100  # showings of one distractor
-
-
-@dataclass(frozen=True)
-class SetRequest:
-    """What `make_rsvp_set` was asked for. `name` starts the name of each sequence."""
-
-    targets: PathLike
-    distractors: PathLike
-    n_sequences: int
-    name: str
-    size_px: Size | None
-    seed: int
-    difficulty: Difficulty | None
-    check_distractors: bool
-
-    def __post_init__(self) -> None:
-        _check_request(self.n_sequences, self.size_px, self.difficulty)
-        if Path(self.targets).resolve() == Path(self.distractors).resolve():
-            raise InputError(
-                f"{self.targets}: given as both {argument('targets')} and {argument('distractors')}. Give two folders."
-            )
-
-    @property
-    def n_present(self) -> int:
-        """How many sequences get a target."""
-        return self.n_sequences // 2
-
-    @property
-    def n_absent(self) -> int:
-        """How many get none."""
-        return self.n_sequences - self.n_present
-
-    def settings(self, size_px: Size) -> dict[str, Any]:
-        """Return what the set's record says of the request."""
-        folders = {"targets": name_of(self.targets), "distractors": name_of(self.distractors)}
-        return folders | {
-            "n": self.n_sequences,
-            "size_px": size_px,
-            "seed": self.seed,
-            "difficulty": self.difficulty,
-        }
 
 
 @contextmanager
 def new_set(request: SetRequest, picture_folder: Path, score: PictureScorer) -> Iterator[MadeSet]:
     """Yield a new set. Its pictures appear in `picture_folder` only if the block succeeds."""
-    listings = {
-        "targets": _photos(request.targets, picture_folder),
-        "distractors": _photos(request.distractors, picture_folder),
-    }
+    listings = {role: _photos(folder, picture_folder) for role, folder in request.folders.items()}
     sizes = [size for listing in listings.values() for size in picture_sizes(listing).values()]
     leave_out_copies(listings.values())
-    _check_enough(listings, "targets", len(listings["targets"].in_use()), request.n_present)
+    for role in request.n_needed(request.n_sequences):
+        _check_enough_targets(request, listings, role, len(listings[role].in_use()))
     picture_folder.parent.mkdir(parents=True, exist_ok=True)
     with staging_folder(picture_folder.parent) as staging:
         pool = PicturePool(staging, picture_folder, request.size_px or default_size(sizes))
@@ -89,18 +43,27 @@ def new_set(request: SetRequest, picture_folder: Path, score: PictureScorer) -> 
 
 
 def _design_set(request: SetRequest, listings: Mapping[str, Listing], choice: TargetChoice) -> MadeSet:
-    rng, n_present, n_absent = np.random.default_rng(request.seed), request.n_present, request.n_absent
-    animals, others = _prepare_pictures(request, listings, choice, rng)
-    decoys, fillers = split_decoys(others, n_absent)
-    deck, prefix, spare = Deck(fillers, rng), safe_name(request.name) or "set", animals[n_present:]
-    sequences = design_sequences(prefix, animals[:n_present], decoys, n_absent, deck, rng)
-    practice = design_sequences(f"{prefix}_practice", spare, [], len(spare), deck, rng)
+    rng, design = np.random.default_rng(request.seed), request.design
+    photos = {role: _shuffled(listing.in_use(), rng) for role, listing in listings.items()}
+    targets, spare = _prepare_targets(request, listings, photos, choice, rng)
+    n_absent = request.n_sequences - len(targets.first)
+    n_decoys = n_absent + (request.n_sequences - len(targets.second) if design.lags else 0)
+    decoys, fillers = split_decoys(
+        _prepare_distractors(request, listings, photos, choice), n_decoys, design.length
+    )
+    deck, prefix = Deck(fillers, rng), safe_name(request.name) or "set"
+    sequences = design_sequences(prefix, design, targets, decoys, n_absent, deck, rng)
+    n_spare_absent = min(
+        len(spare.first), math.ceil(len(spare.first) * (1 - design.present) / design.present)
+    )
+    practice = design_sequences(f"{prefix}_practice", design, spare, [], n_spare_absent, deck, rng)
     used = _pictures_in([*sequences, *practice])
     if request.check_distractors:
-        choice.check_distractors(used - set(animals))
+        choice.check_distractors(used & {*decoys, *fillers})
 
     notes = [
-        *_reuse_notes(sequences, set(fillers), n_absent - len(decoys)),
+        *design_notes(design, targets),
+        *reuse_notes(sequences, set(fillers), n_decoys - len(decoys)),
         *(note for role, listing in listings.items() for note in listing.notes(f" among the {role}")),
         *choice.notes,
     ]
@@ -109,7 +72,9 @@ def _design_set(request: SetRequest, listings: Mapping[str, Listing], choice: Ta
         practice_set = RsvpSet(sequences=tuple(practice), table=table_of(practice), settings=settings)
     else:
         practice_set = None
-        notes.append(f"No practice set: it needs targets beyond the set's {n_present}.")
+        notes.append(
+            f"No practice set: it needs targets beyond the set's {len(targets.first) + len(targets.second)}."
+        )
     photos = {picture.name: choice.pool.sources[picture] for picture in sorted(used)}
     return MadeSet(
         sequences=tuple(sequences),
@@ -122,42 +87,71 @@ def _design_set(request: SetRequest, listings: Mapping[str, Listing], choice: Ta
     )
 
 
-def _prepare_pictures(
-    request: SetRequest, listings: Mapping[str, Listing], choice: TargetChoice, rng: np.random.Generator
-) -> tuple[list[Path], list[Path]]:
-    """Prepare the targets, with a few more for practice, and the distractors. Both come in random order."""
-    targets, distractors = (
-        [photos[index] for index in rng.permutation(len(photos))]
-        for photos in map(Listing.in_use, listings.values())
-    )
-    n_wanted = request.n_present + PRACTICE_TARGETS
-    chooses_among_all = request.difficulty not in (None, "balanced")
-    animals = choice.pool.take(
-        listings["targets"], targets, len(targets) if chooses_among_all else n_wanted, "Targets"
-    )
-    _check_enough(listings, "targets", len(animals), request.n_present)
+def _shuffled(paths: Sequence[Path], rng: np.random.Generator) -> list[Path]:
+    return [paths[index] for index in rng.permutation(len(paths))]
+
+
+def _prepare_targets(
+    request: SetRequest,
+    listings: Mapping[str, Listing],
+    photos: Mapping[str, list[Path]],
+    choice: TargetChoice,
+    rng: np.random.Generator,
+) -> tuple[Targets, Targets]:
+    """Prepare the set's targets, and a few more for practice."""
+    design, needed = request.design, request.n_needed(request.n_sequences)
+    n_first, n_second = design.n_targets(request.n_sequences)
+    prepared: dict[str, list[Path]] = {}
+    categories: dict[Path, str] = {}
+    for role, count in needed.items():
+        subfolders = photo_categories(listings[role])
+        chooses_among_all = role == "targets" and request.difficulty not in (None, "balanced")
+        n_spare = PRACTICE_TARGETS * (2 if design.lags and len(needed) == 1 else 1)
+        n_wanted = len(photos[role]) if chooses_among_all else count + n_spare
+        taken = choice.pool.take(
+            listings[role], taking_turns(photos[role], subfolders), n_wanted, role.capitalize()
+        )
+        _check_enough_targets(request, listings, role, len(taken))
+        categories |= {
+            one: subfolders[choice.pool.photos[one]] for one in taken if choice.pool.photos[one] in subfolders
+        }
+        prepared[role] = taken
+    firsts = prepared["targets"]
     if request.difficulty:
-        animals = choice.choose(animals, request.n_present, request.difficulty)[:n_wanted]
-    n_places = (request.n_sequences + 2 * PRACTICE_TARGETS) * SEQUENCE_LENGTH
-    others = choice.pool.take(listings["distractors"], distractors, n_places, "Distractors")
-    _check_enough(listings, "distractors", len(others), SEQUENCE_LENGTH)
-    return animals, others
+        firsts = choice.choose(firsts, n_first, request.difficulty)
+    chosen, spare = firsts[:n_first], firsts[n_first:]
+    seconds = prepared.get(SECOND_TARGETS, spare)
+    chosen_seconds, spare_seconds = seconds[:n_second], seconds[n_second:]
+    if design.lags and SECOND_TARGETS not in prepared:
+        spare, spare_seconds = spare_seconds[::2], spare_seconds[1::2]
+    spare = spare[:PRACTICE_TARGETS]
+    spare_seconds = spare_seconds[: math.ceil(len(spare) * design.second_present)]
+    if categories:  # they have taken turns so far, and would stay in step with the lags and positions
+        chosen, chosen_seconds = (
+            chosen if request.difficulty else _shuffled(chosen, rng),
+            _shuffled(chosen_seconds, rng),
+        )
+    return Targets(chosen, chosen_seconds, categories), Targets(spare, spare_seconds, categories)
+
+
+def _prepare_distractors(
+    request: SetRequest,
+    listings: Mapping[str, Listing],
+    photos: Mapping[str, list[Path]],
+    choice: TargetChoice,
+) -> list[Path]:
+    listing, length = listings["distractors"], request.design.length
+    n_places = (request.n_sequences + 2 * PRACTICE_TARGETS) * length
+    distractors = choice.pool.take(listing, photos["distractors"], n_places, "Distractors")
+    if len(distractors) < length:
+        raise listing.refusal(
+            f"{len(distractors)} usable distractors, but {length} are needed.", "Add photos."
+        )
+    return distractors
 
 
 def _pictures_in(sequences: Sequence[RsvpSequence]) -> set[Path]:
     return {picture for sequence in sequences for picture in sequence.pictures}
-
-
-def _check_request(n_sequences: int, size_px: Size | None, difficulty: Difficulty | None) -> None:
-    if difficulty not in (None, *get_args(Difficulty)):
-        raise InputError(f"difficulty must be one of {', '.join(get_args(Difficulty))}; not {difficulty!r}.")
-    if not 2 <= n_sequences <= LIMIT_SEQUENCES:
-        raise InputError(f"the number of sequences must be from 2 to {LIMIT_SEQUENCES:,}, not {n_sequences}.")
-    least, greatest = SIDE_RANGE_PX
-    if size_px and not least <= min(size_px) <= max(size_px) <= greatest:
-        raise InputError(
-            f"each side must be {least} to {greatest} px; the size is {size_px[0]}x{size_px[1]}."
-        )
 
 
 def _photos(folder: PathLike, picture_folder: Path) -> Listing:
@@ -170,36 +164,20 @@ def _photos(folder: PathLike, picture_folder: Path) -> Listing:
     return listing
 
 
-def _check_enough(listings: Mapping[str, Listing], role: str, found: int, needed: int) -> None:
+def _check_enough_targets(
+    request: SetRequest, listings: Mapping[str, Listing], role: str, found: int
+) -> None:
+    needed = request.n_needed(request.n_sequences)[role]
     if found < needed:
-        cure = "Add photos."
-        if role == "targets" and found:
-            cure = f"Add photos, or ask for at most {2 * found} sequences."
+        most = found * request.n_sequences // needed
+        while request.n_needed(most)[role] > found:
+            most -= 1
+        cure = f"Add photos, or ask for at most {most} sequences." if most > 1 else "Add photos."
         raise listings[role].refusal(f"{found} usable {role}, but {needed} are needed.", cure)
 
 
-def _reuse_notes(sequences: Sequence[RsvpSequence], fillers: set[Path], n_shared_decoys: int) -> list[str]:
-    uses = Counter(picture for sequence in sequences for picture in sequence.pictures if picture in fillers)
-    least, most = min(uses.values()), max(uses.values())
-    if most == 1:
-        times = "once"
-    elif least == most:
-        times = f"{most} times"
-    else:
-        times = f"{least} or {most} times"
-    notes = [f"Reuse: {len(uses)} distractors are shown {times} each; every target is shown once."]
-    if most > _HEAVY_REUSE:
-        notes.append("People may learn distractors that come this often. More distractor photos would help.")
-    if n_shared_decoys:
-        notes.append(
-            f"Too few distractors to give {n_shared_decoys} of the sequences without a target a decoy that is "
-            "shown only once, so a new picture hints at a target. More distractor photos would help."
-        )
-    return notes
-
-
 def _unused_files(listings: Mapping[str, Listing]) -> dict[str, list[dict[str, Any]]]:
-    """Join the two folders' facts for the record, and say which `folder` each file lies in."""
+    """Join the folders' facts for the record, and say which `folder` each file lies in."""
     joined = defaultdict(list)
     for role, listing in listings.items():
         for name, entries in listing.facts().items():

@@ -11,9 +11,10 @@ from .sequences import RsvpSequence
 from .sets import RsvpSet
 
 
-def family_key(keys: Sequence[str], focus: int) -> str:
-    """Return a key that all orderings of these pictures share, if they keep the picture at `focus` in place."""
-    return hashlib.sha256(repr((sorted(keys), keys[focus], focus)).encode()).hexdigest()[:16]
+def family_key(keys: Sequence[str], *foci: int) -> str:
+    """Return a key that all orderings of these pictures share, if they keep the pictures at `foci` in place."""
+    kept = (part for focus in foci for part in (keys[focus], focus))
+    return hashlib.sha256(repr((sorted(keys), *kept)).encode()).hexdigest()[:16]
 
 
 def families(sets: Sequence[RsvpSet], checksums: Mapping[Path, str]) -> list[list[RsvpSequence]]:

@@ -61,7 +61,8 @@ class PicturePool:
     def __init__(self, staging: Path, destination: Path, size: Size) -> None:
         self._staging, self._destination, self.size_px = staging, destination, size
         self._by_pixels: dict[str, Photo] = {}
-        self.sources: dict[Path, str] = {}  # from a prepared picture to its photo
+        self.sources: dict[Path, str] = {}  # from a prepared picture to its photo's name
+        self.photos: dict[Path, Path] = {}  # and to that photo's file
 
     def take(self, listing: Listing, photos: Sequence[Path], count: int, label: str) -> list[Path]:
         """Prepare the first `count` usable photos, or all there are; return where their pictures will lie."""
@@ -79,6 +80,7 @@ class PicturePool:
                 else:
                     self._by_pixels[digest] = listing, photo
                     taken.append(self._destination / name)
+                    self.photos[taken[-1]] = photo
                     self.sources[taken[-1]] = f"{name_of(listing.folder)}/{listing.name(photo)}"
         return taken
 

@@ -15,6 +15,15 @@ from ...core.tables import check_table_name, table_text
 from .sequences import RsvpSequence
 
 SET_KIND = "RSVP set"
+# The columns that a set has only if its design needs them, with their types.
+DESIGN_COLUMNS = {
+    "second_target_position": "Int64",
+    "second_decoy_position": "Int64",
+    "picture_ms": "Float64",
+    "blank_ms": "Float64",
+    "target_category": "str",
+    "second_target_category": "str",
+}
 
 
 def practice_path(set_path: PathLike) -> Path:
@@ -50,13 +59,24 @@ def sequence_table(
             "source_sequence": [sequence.source for sequence in sequences],
             "condition": [sequence.condition for sequence in sequences],
         }
-    )
+    ).join(design_table(sequences))
     if spell is None:
         return pd.concat([described, extra], axis=1)
     pictures = pd.DataFrame([list(map(spell, sequence.pictures)) for sequence in sequences])
     return pd.concat(
         [described, extra, pictures.rename(columns=lambda index: f"image_{index + 1:02}")], axis=1
     )
+
+
+def design_table(sequences: Sequence[RsvpSequence]) -> pd.DataFrame:
+    """Return those of the `DESIGN_COLUMNS` that some of these sequences use."""
+    table = pd.DataFrame(index=range(len(sequences)))
+    for name, kind in DESIGN_COLUMNS.items():
+        values = [getattr(sequence, name) for sequence in sequences]
+        if any(values):
+            column = pd.Series(values, dtype=kind)
+            table[name] = column.convert_dtypes() if kind == "Float64" else column  # 50, not 50.0
+    return table
 
 
 def check_set_output(path: PathLike, table: pd.DataFrame | None = None, *, overwrite: bool) -> None:

@@ -16,20 +16,41 @@ from ...core.labels import listed
 from ...core.notebook import Brief, counted
 from ...core.tables import Table, read_table, write_table
 from .sequences import RsvpSequence
-from .set_files import SET_KIND, check_set_output, sequence_table, set_table
+from .set_files import DESIGN_COLUMNS, SET_KIND, check_set_output, sequence_table, set_table
 from .set_pictures import copy_pictures, is_in_cache, picture_folder_of, planned_copies, with_copies
 
 PICTURE_COLUMN = re.compile(r"image_?([0-9]{1,9})")
 MASKING_COLUMNS = ("masking", "forward_masking", "backward_masking")
-HIT_RATE_COLUMNS = ("hit_rate", "hit_rate_low", "hit_rate_high", "hit_rate_before", "predictor_simulated")
+SECOND_MASKING_COLUMNS = tuple(f"second_{name}" for name in MASKING_COLUMNS)
+PROMISED_TIMING = "hit_rate_picture_ms"  # the duration of a picture for which the hit rate was promised
+HIT_RATE_COLUMNS = (
+    "hit_rate",
+    "hit_rate_low",
+    "hit_rate_high",
+    "hit_rate_before",
+    PROMISED_TIMING,
+    "predictor_simulated",
+)
 
-_SEQUENCE_COLUMNS = ("sequence", "target_position", "decoy_position", "source_sequence", "condition")
+_SEQUENCE_COLUMNS = (
+    "sequence",
+    "target_position",
+    "decoy_position",
+    "source_sequence",
+    "condition",
+    *DESIGN_COLUMNS,
+)
 # What a reordering adds to a set.
 _FLAG_COLUMNS = ("out_of_reach", "predictor_simulated")
 _NUMBER_COLUMNS = (
-    *(f"{name}_{when}" for name in MASKING_COLUMNS for when in ("before", "after")),
+    *(
+        f"{name}_{when}"
+        for name in (*MASKING_COLUMNS, *SECOND_MASKING_COLUMNS)
+        for when in ("before", "after")
+    ),
     *HIT_RATE_COLUMNS,
 )
+REORDERING_COLUMNS = (*_FLAG_COLUMNS, *_NUMBER_COLUMNS)
 _UNWRITTEN = Path("a set in memory")  # what messages and records call a set that has no file
 
 
@@ -151,7 +172,7 @@ class RsvpSet(Brief):
     def typed_columns(self) -> pd.DataFrame:
         """Return `extra_columns`, with numbers and booleans in those that a reordering added."""
         extra = self.extra_columns
-        for name in extra.columns.intersection([*_FLAG_COLUMNS, *_NUMBER_COLUMNS]):
+        for name in extra.columns.intersection(list(REORDERING_COLUMNS)):
             with suppress(InputError):  # a lab's own column of that name may hold something else
                 read = self.table.booleans if name in _FLAG_COLUMNS else self.table.numbers
                 extra[name] = read(name).array

@@ -14,7 +14,14 @@ from ..bids import marks, stimulus_presentation, tsv_text
 from ..record_formats import Entry
 from ..screen import Screen
 from ..sessions import Session
-from .records import TRIAL_COLUMNS, own_column_names, trial_table
+from .records import own_column_names, trial_table
+from .trial_columns import DESIGN_TRIAL_COLUMNS, TRIAL_COLUMNS, design_columns, question_kinds
+
+_TASKS = {
+    "yes_no": "Say whether a rapid stream of photographs held a target.",
+    "confidence": "Rate how sure you are that a rapid stream of photographs held a target.",
+    "category": "Name the category of the target in a rapid stream of photographs.",
+}
 
 
 class WrittenTrials(NamedTuple):
@@ -25,12 +32,14 @@ class WrittenTrials(NamedTuple):
 
 
 def write_rsvp_files(session: Session) -> WrittenTrials:
-    """Bring the session's BIDS files and its table of pictures up to date."""
+    """Bring the session's BIDS files and its tables of pictures and triggers up to date."""
     shown = session.shown()
     if not session.bids_path("events.json").exists():
         write_json(session.bids_path("events.json"), _sidecar(session))
     if not session.name.simulated:
         _extend(session.folder / "pictures.tsv", tsv_text(_pictures(session, shown)))
+    if len(triggers := _triggers(shown)):
+        _extend(session.folder / "triggers.tsv", tsv_text(triggers))
     trials = trial_table(session, shown)
     return WrittenTrials(trials, _extend(session.bids_path("events.tsv"), events_text(session, trials)))
 
@@ -69,7 +78,7 @@ def events_text(session: Session, trials: pd.DataFrame, *, header: bool = True) 
         "duration": trials["duration_ms"] / 1000,
         "response_time": trials["response_ms"] / 1000,
     }
-    columns = [*TRIAL_COLUMNS, *own_column_names(session).values()]
+    columns = [*TRIAL_COLUMNS, *design_columns(session.plan), *own_column_names(session).values()]
     return tsv_text(pd.concat([pd.DataFrame(seconds).round(6), trials[columns]], axis=1), header=header)
 
 
@@ -77,12 +86,19 @@ def _sidecar(session: Session) -> dict[str, Any]:
     name, settings = session.name, session.plan["settings"]
     sidecar: dict[str, Any] = {
         "TaskName": name.task_label,
-        "TaskDescription": "Say whether a rapid stream of photographs held a target.",
-        "Instructions": settings["rsvp"]["text"]["instructions"],
+        "TaskDescription": " Then, about a second target: ".join(
+            _TASKS[kind] for kind in question_kinds(session.plan)
+        ),
+        "Instructions": "\n\n".join(
+            each["instructions"] for each in session.plan.get("questions", [settings["rsvp"]["text"]])
+        ),
         "onset": {"Description": "The first picture's flip, by the software's clock.", "Units": "s"},
         "response_time": {"Description": "From the first picture's flip to the key press.", "Units": "s"},
     }
     sidecar |= {column: {"Description": text} for column, (_, text) in TRIAL_COLUMNS.items()}
+    sidecar |= {
+        column: {"Description": DESIGN_TRIAL_COLUMNS[column][1]} for column in design_columns(session.plan)
+    }
     own = own_column_names(session).items()
     sidecar |= {column: {"Description": f"The set's column {heading}."} for heading, column in own}
     if not name.simulated:
@@ -101,13 +117,27 @@ def _pictures(session: Session, shown: list[Entry]) -> pd.DataFrame:
             readable(pictures[picture]["path"]),
             pictures[picture]["sha256"],
             round(trial["onset_s"] + trial["flips_ms"][index] / 1000, 6),
-            round(trial["flips_ms"][index + 1] - trial["flips_ms"][index], 3),
+            round(offset_ms - trial["flips_ms"][index], 3),
             trial["late_by_picture"][index],
+            round(trial["flips_ms"][index + 1] - offset_ms, 3),
         )
         for trial in shown
         if trial.keys() >= {"onset_s", "flips_ms", "late_by_picture"}
         and len(trial["flips_ms"]) > len(trial["late_by_picture"]) == len(trial["pictures"])
-        for index, picture in enumerate(trial["pictures"])
+        for index, (picture, offset_ms) in enumerate(
+            zip(trial["pictures"], trial.get("offsets_ms", trial["flips_ms"][1:]), strict=False)
+        )
     ]
     columns = ["trial", "sequence", "position", "picture", "sha256", "onset_s", "duration_ms", "late_frames"]
-    return pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows, columns=[*columns, "blank_ms"])
+    return table if "blank_ms" in session.plan.get("design", ()) else table[columns]
+
+
+def _triggers(shown: list[Entry]) -> pd.DataFrame:
+    """List each trigger that was sent, with its time on the clock of `events.tsv`."""
+    rows = [
+        (trial["trial"], event, code, round(trial["onset_s"] + time_ms / 1000, 6))
+        for trial in shown
+        for event, code, time_ms in (*trial.get("triggers", ()), *trial.get("second_triggers", ()))
+    ]
+    return pd.DataFrame(rows, columns=["trial", "event", "code", "onset_s"])

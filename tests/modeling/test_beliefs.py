@@ -61,7 +61,9 @@ def fast_surprise(features, settings):
     beliefs = settled_beliefs(1, settings.stages, features[0].size)
     learning = Learning(*(f32(getattr(settings, name)) for name in Learning._fields))
     surprise = np.zeros((len(features), 1, features[0].size), f32)
-    observe(beliefs, inputs, np.arange(len(features)), learning, -1, surprise, True)
+    observe(
+        beliefs, inputs, np.arange(len(features)), np.ones(len(features), bool), learning, -1, surprise, True
+    )
     return surprise.reshape(features.shape), beliefs[0, :, : features[0].size]
 
 

@@ -92,7 +92,8 @@ def test_sessions_at_other_rates_are_analysed_apart_on_their_own_time_axis(study
     numbers = report_rsvp(study, tmp_path / "report.html")
     assert numbers["behaviour"]["observers"] == 8
     assert numbers["notes"] == [
-        "Left out 48 trials of sub-sim09, sub-sim10: shown at 30 Hz, not 10 Hz. Add rate_hz=30.0 to analyse those."
+        "Left out 48 trials of sub-sim09, sub-sim10: shown at 30 Hz, not 10 Hz. "
+        "Add rate_hz=30.0 to analyse those, or all_rates=True for all."
     ]
     assert [row["time_ms"] for row in numbers["surprise"]["gain"]] == list(range(-500, 501, 100))
     assert re.search(r'"frameMs":100\b', (tmp_path / "report.html").read_text(encoding="utf-8"))

@@ -17,7 +17,7 @@ from ...rsvp.agreement import (
 from ...rsvp.verdict import p_text
 from ..report import Block, DataTable, Facts, Note, Plot, Section
 from . import plots
-from .parts import Part, ReportInputs, absent, column_formats
+from .parts import HELD, Part, ReportInputs, absent, column_formats
 
 SEEN_ONCE = "Each sequence was answered once, so hard only means missed, and easy means found."
 
@@ -31,7 +31,9 @@ def difficulty_part(inputs: ReportInputs) -> Part:
     if not len(answers):
         answers, scope = answer_matrix(inputs.target_trials), "sequences"
     if answers.empty:
-        return absent(title, "No sequence with a target has a usable answer.")
+        return absent(
+            title, HELD if "hold" in inputs.numbers else "No sequence with a target has a usable answer."
+        )
     classes, matrix = difficulty_classes(answers), answers.to_numpy()
     counts = {"missed_by_all": int((classes["hits"] == 0).sum())}
     counts |= {name: int((classes["class"] == name).sum()) for name in CLASSES}

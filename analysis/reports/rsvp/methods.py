@@ -5,11 +5,17 @@ from typing import Any
 
 import pandas as pd
 
+from ....core.labels import spans
 from ....core.notebook import counted
 from ....core.results import software_versions
 from ....stimuli.rsvp.sequences import RsvpSequence
+from ....stimuli.rsvp.timing import Timing
 from ....study.inclusion import listed_subjects
 from ....study.rsvp.records import takes_early_answers
+from ....study.rsvp.staircase import N_STEPS
+from ...rsvp.behaviour import is_held
+from ...rsvp.blink import BLINK_MS
+from ...rsvp.thresholds import RUN_IN_SHARE
 from ..report import Section
 from .parts import Part, ReportInputs
 
@@ -29,7 +35,12 @@ def methods_text(
     `n_other_trials` were recorded as part of the study, but are not among `trials`. Nor are the observers who were
     `excluded`.
     """
-    sentences = [_observers(trials, simulated), *_stimuli(sequences, sessions), _exclusions(trials)]
+    sentences = [
+        _observers(trials, simulated),
+        *_stimuli(trials, sequences, sessions),
+        *_procedure(trials),
+        _exclusions(trials),
+    ]
     if n_other_trials:
         sentences.append(
             f"That does not count {n_other_trials:,} further trials, which were damaged, duplicated or shown at "
@@ -42,9 +53,11 @@ def methods_text(
         sentences.append(
             "We computed d' and the criterion for each observer, moving rates of 0 or 1 by half a trial."
         )
-    sentences.append(
-        "A sequence was hard if at most 1 in 8 observers found its target, and easy if at least 7 in 8 did."
-    )
+    sentences += _design_analyses(numbers)
+    if "reason" not in numbers["difficulty"]:
+        sentences.append(
+            "A sequence was hard if at most 1 in 8 observers found its target, and easy if at least 7 in 8 did."
+        )
     if "table_1" in numbers["surprise"]:
         sentences.append(
             "Bayesian surprise in intensity, colour and orientation was computed at six time scales, as in Mundhenk, "
@@ -79,18 +92,23 @@ def _observers(trials: pd.DataFrame, simulated: bool) -> str:
     who = f"{len(counts)} {noun}s" if len(counts) > 1 else f"{len(counts)} {noun}"
     return (
         f"{who} reported whether rapid streams of photographs held a target, in {_span(counts)} trials each. "
-        f"There were {trials['sequence'].nunique():,} sequences, and "
+        f"There were {trials['sequence'].mask(is_held(trials), trials['source']).nunique():,} sequences, and "
         f"{trials['target_present'].mean():.0%} of trials had a target."
     )
 
 
-def _stimuli(sequences: Sequence[RsvpSequence], sessions: Sequence[Mapping[str, Any]]) -> list[str]:
+def _stimuli(
+    trials: pd.DataFrame, sequences: Sequence[RsvpSequence], sessions: Sequence[Mapping[str, Any]]
+) -> list[str]:
     sentences = []
     if positions := [each.target_position for each in sequences if each.target_position]:
         lengths = _span(len(each.pictures) for each in sequences)
         sentences.append(f"Each had {lengths} pictures, with the target at position {_span(positions)}.")
+    timings = sorted(set(map(Timing, trials["picture_ms"], trials["blank_ms"])))
+    if len(timings) > 1 or timings[0].blank_ms:
+        sentences.append(f"Each picture was shown for {' or '.join(map(str, timings))}.")
     if on_screen := [plan for plan in sessions if plan.get("refresh_hz")]:
-        rate = _span(plan["settings"]["rsvp"]["rate_hz"] for plan in on_screen)
+        rate = _span((timing.rate_hz for timing in timings), ".4g")
         refresh = _span((plan["refresh_hz"] for plan in on_screen), ".1f")
         distances = [plan["screen"]["distance_cm"] for plan in on_screen]
         viewed = f", viewed from {_span(distances)} cm" if all(distances) else ""
@@ -107,6 +125,48 @@ def _stimuli(sequences: Sequence[RsvpSequence], sessions: Sequence[Mapping[str, 
             sentences.append(
                 f"Keys pressed before the question counted as answers in {n_early} of the {len(on_screen)} sessions."
             )
+    return sentences
+
+
+def _procedure(trials: pd.DataFrame) -> list[str]:
+    """Describe what goes beyond one target and a yes or no."""
+    sentences = []
+    if "second_response" in trials and "lag" in trials:
+        both = trials[trials["second_target_present"].fillna(False).astype(bool)]
+        sentences.append(
+            f"In {len(both) / len(trials):.0%} of trials a second target followed, at lag "
+            f"{spans(map(int, both['lag'].dropna()))}, and a second question asked about it."
+        )
+    for prefix, target in (("", "the target"), ("second_", "the second target")):
+        if f"{prefix}category_response" in trials:
+            sentences.append(f"Observers named the category of {target}, and a hit needed the right one.")
+        if f"{prefix}confidence" in trials:
+            sentences.append(f"Observers rated their confidence about {target}.")
+    if "question" in trials and not trials.filter(like="confidence").empty:
+        sentences.append("Ratings above the middle of the scale counted as yes.")
+    if is_held(trials).any():
+        sentences.append(
+            "A weighted up-down staircase (Kaernbach, 1991) aimed at a hit rate of "
+            f"{_span(trials['hold'].dropna(), '.0%')}, by choosing among {N_STEPS} orders of each sequence "
+            "that differed "
+            f"in masking. Thresholds are the mean masking shown after the first {RUN_IN_SHARE:.0%} of targets."
+        )
+    return sentences
+
+
+def _design_analyses(numbers: Mapping[str, Any]) -> list[str]:
+    sentences, compared = [], []
+    if "areas" in numbers.get("roc", {}):
+        sentences.append("The area under each observer's ROC curve was found by the trapezoid rule.")
+    if "rate" in numbers.get("hits_by", {}):
+        compared.append("hits at the slowest and the fastest rate")
+    if "contrasts" in numbers.get("blink", {}):
+        compared.append("T2 given T1 at {} to {} ms after T1 and at longer lags".format(*BLINK_MS))
+    if compared:
+        sentences.append(
+            f"We compared {', and '.join(compared)}, by a linear probability model with standard errors that treat "
+            "both observers and targets as samples, and Holm's correction."
+        )
     return sentences
 
 

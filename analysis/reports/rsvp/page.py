@@ -13,9 +13,14 @@ from ....core.notebook import Brief, marked
 from ....modeling.rsvp.hit_rates import predictor_for
 from ....modeling.rsvp.predictors.predictor import Predictor, PredictorSource
 from ...rsvp.data import RsvpData
+from ...rsvp.tidy_trials import tidy_table
 from ..report import Report
+from .answers_section import categories_part, roc_part
 from .behaviour_section import behaviour_part
+from .blink_section import blink_part
 from .difficulty_section import SEEN_ONCE, difficulty_part
+from .hold_section import hold_part
+from .levels_section import levels_part
 from .methods import methods_part
 from .parts import Part, ReportInputs
 from .predictor_section import predictor_part
@@ -26,6 +31,11 @@ from .viewer import viewer_part
 # The page's sections in order, under the keys of their numbers in the JSON file. A part that returns None is left out.
 PARTS: dict[str, Callable[[ReportInputs], Part | None]] = {
     "behaviour": behaviour_part,
+    "hits_by": levels_part,
+    "roc": roc_part,
+    "categories": categories_part,
+    "blink": blink_part,
+    "hold": hold_part,
     "difficulty": difficulty_part,
     "surprise": surprise_part,
     "retest": retest_part,
@@ -48,7 +58,12 @@ def rsvp_report(data: RsvpData, predictor: Predictor | None, seed: int) -> Repor
                 inputs.numbers[name] = numbers
     simulated = data.simulated or bool(predictor and predictor.simulated)
     return Report(
-        "RSVP report", name_of(data.source), sections, inputs.numbers, simulated, {"trials": data.listing}
+        "RSVP report",
+        name_of(data.source),
+        sections,
+        inputs.numbers,
+        simulated,
+        {"trials": tidy_table(data.listing)},
     )
 
 
@@ -94,6 +109,8 @@ class RsvpReport(Brief, dict[str, Any]):
 
         lines = [
             marked(f"{overall}.", simulated=self["simulated"]),
+            self.get("hits_by", {}).get("rate", {}).get("summary"),
+            *(self.get(name, {}).get("summary") for name in ("blink", "hold")),
             classes.get("reason")
             or "Sequences: {hard} hard, {intermediate} intermediate, {easy} easy.".format(**classes),
             SEEN_ONCE if classes.get("most_observers") == 1 else None,

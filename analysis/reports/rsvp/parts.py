@@ -9,11 +9,16 @@ import pandas as pd
 from ....modeling.rsvp.predictors.predictor import Predictor
 from ....study.inclusion import Account
 from ...rsvp.agreement import answer_matrix
-from ...rsvp.behaviour import usable
+from ...rsvp.behaviour import is_held, usable
 from ...rsvp.data import RsvpData
 from ..report import Note, Section
 
 Part = tuple[Section, Any]  # a section of the page, and what the JSON file holds of it (None for nothing)
+
+
+HELD = (
+    "Every order was chosen to suit its observer, so the hits do not say how hard a sequence or an order is."
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,14 @@ class ReportInputs:
         return usable(self.data.trials)
 
     @cached_property
+    def unheld_trials(self) -> pd.DataFrame:
+        """The usable trials whose order did not depend on earlier answers. Only they show what an order does."""
+        return self.usable_trials[~is_held(self.usable_trials)]
+
+    @cached_property
     def target_trials(self) -> pd.DataFrame:
-        """The usable trials that had a target."""
-        return self.usable_trials[self.usable_trials["target_present"]]
+        """Those of them that had a target."""
+        return self.unheld_trials[self.unheld_trials["target_present"]]
 
     @cached_property
     def original_answers(self) -> pd.DataFrame:

@@ -30,7 +30,8 @@ _MOST_NAMED = 24
 _TIME_LABEL = "Time from the target (ms)"
 
 
-def _percent(axes: Axes, which: str = "y") -> None:
+def percent_axes(axes: Axes, which: str = "y") -> None:
+    """Make the x axis, the y axis or both run from 0 to 100%."""
     for name in which:
         getattr(axes, f"{name}axis").set_major_formatter(PercentFormatter(1, 0))
         axes.set(**{f"{name}lim": (-0.03, 1.03)})
@@ -38,10 +39,11 @@ def _percent(axes: Axes, which: str = "y") -> None:
 
 def _condition_label(name: str) -> str:
     """Give each property that was matched a line of its own, so that shortening does not hide it."""
-    return "\nsame ".join(map(_short, name.split("_same_")[:3]))
+    return "\nsame ".join(map(short_label, name.split("_same_")[:3]))
 
 
-def _short(name: str, length: int = 18) -> str:
+def short_label(name: str, length: int = 18) -> str:
+    """Shorten a name to fit in a figure."""
     printable = "".join(letter if letter.isprintable() else " " for letter in name)
     return printable if len(printable) <= length else printable[: length - 1] + "\u2026"
 
@@ -67,8 +69,10 @@ def observers_figure(observers: pd.DataFrame) -> Figure:
         panel.grid(axis="y", color="#eceef1")
         panel.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, handletextpad=0)
         panel.set_title(title, pad=18)
-    _percent(axes[0], "x")
-    axes[0].set_yticks(range(len(known)) if named else [], map(_short, known["subject"]) if named else [])
+    percent_axes(axes[0], "x")
+    axes[0].set_yticks(
+        range(len(known)) if named else [], map(short_label, known["subject"]) if named else []
+    )
     axes[0].set(ylim=(len(known) - 0.5, -0.5), ylabel="Observer")
     return figure
 
@@ -152,7 +156,7 @@ def retest_figure(conditions: pd.DataFrame, targets: pd.DataFrame) -> Figure:
         axes.plot(place, rate, "o", color=colour, markersize=9, markeredgecolor="white")
     axes.set_xticks(places, map(_condition_label, names), rotation=30 if len(names) > 5 else 0)
     axes.set(ylabel="Hit rate", xlim=(-0.5, len(names) - 0.5))
-    _percent(axes)
+    percent_axes(axes)
     return figure
 
 
@@ -164,7 +168,7 @@ def _draw_calibration(axes: Axes, rows: pd.DataFrame, colour: str, label: str | 
     axes.errorbar(means["predicted"], means["observed"], 1.96 * errors, fmt="o", color=colour, label=label)
     axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8, zorder=0)
     axes.set(xlabel="Predicted hit rate", ylabel="Observed hit rate")
-    _percent(axes, "xy")
+    percent_axes(axes, "xy")
 
 
 @styled()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ....core.arguments import argument
@@ -18,7 +19,7 @@ from ...rsvp.retest import (
     promised_trials,
 )
 from ...rsvp.verdict import retest_verdict
-from ..report import Block, DataTable, Plot, Section
+from ..report import Block, DataTable, Note, Plot, Section
 from . import plots
 from .parts import Part, ReportInputs, absent, column_formats
 
@@ -51,7 +52,8 @@ _CONTRAST_TABLES = {
 
 def retest_part(inputs: ReportInputs) -> Part:
     """Compare the conditions of usable trials, and check the hit rates that were promised."""
-    trials = inputs.usable_trials
+    trials = inputs.unheld_trials
+    timing_problem = inputs.predictor and inputs.predictor.timing_problem(inputs.data.timings)
     if inputs.predictor:
         trials = _with_predictions(trials, inputs.data, inputs.predictor)
     title, targets = "Re-test", trials[trials["target_present"]]
@@ -62,7 +64,9 @@ def retest_part(inputs: ReportInputs) -> Part:
         )
     if len(conditions) < 2 and promised.empty:
         return absent(
-            title, "There is nothing to compare yet. Reorder the set, and run its orderings together."
+            title,
+            timing_problem
+            or "There is nothing to compare yet. Reorder the set, and run its orderings together.",
         )
     blocks: list[Block] = []
     numbers: dict[str, Any] = {}
@@ -79,6 +83,8 @@ def retest_part(inputs: ReportInputs) -> Part:
             "d_prime_contrasts": contrasts.d_prime,
         }
         blocks += _comparison_blocks(numbers, compared[compared["target_present"]])
+    if timing_problem:
+        blocks.append(Note(timing_problem))
     if len(promised):
         numbers["promises"] = promises = promise_table(promised)
         figure = plots.promise_figure(promised, ordered_conditions(promised))
@@ -137,4 +143,9 @@ def _with_predictions(trials: pd.DataFrame, loaded: RsvpData, predictor: Predict
     unpromised = set(trials["sequence"][trials["hit_rate"].isna()]) - set(predictor.trained_on)
     sequences = [sequence for name, sequence in loaded.sequences.items() if name in unpromised]
     rates = predicted_hit_rates(sequences, predictor)["hit_rate"].set_axis([each.name for each in sequences])
-    return trials.assign(hit_rate=trials["hit_rate"].fillna(trials["sequence"].map(rates)))
+    is_as_predicted = [
+        name in rates.index and timing.match_in([loaded.sequences[name].timing]) is not None
+        for name, timing in zip(trials["sequence"], loaded.timings[trials.index], strict=True)
+    ]
+    predicted = trials["sequence"].map(rates).where(np.array(is_as_predicted, bool))
+    return trials.assign(hit_rate=trials["hit_rate"].fillna(predicted))

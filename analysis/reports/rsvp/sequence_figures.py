@@ -21,13 +21,13 @@ class ShownOrdering:
     condition: str
     pictures: np.ndarray
     maps: np.ndarray
-    masking: float
-    focus_position: int
-    has_target: bool
+    masking: Sequence[float]  # of each target or decoy, as are the next two
+    focus_positions: Sequence[int]
+    roles: Sequence[str]
 
 
 @styled()
-def orderings_figure(orderings: Sequence[ShownOrdering], picture_ms: float) -> Figure:
+def orderings_figure(orderings: Sequence[ShownOrdering], soa_ms: float | None) -> Figure:
     """Draw each ordering's film strip over its surprise maps, and their time courses below."""
     length, height, width = orderings[0].pictures.shape[:3]
     strip_in = 2 * (_WIDTH_IN - 0.8) / length * height / width + 0.35
@@ -46,17 +46,15 @@ def orderings_figure(orderings: Sequence[ShownOrdering], picture_ms: float) -> F
         means = ordering.maps.mean(axis=(1, 2))
         course.plot(range(1, len(means) + 1), means, "o-", color=colour, label=ordering.condition)
     first = orderings[0]
-    role = "target" if first.has_target else "decoy"
-    course.axvspan(
-        first.focus_position - 0.5, first.focus_position + 0.5, color=GREY, alpha=0.2, lw=0, label=role
-    )
+    for position, role, alpha in zip(first.focus_positions, first.roles, (0.2, 0.4), strict=False):
+        course.axvspan(position - 0.5, position + 0.5, color=GREY, alpha=alpha, lw=0, label=role)
     course.set(
-        xlabel=f"Position ({picture_ms:.4g} ms each)",
+        xlabel=f"Position ({soa_ms:.4g} ms each)" if soa_ms else "Position",
         ylabel="Mean combined surprise",
         xticks=range(1, length + 1),
     )
     course.set_xlim(0.5, length + 0.5)
-    course.legend(loc="upper center", bbox_to_anchor=(0.5, 1.12), ncols=len(orderings) + 1)
+    course.legend(loc="upper center", bbox_to_anchor=(0.5, 1.12), ncols=len(orderings) + 2)
     return figure
 
 
@@ -72,29 +70,35 @@ def _draw_strip(axes: Axes, ordering: ShownOrdering, peak: float, colour: str) -
         vmax=peak,
     )
     axes.vlines(np.arange(1.5, right), 0, 2, color="white", lw=1)
-    axes.add_patch(
-        Rectangle(
-            (ordering.focus_position - 0.5, 0), 1, 2, fill=False, ec=GREEN, lw=3, clip_on=False, zorder=3
+    for position in ordering.focus_positions:
+        axes.add_patch(
+            Rectangle((position - 0.5, 0), 1, 2, fill=False, ec=GREEN, lw=3, clip_on=False, zorder=3)
         )
-    )
-    title = f"{ordering.condition}: masking {ordering.masking:+.3f}   ({ordering.name})"
+    masking = " and ".join(f"{each:+.3f}" for each in ordering.masking)
+    title = f"{ordering.condition}: masking {masking}   ({ordering.name})"
     axes.set_title(title, loc="left", color=colour, parse_math=False)
     axes.set_ylim(0, 2)
     axes.set_axis_off()
 
 
 @styled()
-def average_course_figure(courses: Mapping[str, np.ndarray], picture_ms: float) -> Figure:
-    """Draw each condition's mean surprise around the target, from [sequence, frame] arrays centred on it."""
+def average_course_figure(courses: Mapping[str, np.ndarray], soa_ms: float | None) -> Figure:
+    """Draw each condition's mean surprise around the target, from [sequence, frame] arrays centred on it.
+
+    Without `soa_ms`, as when rates are mixed, time is counted in pictures.
+    """
     figure, (axes,) = new_figure(1, 1, width_in=7, height_in=4)
     for (condition, means), colour in zip(courses.items(), condition_colours(list(courses)), strict=True):
-        times_ms = picture_ms * (np.arange(means.shape[1]) - means.shape[1] // 2)
+        times = (soa_ms or 1) * (np.arange(means.shape[1]) - means.shape[1] // 2)
         present = np.ma.masked_invalid(means)
         error = present.std(axis=0) / np.sqrt(np.maximum(present.count(axis=0) - 1, 1))
         label = f"{condition} ({len(means)} sequences)"
-        axes.errorbar(times_ms, present.mean(axis=0), error, fmt="o-", color=colour, label=label)
-        axes.set_xticks(times_ms.round())
+        axes.errorbar(times, present.mean(axis=0), error, fmt="o-", color=colour, label=label)
+        axes.set_xticks(times.round())
     axes.axvline(0, color=GREY, lw=1, zorder=0)
-    axes.set(xlabel="Time from the target (ms)", ylabel="Mean combined surprise, with its standard error")
+    axes.set(
+        xlabel="Time from the target (ms)" if soa_ms else "Pictures from the target",
+        ylabel="Mean combined surprise, with its standard error",
+    )
     axes.legend()
     return figure

@@ -20,11 +20,18 @@ _THUMBNAIL_WIDTH_PX = 128
 _FRAMES_EACH_SIDE = 5
 
 
-def set_figure(sequences: list[RsvpSequence], name: str | None, picture_ms: float) -> Figure:
+def set_figure(sequences: list[RsvpSequence], name: str | None) -> Figure:
     """Draw the orderings of the sequence `name` or, for None, each condition's average around the target."""
     if name is None:
-        return average_course_figure(_courses(sequences), picture_ms)
-    return orderings_figure([_shown(one) for one in _orderings(with_decoys(sequences), name)], picture_ms)
+        return average_course_figure(_courses(sequences), _common_soa_ms(sequences))
+    orderings = _orderings(with_decoys(sequences), name)
+    return orderings_figure([_shown(one) for one in orderings], _common_soa_ms(orderings))
+
+
+def _common_soa_ms(sequences: list[RsvpSequence]) -> float | None:
+    """Return the time from one picture to the next, if it is the same in all these sequences."""
+    first, *others = {sequence.timing.soa_ms for sequence in sequences}
+    return None if others else first
 
 
 def _orderings(sequences: list[RsvpSequence], name: str) -> list[RsvpSequence]:
@@ -40,7 +47,7 @@ def _orderings(sequences: list[RsvpSequence], name: str) -> list[RsvpSequence]:
 
 
 def _shown(sequence: RsvpSequence) -> ShownOrdering:
-    stream, focus = load_stream(sequence), sequence.focus_index
+    stream, foci = load_stream(sequence), sequence.focus_indices
     width, height = picture_size(sequence.pictures[0])
     thumbnail = _THUMBNAIL_WIDTH_PX, max(1, round(_THUMBNAIL_WIDTH_PX * height / width))
     order = range(len(stream))
@@ -49,9 +56,12 @@ def _shown(sequence: RsvpSequence) -> ShownOrdering:
         sequence.condition,
         np.stack([read_picture(path, thumbnail) for path in sequence.pictures]),
         stream.maps(order, 0, len(stream) - 1)["combined"],
-        stream.masking(order, focus),
-        focus + 1,
-        has_target=sequence.target_position is not None,
+        [sides.mean for sides in stream.sides_of_targets(order, foci)],
+        [focus + 1 for focus in foci],
+        [
+            "target" if sequence.target else "decoy",
+            "second target" if sequence.second_target else "second decoy",
+        ],
     )
 
 

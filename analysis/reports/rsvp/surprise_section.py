@@ -6,12 +6,12 @@ import numpy as np
 
 from ....modeling.rsvp.predictors.inputs import around_target
 from ....modeling.rsvp.statistics import sequence_statistics
-from ....stimuli.rsvp.timing import PAPER_PICTURE_MS, pictures_ms
-from ...rsvp.agreement import difficulty_classes
+from ....stimuli.rsvp.timing import Timing
+from ...rsvp.agreement import answer_matrix, difficulty_classes
 from ...rsvp.time_courses import LEAST_IN_CLASS, class_comparison, flanker_table, surprise_gain
 from ..report import Block, DataTable, Note, Plot, Section
 from . import plots
-from .parts import Part, ReportInputs, absent, column_formats
+from .parts import HELD, Part, ReportInputs, absent, column_formats
 
 _STATISTIC_FIGURES = {
     "mean": ("fig4_mean", "Mean surprise"),
@@ -20,7 +20,7 @@ _STATISTIC_FIGURES = {
 }
 
 
-def _comparison(courses: np.ndarray, class_names: np.ndarray, rate_hz: float) -> Part:
+def _comparison(courses: np.ndarray, class_names: np.ndarray, timing: Timing, *, among_several: bool) -> Part:
     """Compare surprise around the target between easy and hard sequences, given each one's course and class."""
     title = "Surprise"
     classes = {name: courses[class_names == name] for name in ("hard", "easy")}
@@ -29,12 +29,14 @@ def _comparison(courses: np.ndarray, class_names: np.ndarray, rate_hz: float) ->
     large_enough = {name: members for name, members in classes.items() if len(members) >= LEAST_IN_CLASS}
     numbers: dict[str, Any] = dict(sizes)
     blocks: list[Block] = []
-    picture_ms = pictures_ms(rate_hz)
-    if picture_ms != PAPER_PICTURE_MS:
+    picture_ms = timing.soa_ms
+    if among_several:
+        blocks.append(Note(f"This section has only the trials at the commonest timing, {timing}."))
+    if timing != Timing():
         blocks.append(
             Note(
-                f"The pictures were shown at {rate_hz:g} Hz, and times are given for that rate. The model takes one "
-                "step for each picture, so its values are those that it gives at the paper's 20 Hz."
+                f"Times are given for pictures of {timing}. The model takes one step for each picture and one for each "
+                "blank, so its values are those that it gives if each lasts the paper's 50 ms."
             )
         )
     if len(large_enough) < len(classes):
@@ -74,11 +76,16 @@ def _comparison(courses: np.ndarray, class_names: np.ndarray, rate_hz: float) ->
 
 def surprise_part(inputs: ReportInputs) -> Part:
     """Describe the surprise in the original sequences that were hard and in those that were easy."""
-    loaded, originals = inputs.data, inputs.original_answers
+    loaded, targets = inputs.data, inputs.target_trials
+    # A faster rate makes sequences hard by itself, so the classes come from one timing.
+    is_commonest = np.array([timing == loaded.timing for timing in loaded.timings[targets.index]], bool)
+    originals = answer_matrix(targets[(targets["condition"] == "original") & is_commonest])
     if loaded.picture_problem:
         return absent("Surprise", f"Surprise needs the pictures. {loaded.picture_problem}")
     classes = difficulty_classes(originals)
     classes = classes[classes["sequence"].isin(list(loaded.sequences))]
+    if classes.empty and "hold" in inputs.numbers:
+        return absent("Surprise", HELD)
     if classes.empty:
         return absent(
             "Surprise",
@@ -89,4 +96,6 @@ def surprise_part(inputs: ReportInputs) -> Part:
         around_target(statistics["surprise"], sequence.focus_index + 1)
         for sequence, statistics in zip(sequences, sequence_statistics(sequences), strict=True)
     ]
-    return _comparison(np.array(courses), classes["class"].to_numpy(), loaded.rate_hz)
+    return _comparison(
+        np.array(courses), classes["class"].to_numpy(), loaded.timing, among_several=not is_commonest.all()
+    )

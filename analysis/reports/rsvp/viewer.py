@@ -18,8 +18,8 @@ from ....modeling.rsvp.masking import FEATURES
 from ....modeling.rsvp.statistics import sequence_statistics
 from ....stimuli.pictures.reading import picture_size, read_picture
 from ....stimuli.rsvp.sequences import RsvpSequence
-from ....stimuli.rsvp.timing import pictures_ms
 from ...rsvp.agreement import answer_matrix, difficulty_classes
+from ...rsvp.behaviour import is_held
 from ..report import Block, Note, Section, Widget
 from .parts import Part, ReportInputs
 
@@ -51,7 +51,6 @@ def viewer_widget(
     statistics: Sequence[Mapping[str, np.ndarray]],
     thumbnails: Mapping[Path, bytes],
     outcomes: Mapping[str, str],
-    picture_ms: float,
 ) -> Widget:
     """Return the viewer. `outcomes` says in a few words how observers answered each sequence."""
     index = {path: number for number, path in enumerate(thumbnails)}
@@ -65,13 +64,16 @@ def viewer_widget(
                 "name": sequence.name,
                 "about": f"{sequence.condition}, {outcomes.get(sequence.name, 'no usable answer')}",
                 "target": sequence.target_position or 0,
+                "second": sequence.second_target_position or 0,
+                "frameMs": round(sequence.timing.soa_ms),
+                "pictureMs": round(sequence.timing.picture_ms),
                 "pictures": [index[path] for path in sequence.pictures],
                 "means": means.round(4).tolist(),
                 "maps": base64.b64encode(_jpeg(np.vstack(list(grey)))).decode(),
             }
         )
     pictures = [base64.b64encode(content).decode() for content in thumbnails.values()]
-    return Widget("rsvp_viewer.html", {"frameMs": picture_ms, "sequences": entries, "pictures": pictures})
+    return Widget("rsvp_viewer.html", {"sequences": entries, "pictures": pictures})
 
 
 def _outcomes(trials: pd.DataFrame) -> dict[str, str]:
@@ -92,7 +94,10 @@ def viewer_part(inputs: ReportInputs) -> Part | None:
     loaded, trials = inputs.data, inputs.usable_trials
     if loaded.picture_problem:
         return None
-    targets_first = sorted(loaded.sequences.values(), key=lambda each: each.target_position is None)
+    held = loaded.trials[is_held(loaded.trials)]
+    other_steps = set(held["sequence"]) - set(held.drop_duplicates("source")["sequence"])
+    candidates = [sequence for name, sequence in loaded.sequences.items() if name not in other_steps]
+    targets_first = sorted(candidates, key=lambda each: each.target_position is None)
     sequences = targets_first[:LIMIT_SEQUENCES]
     pictures = list(dict.fromkeys(path for sequence in sequences for path in sequence.pictures))
     side_px = thumbnail_side_px(len(pictures))
@@ -105,17 +110,18 @@ def viewer_part(inputs: ReportInputs) -> Part | None:
 
     thumbnails = track(parallel_map(small, pictures), "Thumbnails", len(pictures))
     blocks: list[Block] = [
-        "Each picture beside its combined surprise, on one scale within a sequence. The target is outlined. "
+        "Each picture beside its combined surprise, on one scale within a sequence. Targets are outlined. "
         "A browser's timing is only approximate.",
         viewer_widget(
             sequences,
             sequence_statistics(sequences),
             dict(zip(pictures, thumbnails, strict=True)),
             _outcomes(trials),
-            pictures_ms(loaded.rate_hz),
         ),
     ]
-    if len(sequences) < len(loaded.sequences):
+    if other_steps:
+        blocks.append(Note("Of a sequence's orders on the ladder, the viewer holds one."))
+    if len(sequences) < len(candidates):
         blocks.append(
             Note(
                 f"The viewer holds the first {LIMIT_SEQUENCES:,} sequences. Draw any other with `rsvp show`."

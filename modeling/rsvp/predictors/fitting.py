@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ....stimuli.rsvp.timing import Timing
 from .binomial import Counts, Whitening, hit_rate, hit_rate_log_odds, steepening
 from .inputs import NO_PICTURE, Inputs
 from .model import HitRateModel
@@ -40,6 +42,13 @@ class Examples:
     is_shuffle: np.ndarray
     covariates: np.ndarray
 
+    @cached_property
+    def timing_columns(self) -> dict[Timing, np.ndarray]:
+        """For each timing, whether each sequence has it. Empty if they all have the same."""
+        timings = self.inputs.timings
+        columns = {Timing(*row): (timings == row).all(axis=1) for row in np.unique(timings, axis=0).tolist()}
+        return columns if len(columns) > 1 else {}
+
 
 class _Runs(NamedTuple):
     """The indices of each kind of column."""
@@ -64,10 +73,12 @@ class Regression:
         self._runs = _Runs(*np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1]))
 
         self.whiten = Whitening(counts)
-        self._controls = self.whiten(np.vstack([np.ones(len(inputs)), examples.covariates.T]))
+        self._controls = self.whiten(
+            np.vstack([np.ones(len(inputs)), examples.covariates.T, *examples.timing_columns.values()])
+        )
         self._columns = self._raw_columns(sum(sizes))
         self._means = self._columns.mean(axis=1, dtype=float)
-        # What observers and repeated views could explain is taken out, so that no term gets credit for it.
+        # What observers, repeated views and timing could explain is taken out, so that no term gets credit for it.
         basis = _orthonormal(self._controls).astype(np.float32)
         for start in range(0, len(self._columns), _AT_ONCE):
             whitened = self.whiten(self._columns[start : start + _AT_ONCE])

@@ -73,18 +73,27 @@ class Inputs:
         `PROPERTIES`, and then, if it is used, the target's recognisability.
     families, targets
         A key that all orderings of the same pictures share, and the target's checksum.
+    timings
+        Each sequence's `picture_ms` and `blank_ms`.
     """
 
     orders: Surroundings
     properties: np.ndarray
     families: np.ndarray
     targets: np.ndarray
+    timings: np.ndarray
 
     def __len__(self) -> int:
         return len(self.families)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Inputs":
-        return Inputs(self.orders.part(rows), self.properties[rows], self.families[rows], self.targets[rows])
+        return Inputs(
+            self.orders.part(rows),
+            self.properties[rows],
+            self.families[rows],
+            self.targets[rows],
+            self.timings[rows],
+        )
 
 
 def picture_id(checksum: str) -> int:
@@ -93,10 +102,10 @@ def picture_id(checksum: str) -> int:
 
 
 class Surveyor:
-    """Finds the `Surroundings` of one sequence's target, in any order."""
+    """Finds the `Surroundings` of one sequence's first target, in any order."""
 
-    def __init__(self, stream: Stream, focus: int) -> None:
-        self._stream, self._focus = stream, focus
+    def __init__(self, stream: Stream, foci: Sequence[int]) -> None:
+        self._stream, self._foci, focus = stream, foci, foci[0]
         inputs = neighbour_inputs(stream.pictures, focus)
         # A last row stands for places beyond the ends. It is an average distractor, so that it has no effect.
         self._inputs = np.vstack([inputs, (inputs.sum(axis=0) - inputs[focus]) / (len(stream) - 1)])
@@ -108,7 +117,7 @@ class Surveyor:
         To save time, surprise is only computed from lag `first` to lag `last`. Other lags, and those beyond the
         fixation screens, repeat the nearest computed frame.
         """
-        focus, length = self._focus, len(self._stream)
+        focus, length = self._foci[0], len(self._stream)
         first, last = max(focus + first, -1), min(focus + last, length + FIXATION_FRAMES_AFTER - 1)
         frames = [min(max(focus + lag, first), last) - first for lag in range(-REACH, REACH + 1)]
         windows = self._stream.statistics_of_orders(orders, first, last)[:, frames][..., _WINDOW_COLUMNS]
@@ -125,7 +134,7 @@ class Surveyor:
 
     def with_shuffles(self, n_shuffles: int, seed: int) -> Surroundings:
         """Describe the order shown, and then some shuffles. Any ordering of these pictures gives the same ones."""
-        shuffles = self._stream.shuffles(self._focus, n_shuffles, seed=seed)
+        shuffles = self._stream.shuffles(self._foci, n_shuffles, seed=seed)
         return self.around([range(len(self._stream)), *shuffles])
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ....stimuli.rsvp.timing import Timing
 from .binomial import SUREST, hit_rate, hit_rate_log_odds, steepening
 from .inputs import Inputs, Surroundings
 from .terms import Scaling, Term, TermValues, measures
@@ -29,6 +30,8 @@ class HitRateModel:
         For each of `terms`, the weight of its mean over shuffles, and of its difference from that mean.
     flanker_effects
         For each picture that was often a flanker, by its ID: what it adds before the target, and after it.
+    timing_effects
+        What each timing adds, if it was trained on several.
     order_limit
         How far order moved the log odds in the training data. Reordering does not extrapolate beyond this.
     order_error
@@ -47,6 +50,7 @@ class HitRateModel:
     property_scaling: Scaling
     property_weights: np.ndarray
     flanker_effects: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    timing_effects: Mapping[Timing, float] = field(default_factory=dict)
     order_limit: float = 0
     order_error: float = 0
     spread: float = 0
@@ -71,6 +75,7 @@ class HitRateModel:
             picture_weights=slope * self.picture_weights,
             order_weights=slope * self.order_weights,
             property_weights=slope * self.property_weights,
+            timing_effects={timing: slope * effect for timing, effect in self.timing_effects.items()},
             flanker_effects={
                 key: (slope * before, slope * after)
                 for key, (before, after) in self.flanker_effects.items()
@@ -101,6 +106,9 @@ class HitRateModel:
             [self._weighted(inputs.orders.part(slice(at, at + _SEQUENCES_AT_ONCE))) for at in starts]
         )
         pictures = self.intercept + sums[:, 1:, 0].mean(axis=1)
+        if self.timing_effects:
+            nearest = [Timing(*row).match_in(self.timing_effects) for row in inputs.timings.tolist()]
+            pictures += [self.timing_effects[timing] if timing else np.nan for timing in nearest]
         return pictures + self.property_scaling(inputs.properties) @ self.property_weights, sums[..., 1]
 
     def parts(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A trained predictor of either kind, and its JSON file."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from ....core.errors import InputError
 from ....core.files import PathLike, json_text, name_of, text_checksum, write_json
 from ....core.notebook import Brief, counted, marked, with_notes
 from ....core.results import check_output, provenance, read_record
+from ....stimuli.rsvp.timing import PAPER_RATE_HZ, Timing, pictures_ms
 from .inputs import PROPERTIES
 from .model import HitRateModel
 from .network import Components
@@ -44,6 +45,8 @@ class Predictor(Brief):
         Whether order improved held-out predictions. If not, it predicts no change from reordering.
     picture_size_px
         Width and height of the pictures that trained it.
+    timings
+        The durations of pictures and blanks that it was trained on. It predicts nothing for any other.
     recognition_model
         The network that scored the targets' recognisability, if that is an input.
     trained_on
@@ -60,6 +63,7 @@ class Predictor(Brief):
     order_matters: bool
     simulated: bool
     picture_size_px: tuple[int, int]
+    timings: tuple[Timing, ...]
     recognition_model: str | None
     trained_on: list[str]
     validation: dict[str, Any]
@@ -70,6 +74,26 @@ class Predictor(Brief):
         """Write the predictor as JSON, and return it with its new `path`."""
         write_json(check_output(path, PREDICTOR_KIND, record_path=path), self.record)
         return replace(self, path=Path(path))
+
+    def knows(self, timing: Timing) -> bool:
+        """Tell whether it was trained on streams of this timing."""
+        return timing.match_in(self.timings) is not None
+
+    def timing_problem(self, timings: Iterable[Timing]) -> str | None:
+        """Say which of some timings it promises nothing for; None if it knows them all."""
+        unknown = sorted(timing for timing in set(timings) if not self.knows(timing))
+        if not unknown:
+            return None
+        trained, asked = (" or ".join(map(str, each)) for each in (self.timings, unknown))
+        return (
+            f"The predictor was trained on pictures of {trained}, so it promises nothing for {asked}. Train on that "
+            "timing, or give the set's picture_ms and blank_ms the values that it knows."
+        )
+
+    def require_timings(self, timings: Iterable[Timing]) -> None:
+        """Refuse timings that it was not trained on."""
+        if problem := self.timing_problem(timings):
+            raise InputError(f"{self.label}: {problem}")
 
     @property
     def label(self) -> str:
@@ -154,6 +178,7 @@ def as_stored(predictor: Predictor, settings: Mapping[str, Any]) -> Predictor:
     """Pass a newly fitted predictor through JSON, so that it predicts exactly as it will when read from its file."""
     record = provenance(PREDICTOR_KIND, settings) | {"verdict": predictor.verdict}
     record |= {name: getattr(predictor, name) for name in ("picture_size_px", *_STORED_FIELDS)}
+    record["timings"] = [timing._asdict() for timing in predictor.timings]
     if isinstance(predictor.model, Network):
         record["network"] = asdict(predictor.model)
     else:
@@ -205,12 +230,20 @@ def _from_record(record: Mapping[str, Any], path: Path | None) -> Predictor:
             model,
             whole,
             picture_size_px=(width, height),
+            timings=_timings(record),
             record=record,
             path=path,
             **{name: record[name] for name in _STORED_FIELDS},
         )
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path}: the predictor is damaged ({error!r:.80}). Train it again.") from error
+
+
+def _timings(record: Mapping[str, Any]) -> tuple[Timing, ...]:
+    """Read the timings. An older predictor has at most a rate, and one of 0.1.0 counts as trained at the paper's."""
+    if "timings" in record:
+        return tuple(Timing(float(each["picture_ms"]), float(each["blank_ms"])) for each in record["timings"])
+    return (Timing(pictures_ms(record.get("settings", {}).get("rate_hz") or PAPER_RATE_HZ)),)
 
 
 def _model_record(model: HitRateModel) -> dict[str, Any]:
@@ -221,6 +254,7 @@ def _model_record(model: HitRateModel) -> dict[str, Any]:
         "property_scaling": asdict(model.property_scaling),
         "measure_scaling": asdict(model.measure_scaling),
         "flanker_effects": {str(picture): pair for picture, pair in model.flanker_effects.items()},
+        "timing_effects": [[*timing, effect] for timing, effect in model.timing_effects.items()],
         "offsets": model.offsets,
     }
 
@@ -246,6 +280,9 @@ def _model(record: Mapping[str, Any], properties: int) -> HitRateModel:
         property_scaling=scaling("property_scaling", properties),
         property_weights=_array(record["property_weights"], properties),
         flanker_effects={int(picture): pair for picture, pair in pairs("flanker_effects").items()},
+        timing_effects={
+            Timing(*row[:2]): row[2] for row in _array(record.get("timing_effects", []), -1, 3).tolist()
+        },
         offsets=pairs("offsets"),
         **{name: _array(record[name]).item() for name in _MODEL_SCALARS},
     )

@@ -93,16 +93,24 @@ def _calibrated(examples: Examples, folds: np.ndarray, models: Sequence[HitRateM
         own = pictures + by_order[:, 0] - by_order[:, 1:].mean(axis=1)
         scores[:, folds == fold] = own - order, order
     score, counts = scores.sum(axis=0), examples.counts
-    intercept, slope, of_covariates = _logistic(counts, score, examples.covariates)
+    is_timing = np.reshape(list(examples.timing_columns.values()), (-1, len(folds))).T
+    intercept, slope, weights = _logistic(
+        counts, score, np.hstack([examples.covariates, _UNPENALISED * is_timing])
+    )
+    of_covariates, of_timings = np.split(weights, [examples.covariates.shape[1]])
+    of_timings = _UNPENALISED * of_timings
+    covariate, by_timing = examples.covariates @ of_covariates, is_timing @ of_timings
     # The covariates go into each fold as one column, which is quicker and treats all scopes alike.
-    covariate = (examples.covariates @ of_covariates)[:, None]
+    controls = _UNPENALISED * (covariate + by_timing)[:, None]
     held_out = np.zeros((3, len(folds)))
     for fold in np.unique(folds):
         rows = folds == fold
-        own_intercept, own_slope, _ = _logistic(counts[~rows], score[~rows], covariate[~rows] * _UNPENALISED)
+        own_intercept, own_slope, _ = _logistic(counts[~rows], score[~rows], controls[~rows])
         held_out[:2, rows] = own_intercept + own_slope * scores[0, rows], own_slope * scores[1, rows]
-    held_out[2] = covariate[:, 0]
-    return _Fit(models[-1].scaled(intercept, slope), held_out)
+    held_out[0] += by_timing  # every scope gets it, so that knowing the rate counts as no skill
+    held_out[2] = covariate
+    timing_effects = dict(zip(examples.timing_columns, of_timings.tolist(), strict=True))
+    return _Fit(replace(models[-1].scaled(intercept, slope), timing_effects=timing_effects), held_out)
 
 
 def _logistic(counts: Counts, score: np.ndarray, covariates: np.ndarray) -> tuple[float, float, np.ndarray]:

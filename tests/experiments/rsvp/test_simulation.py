@@ -109,7 +109,7 @@ def test_a_set_outside_the_study_is_found_after_the_study_moves(study, tmp_path,
     simulate(study, [path], 1)
     (tmp_path / "far").mkdir()
     study = shutil.move(study, tmp_path / "far" / "study")
-    assert set(load_rsvp_data(study).sequences.values()) == set(read_set(path).sequences)
+    assert set(load_rsvp_data(study).sequences.values()) == {one.timed(50) for one in read_set(path)}
     shutil.rmtree(path.parent)
     assert "Put it back, or give the set that was shown with `sets`" in load_rsvp_data(study).picture_problem
 

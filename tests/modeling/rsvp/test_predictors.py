@@ -126,7 +126,9 @@ def invented(log_odds, count=200, seed=0, shuffles=SHUFFLES):
         rng.integers(1, 13, (count, 1 + shuffles, 2)),
     )
     families, targets = (np.char.add(f"{kind} {seed}-", rows.astype(str)) for kind in ("family", "target"))
-    inputs = Inputs(orders, rng.normal(size=(count, len(PROPERTIES))), families, targets)
+    inputs = Inputs(
+        orders, rng.normal(size=(count, len(PROPERTIES))), families, targets, np.tile([50.0, 0], (count, 1))
+    )
     shown = Surroundings(*(each[:, 0] for each in orders))
     rates = expit(log_odds(shown, of_pictures[:, 0]) + rng.normal(0, 0.8, count))
     counts = Counts(rng.binomial(8, rates), np.full(count, 8), rows)
