@@ -30,7 +30,7 @@ def opened(path: Path, *, ignore_edits: bool = False) -> Iterator[tuple[InputCon
     if ignore_edits:
         options["ignore_editlist"] = "1"
     try:
-        with av.open(f"file:{path.resolve()}", container_options=options, metadata_errors="ignore") as file:
+        with av.open(f"file:{path.resolve()}", container_options=options) as file:
             streams = [s for s in file.streams.video if not s.disposition & Disposition.attached_pic]
             if not streams:
                 raise InputError(f"{path}: holds no video, only sound or data. Give a file with pictures.")

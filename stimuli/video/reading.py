@@ -132,13 +132,13 @@ def _open_container(path: Path) -> Video:
         raise InputError(f"{path}: this is a photo, not a video. Give a video.")
     timeline = read_timeline(path)
     with opened(path, ignore_edits=timeline.ignore_edits) as (file, stream):
-        _check_size(path, (stream.width, stream.height))
+        _check_size(path, (stream.codec_context.width, stream.codec_context.height))
         first = next(file.decode(stream), None)
         if first is None:
             raise InputError(f"{path}: the video is truncated or empty: it has no frames. Export it again.")
         size_px = max(1, round(first.width * (stream.sample_aspect_ratio or 1))), first.height
         spans_s = timeline.spans_s
-        if stores_display_times(file) and first.pts is not None:
+        if stores_display_times(file) and first.time is not None:
             spans_s = spans_s[spans_s[:, 1] > first.time + 1e-6]  # a recording can start between key frames
     first_ms, duration_ms = (
         round(1000 * float(s), 6) for s in (spans_s[0, 0], spans_s[-1, 1] - spans_s[0, 0])
@@ -151,7 +151,7 @@ def _open_container(path: Path) -> Video:
 
 def _container_frames(path: Path, timeline: Timeline, threads: int) -> StampedFrames:
     with opened(path, ignore_edits=timeline.ignore_edits) as (file, stream):
-        stream.thread_type, stream.thread_count = "AUTO", threads
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
         frames, starts_s = _decoded(file, stream, timeline.shifts_s), timeline.spans_s[:, 0].copy()
         if stores_display_times(file):
             yield from with_sorted_stamps(_stamped(frames, timeline), starts_s)
@@ -164,7 +164,7 @@ def _stamped(frames: Iterable[av.VideoFrame], timeline: Timeline) -> StampedFram
     period_s = float(np.median(np.diff(timeline.spans_s)))
     stamp_s = timeline.spans_s[0, 0] - period_s
     for frame in frames:
-        stamp_s = stamp_s + period_s if frame.pts is None else frame.time
+        stamp_s = stamp_s + period_s if frame.time is None else frame.time
         yield frame, stamp_s
 
 

@@ -38,8 +38,8 @@ def writing_video(
     with av.open(f"file:{path.resolve()}", "w", format="mp4") as file:
         options = {"crf": str(crf), "preset": "superfast", "forced-idr": "1"}
         stream = file.add_stream("libx264", rate_hz, options | {"x264-params": _X264_PARAMETERS})
-        stream.width, stream.height = size_px
         codec = stream.codec_context
+        codec.width, codec.height = size_px
         codec.pix_fmt, codec.thread_count, codec.time_base = "yuv420p", 1, tick_s or 1 / rate_hz
         # Players that ignore the tags assume the BT.601 matrix at these sizes, so it is right for both.
         codec.colorspace, codec.color_range = _BT601, ColorRange.MPEG

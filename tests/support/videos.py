@@ -32,9 +32,10 @@ def write_video(
     Frames can be uint16. `matrix` is the one really used, for a file whose tags do not name it.
     """
     with av.open(str(path), "w", container_options=container_options) as file:
-        stream = file.add_stream(codec, rate, options or {"crf": "12", "preset": "superfast", "bf": "2"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        x264 = {"crf": "12", "preset": "superfast"} if codec.startswith("libx26") else {}
+        stream = file.add_stream(codec, rate, options or x264 | {"bf": "2"})
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1
         if times_ms is not None:
             stream.codec_context.time_base = Fraction(1, 1000)

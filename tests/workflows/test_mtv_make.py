@@ -90,7 +90,11 @@ def test_default_clips_are_silent_640_by_480_at_30_hz_and_visually_lossless(tmp_
     printed = cli("mtv", "make", tmp_path / "in", "-o", tmp_path / "out").stdout
     with av.open(str(tmp_path / "out" / "mtv_01.mp4")) as file:
         (stream,) = file.streams
-        assert (stream.width, stream.height, stream.average_rate) == (640, 480, 30)
+        assert (stream.codec_context.width, stream.codec_context.height, stream.average_rate) == (
+            640,
+            480,
+            30,
+        )
         error = np.array([f.to_ndarray(format="rgb24") for f in file.decode(stream)], np.float32) - frames
     assert 10 * np.log10(255**2 / np.mean(error**2)) > 40
     assert "no jump cut" in printed

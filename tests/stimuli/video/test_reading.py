@@ -140,3 +140,10 @@ def test_names_are_only_names(tmp_path):
         (tmp_path / stray).write_text("not a video")
     assert list_videos(tmp_path).files == [path]
     assert open_video(path).n_frames == 1
+
+
+def test_tags_that_are_not_utf8_do_not_matter(tmp_path):
+    path = write_video(tmp_path / "a.avi", [quadrants()] * 3)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    np.testing.assert_allclose(corner_colours(first_frame(path)), UPRIGHT, atol=5)
