@@ -35,7 +35,8 @@ def crossed_levels(
     columns, n_crossed = [], 1
     for levels in factors:
         # Shifting by one whenever the combinations would repeat brings each level together with all the others.
-        turns = (places + places // math.lcm(n_crossed, len(levels))) % len(levels)
+        shifts = places % (n_crossed * len(levels)) // math.lcm(n_crossed, len(levels))
+        turns = (places + shifts) % len(levels)
         shuffled = rng.permuted(np.tile(range(len(levels)), (math.ceil(count / per_round), 1)), axis=1)
         columns.append([levels[index] for index in shuffled[rounds, turns]])
         n_crossed *= len(levels)
