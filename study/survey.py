@@ -20,7 +20,9 @@ from .sessions import PLAN, DamagedSessionError, Session, open_session
 WITHDRAWN_FOLDER = Path("sourcedata", "withdrawn")  # an empty file for each session, named by its plan's id
 
 _OTHER_TASK = {"rsvp": "mtv", "mtv": "rsvp"}
-_OWN_SOURCE_FILE = r"session\.json|pictures\.tsv|clip-[0-9]+(\.npz|_so-far\.npy)|{name}_sitting-[0-9]+\.edf"
+_OWN_SOURCE_FILE = (
+    r"session\.json|(pictures|triggers)\.tsv|clip-[0-9]+(\.npz|_so-far\.npy)|{name}_sitting-[0-9]+\.edf"
+)
 _OWN_BIDS_FILE = r"{name}_(run-[0-9]+_)?(events\.(tsv|json)|recording-eye[0-9]_physio\.(tsv\.gz|json))"
 
 

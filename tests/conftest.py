@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from support.needs import SHARED_DATA, need
+from support.own_designs import write_photos
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -20,6 +21,12 @@ def private_cache(tmp_path_factory):
 def shared_data():
     need(SHARED_DATA.is_dir(), "the reference data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def blotches(tmp_path_factory):
+    """Folders of 340 small targets in three categories, and of 200 distractors."""
+    return write_photos(tmp_path_factory.mktemp("blotches"), 340, 200)
 
 
 @pytest.fixture(scope="session")

@@ -5,16 +5,19 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import zlib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from support.lab import bids_errors, new_study, write_clips, write_set
 from support.needs import need
+from support.own_designs import own_set
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.stimuli.pictures.reading import fixation_picture, read_picture
 from surpriselab.stimuli.rsvp_sets import read_set
@@ -40,11 +43,15 @@ def on_screen(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory, on_screen):
+def study(tmp_path_factory, on_screen, blotches):
     settings = "photodiode = true\n[rsvp]\npause_ms = 0\n[mtv]\nvideo_width_px = 64"
-    folder = new_study(tmp_path_factory.mktemp("study"), settings)
+    folder = new_study(tmp_path_factory.mktemp("studies") / "study", settings)
     write_set(folder, 6, size_px=(384, 256))
     write_clips(folder / "clips", ("a.mp4", "b.mp4"), n_frames=60)
+    design = {"lags": [1, 3], "picture_ms": [33.3, 100], "blank_ms": 16.7, "present": 1}
+    own_set(blotches, new_study(folder.parent / "blink"), 4, **design)
+    killed = on_screen("-m", "support.real_window", folder, "blink")
+    assert killed.returncode == 128 + signal.SIGKILL, killed.stdout + killed.stderr
     result = on_screen("-m", "support.real_window", folder)
     assert result.returncode == 0, result.stdout + result.stderr
     return folder
@@ -66,6 +73,40 @@ def test_the_screen_shows_each_picture_bit_for_bit_in_order_for_three_flips(stud
         expected += [(fixation, 30), *pictures, (fixation, 6)]
     runs = [(checksum, len(list(flips))) for checksum, flips in itertools.groupby(seen["rsvp"])]
     assert [run for run in runs if run[0] not in (None, blank)] == expected
+
+
+def test_two_targets_at_mixed_rates_show_each_picture_and_blank_for_its_refreshes_with_its_trigger(study):
+    blink = study.parent / "blink"
+    fixation, blank = (
+        zlib.crc32(p.tobytes()) for p in (fixation_picture(64, 48), np.full((48, 64, 3), 128, "u1"))
+    )
+    codes_before, checksums = zip(
+        *map(json.loads, (study.parent / "flips.jsonl").read_text().splitlines()), strict=True
+    )
+    flips = [
+        (checksum, [*filter(None, codes)])
+        for checksum, codes in zip(checksums, codes_before[1:], strict=False)
+    ]
+    start, trials = 0, read_rsvp_trials(blink)
+    for sequence in read_set(blink / "set.csv")[trials["sequence"].tolist()]:
+        codes = {1: [1], sequence.target_position: [2], sequence.second_target_position: [4]}
+        n_each, expected = {33.3: 2, 100: 6}[sequence.picture_ms], [(fixation, [])] * 30
+        for position, path in enumerate(sequence.pictures, start=1):
+            picture = zlib.crc32(read_picture(path).tobytes())
+            expected += [(picture, codes.get(position, [])), *[(picture, [])] * (n_each - 1), (blank, [])]
+        expected += [(fixation, [])] * 2 * n_each
+        start = checksums.index(fixation, start)
+        assert flips[start : start + len(expected)] == expected
+        start += len(expected)
+    assert set(trials["picture_ms"]) == {33.3, 100}
+
+
+def test_killed_between_two_ratings_and_resumed_it_loses_none_and_is_valid_bids(study):
+    trials = read_rsvp_trials(study.parent / "blink")
+    assert trials["confidence"].tolist() == [1, 2, 5, 4] and trials["sequence"].is_unique
+    assert trials["second_confidence"].fillna(0).tolist() == [6, 0, 3, 6]
+    events = pd.read_csv(next((study.parent / "blink").rglob("*events.tsv")), sep="\t")
+    assert events["confidence"].tolist() == [1, 2, 5, 4] and bids_errors(study.parent / "blink") == []
 
 
 def test_real_keys_answer_and_escape_stops(study):

@@ -41,7 +41,7 @@ class FakeDisplay:
 
     window = None
     pixel_ratio = 1.0
-    key_names = frozenset({"y", "n", "space", "c", "f", "j"})
+    key_names = frozenset({"space", *"bcfjny123456789"})
 
     def __init__(
         self, refresh_hz=60, *, vsync=True, drops=None, jitter_ms=0.0, participant=willing, watch=None

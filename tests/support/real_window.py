@@ -1,9 +1,12 @@
 """Sessions in a real PsychoPy window, with real key presses, reading the screen back before every flip.
 
-Run under Xvfb as `python -m support.real_window STUDY`, it writes what it saw to STUDY/seen.json.
+Run under Xvfb as `python -m support.real_window STUDY`, it writes what it saw to STUDY/seen.json. With `blink`
+after that, it runs only the session of STUDY/../blink, and is killed in the middle.
 """
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -15,6 +18,7 @@ import numpy as np
 
 from support.fake_pylink import Host
 from support.lab import frame_number
+from support.serial_loop import serial_line
 from surpriselab.experiments.psychopy_display import open_display
 from surpriselab.study.folder import open_study
 from surpriselab.study.screen import Rectangle, Screen
@@ -74,6 +78,33 @@ def rsvp(study):
     return checksums
 
 
+def blink(study, keys):
+    """Answer two questions a trial, and be killed when the keys run out. Log each flip, and the codes that follow it."""
+    keys = iter(keys)
+
+    def key_for(text):
+        return (
+            "space"
+            if "Press" in text or "?" not in text
+            else next(keys, None) or os.kill(os.getpid(), signal.SIGKILL)
+        )
+
+    with serial_line() as line, (study.parent / "flips.jsonl").open("a", buffering=1) as log:
+
+        def on_flip(display, pixels, flip_s):
+            print(
+                json.dumps([line.received(), None if pixels is None else zlib.crc32(pixels.tobytes())]),
+                file=log,
+            )
+
+        rsvp = "pause_ms = 0\npractice_trials = 0\nquestion = 'confidence'"
+        (study / "study.toml").write_text(f"[rsvp]\n{rsvp}\n[triggers]\nserial_port = '{line.port}'")
+        display = watched((64, 48), on_flip, key_for)
+        run_rsvp_session(
+            study / "set.csv", "01", study=study, pilot=True, display=display, confirm_resume=bool
+        )
+
+
 def taps(study):
     """Tap keys between polls, and hold one across several; also read the mouse, and an enlarged white square."""
     with open_display(open_study(study).settings.screen, windowed=False) as display:
@@ -120,6 +151,9 @@ def mtv(study):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
+    if sys.argv[2:] == ["blink"]:
+        blink(folder.parent / "blink", "162")
+    blink(folder.parent / "blink", "5346")
     (folder / "seen.json").write_text(
         json.dumps({"rsvp": rsvp(folder), "mtv": mtv(folder), "taps": taps(folder)})
     )

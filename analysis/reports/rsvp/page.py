@@ -118,7 +118,7 @@ class RsvpReport(Brief, dict[str, Any]):
             self["retest"].get("summary"),
             *(_promise_line(row) for row in self["retest"].get("promises", [])),
         ]
-        return [line for line in lines if line]
+        return list(dict.fromkeys(filter(None, lines)))  # two sections may be empty for one reason
 
     def _summary(self) -> str:
         return "\n".join([str(self.path), *self.findings])

@@ -23,6 +23,7 @@ from ..report import Block, DataTable, Note, Plot, Section
 from . import plots
 from .parts import Part, ReportInputs, absent, column_formats
 
+_TITLE = "Re-test"
 _CONTRAST_COLUMNS = (
     "first",
     "second",
@@ -50,23 +51,27 @@ _CONTRAST_TABLES = {
 }
 
 
+def _no_retest(reason: str) -> Part:
+    section, numbers = absent(_TITLE, reason)
+    return section, numbers | {"effect_found": False}
+
+
 def retest_part(inputs: ReportInputs) -> Part:
     """Compare the conditions of usable trials, and check the hit rates that were promised."""
     trials = inputs.unheld_trials
     timing_problem = inputs.predictor and inputs.predictor.timing_problem(inputs.data.timings)
     if inputs.predictor:
         trials = _with_predictions(trials, inputs.data, inputs.predictor)
-    title, targets = "Re-test", trials[trials["target_present"]]
+    targets = trials[trials["target_present"]]
     conditions, promised = ordered_conditions(targets), promised_trials(trials)
     if len(conditions) > LIMIT_CONDITIONS:
-        return absent(
-            title, f"There are {len(conditions)} conditions; at most {LIMIT_CONDITIONS} can be compared."
+        return _no_retest(
+            f"There are {len(conditions)} conditions; at most {LIMIT_CONDITIONS} can be compared."
         )
     if len(conditions) < 2 and promised.empty:
-        return absent(
-            title,
+        return _no_retest(
             timing_problem
-            or "There is nothing to compare yet. Reorder the set, and run its orderings together.",
+            or "There is nothing to compare yet. Reorder the set, and run its orderings together."
         )
     blocks: list[Block] = []
     numbers: dict[str, Any] = {}
@@ -104,7 +109,7 @@ def retest_part(inputs: ReportInputs) -> Part:
         blocks.append(
             f"These sets promise no hit rates. Give {argument('predictor')} to check its predictions against them."
         )
-    return Section(title, blocks), numbers
+    return Section(_TITLE, blocks), numbers
 
 
 def _comparison_blocks(numbers: dict[str, Any], targets: pd.DataFrame) -> list[Block]:

@@ -30,6 +30,23 @@ def test_masking_is_what_the_model_gives_on_the_frames_that_the_observer_sees(in
     np.testing.assert_array_equal(stream.maps(order, 0, 9)["red_green"], maps["red_green"][10:])
 
 
+@pytest.mark.parametrize("index", [0, 3, 7])
+def test_the_model_sees_the_blank_after_each_picture(index):
+    pictures, cross, grey = crops(8, 0), fixation_picture(128, 96), np.full((96, 128, 3), 128, np.uint8)
+    frames = [cross] * 10 + [frame for picture in pictures for frame in (picture, grey)] + [cross] * 2
+    course = surprise(frames)["combined"].mean(axis=(1, 2))
+    before, target, after = course[[9, *range(10, 28, 2)]][index : index + 3]
+    sides = Stream.from_pixels(pictures, blanks=True).sides(range(8), index)
+    assert sides == pytest.approx((before - target, after - target), abs=1e-6)
+
+
+def test_at_lag_1_only_the_outer_flankers_count():
+    stream, order = Stream.from_pixels(crops(8, 0)), range(8)
+    first, second = stream.sides_of_targets(order, [3, 4])
+    assert (first.mean, second.mean) == (stream.sides(order, 3).forward, stream.sides(order, 4).backward)
+    assert stream.sides_of_targets(order, [3, 5]) == [stream.sides(order, 3), stream.sides(order, 5)]
+
+
 @pytest.mark.parametrize(("order", "index"), [([0, 1, 9], 1), ([0, -1, 2], 1), ([0, 1, 2], 4), ([], 0)])
 def test_an_impossible_order_is_refused(order, index):
     with pytest.raises(InputError, match="an order must hold|outside the sequence"):

@@ -1,0 +1,13 @@
+# A mixed model of hits, from the table that `rsvp report` writes: Rscript mixed_model.R report_files/trials.csv
+library(lme4)
+
+trials <- read.csv(commandArgs(trailingOnly = TRUE)[1], colClasses = c(subject = "character"), encoding = "UTF-8")
+targets <- subset(trials, as.logical(analysed) & as.logical(target_present))
+targets$hit <- as.logical(targets$response)
+
+# People and targets are both samples. Add your design's own terms, such as log2(picture_ms) or condition.
+model <- glmer(
+  hit ~ scale(masking) + scale(target_position) + (1 | subject) + (1 | target),
+  data = targets, family = binomial("probit")
+)
+print(summary(model))
