@@ -8,6 +8,6 @@ targets$hit <- as.logical(targets$response)
 # People and targets are both samples. Add your design's own terms, such as log2(picture_ms) or condition.
 model <- glmer(
   hit ~ scale(masking) + scale(target_position) + (1 | subject) + (1 | target),
-  data = targets, family = binomial("probit")
+  data = targets, family = binomial, control = glmerControl(optimizer = "bobyqa")
 )
 print(summary(model))

@@ -17,7 +17,8 @@ for finding in rig.findings:  # with a participant, call rig.require(), which re
 height, width, _ = read_picture(sequences[0].pictures[0]).shape
 stream = RsvpStream(display, rig, (width, height), rate_hz=20)
 for sequence in sequences:
-    stream.load([read_picture(path) for path in sequence.pictures])
+    pictures = [read_picture(path) for path in sequence.pictures]
+    stream.load(pictures, picture_ms=sequence.picture_ms, blank_ms=sequence.blank_ms)
     timing = stream.play(sequence.target_position)
     # Ask your own question here. timing.flips_s has each picture's onset, on PsychoPy's logging clock.
     print(sequence.name, timing.verdict, timing.late_frames)

@@ -79,7 +79,7 @@ def rsvp(study):
 
 
 def blink(study, keys):
-    """Answer two questions a trial, and be killed when the keys run out. Log each flip, and the codes that follow it."""
+    """Answer two questions a trial, and be killed when the keys run out. Log each flip, and the codes before it."""
     keys = iter(keys)
 
     def key_for(text):
