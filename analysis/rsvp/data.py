@@ -40,7 +40,7 @@ from .response_folder import read_responses
 from .responses import ResponseFormat
 from .shown_sequences import sets_on_disk, shown_sequences
 from .study_trials import StudyTrials, read_study_trials
-from .table_designs import with_sets_design, with_timing
+from .table_designs import check_all_timed, with_sets_design, with_timing
 from .tidy_trials import described_sequences, trial_listing, with_sequence_columns
 from .timings import trial_timings
 
@@ -203,6 +203,8 @@ def _load_tables(
     ):
         trials["earlier_views"] = pd.to_numeric(responses.own_columns["exposure"], errors="coerce")
     trials = with_sets_design(trials, sets)
+    if not inclusion.rate_hz:
+        check_all_timed(trials, path)
     is_timed = bool(inclusion.rate_hz or {"picture_ms", "blank_ms", "rate_hz"} & set(trials))
     trials = with_timing(trials, inclusion.rate_hz or PAPER_RATE_HZ)
     reasons = _exclusions(trials, inclusion, responses.left_out, path)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
+from ...core.errors import InputError
+from ...core.labels import listed
 from ...core.tables import MISSING, Table
 from ...stimuli.rsvp.sets import RsvpSet
 from ...stimuli.rsvp.timing import DURATION_RANGE_MS
@@ -83,6 +85,17 @@ def with_sets_design(trials: pd.DataFrame, sets: Sequence[RsvpSet]) -> pd.DataFr
     is_present = given["second_target_position"] > 0 if "second_target_position" in trials else lag > 0
     present = given["second_target_present"].astype("boolean").fillna(is_present)
     return trials.assign(lag=lag.where(lag > 0), second_target_present=present)
+
+
+def check_all_timed(trials: pd.DataFrame, source: object) -> None:
+    """Refuse answers without a duration among others that have one. They would be counted under a guessed rate."""
+    given = trials[trials["response"].notna()].reindex(columns=["sequence", "picture_ms", "rate_hz"])
+    untimed = given["sequence"][given["picture_ms"].isna() & given["rate_hz"].isna()]
+    if len(untimed) and given["picture_ms"].notna().any():
+        raise InputError(
+            f"{source}: picture_ms is given for other trials, but not for those of {listed(untimed)}. "
+            "Fill it in, in the table or in the set."
+        )
 
 
 def with_timing(trials: pd.DataFrame, assumed_hz: float) -> pd.DataFrame:

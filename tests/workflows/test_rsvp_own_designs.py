@@ -9,7 +9,7 @@ import pytest
 
 from support.lab import bids_errors, new_study
 from support.own_designs import CATEGORIES, own_set
-from support.tutorial import DOCS, run_command
+from support.tutorial import DOCS, run_command, run_tutorial
 from surpriselab.core import InputError
 from surpriselab.modeling import load_stream
 from surpriselab.stimuli import read_set
@@ -23,7 +23,7 @@ from surpriselab.workflows import (
     train_rsvp_predictor,
 )
 
-BLINK = "--length 12 --positions 2-4 --lags 1,3,7 --picture-ms 50,100 --blank-ms 16.7 --present 0.8 --second-present 0.75"
+BLINK = "--length 12 --positions 2-4 --lags 1,3,7 --picture-ms 50,100 --blank-ms 16.7"
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def study(blotches, tmp_path_factory):
     study = new_study(tmp_path_factory.mktemp("blink"), "[rsvp]\nquestion = 'confidence'")
     path, (animals, others) = study / "set.csv", blotches
     make = ("rsvp", "make", "--targets", animals, "--distractors", others, "-n", 180, "--size", "64x48")
-    run_command(*make, *BLINK.split(), "-o", path)
+    run_command(*make, *BLINK.split(), "--present", 0.8, "--second-present", 0.75, "-o", path)
     pd.read_csv(path, dtype=str).assign(cue=["left", "right"] * 90).to_csv(path, index=False)
     run_command(
         "rsvp", "simulate", path, "--observers", 8, "--blink", 2, "--rate-effect", 1, "--target-sd", 0.5
@@ -48,6 +48,11 @@ def report(study):
 @pytest.fixture(scope="module")
 def tidy(study):
     return pd.read_csv(study / "report_files" / "trials.csv")
+
+
+def test_the_manuals_example_runs_and_finds_its_blink(blotches, tmp_path):
+    folders = [("../animals", str(blotches[0])), ("../others", f"{blotches[1]} --size 64x48")]
+    assert "There was an attentional blink" in run_tutorial("own-designs.md", tmp_path, folders)
 
 
 def test_a_planted_blink_and_effect_of_rate_are_reported(study, report):
@@ -98,6 +103,13 @@ def test_the_tidy_table_as_excel_saves_it_gives_the_same_results_without_the_stu
     assert again["hits_by"]["rate"]["summary"] == report["hits_by"]["rate"]["summary"]
     areas = [[row["area"] for row in each["roc"]["areas"]] for each in (again, report)]
     np.testing.assert_allclose(*areas, atol=1e-6)
+
+
+def test_a_trial_without_a_duration_is_not_counted_under_a_guessed_one(tidy, tmp_path):
+    table = tidy[["subject", "sequence", "target_present", "response", "picture_ms"]]
+    table = table.assign(picture_ms=table["picture_ms"].mask(table.index == 3))
+    with pytest.raises(InputError, match=f"not for those of {table['sequence'][3]}"):
+        report_rsvp(table, tmp_path / "report.html")
 
 
 def test_reordering_keeps_both_targets_and_the_design_and_equates_each_targets_masking(study, tmp_path):
