@@ -95,11 +95,11 @@ def _second_target_lines(trials: "pd.DataFrame") -> list[str]:
     seen = trials[trials["target_present"] & trials["response"]]
     answers = (seen["second_response"][seen["second_target_present"] == kind] for kind in (True, False))
     hits, false_alarms = (_share(int(each.sum()), len(each)) for each in answers)
-    return [f"T2 given T1   {hits}, with false alarms in {false_alarms}"]
+    return [f"T2 given T1   {hits}", f"T2 false alarms  {false_alarms}"]
 
 
 def _share(count: int, total: int) -> str:
-    return f"{count} of {total}" + (f" ({count / total:.0%})" if total else "")
+    return f"{count} of {total} ({count / total:.0%})" if total else "no such trials"
 
 
 @app.command()

@@ -202,14 +202,14 @@ def _load_tables(
         and "earlier_views" not in trials
     ):
         trials["earlier_views"] = pd.to_numeric(responses.own_columns["exposure"], errors="coerce")
-    trials = with_sets_design(trials, sets)
-    if not inclusion.rate_hz:
-        check_all_timed(trials, path)
+    trials = as_given = with_sets_design(trials, sets)
     is_timed = bool(inclusion.rate_hz or {"picture_ms", "blank_ms", "rate_hz"} & set(trials))
     trials = with_timing(trials, inclusion.rate_hz or PAPER_RATE_HZ)
     reasons = _exclusions(trials, inclusion, responses.left_out, path)
     notes = [*responses.notes, *inclusion_notes(trials[reasons == ""])]
     included = table_sequences.completed(trials[reasons == ""], sets, notes)
+    if not inclusion.rate_hz:
+        check_all_timed(as_given[reasons == ""], path)
     sources = (
         trials["sequence"].map(included.groupby("sequence")["source"].first()).fillna(trials["sequence"])
     )

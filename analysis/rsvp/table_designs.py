@@ -88,8 +88,8 @@ def with_sets_design(trials: pd.DataFrame, sets: Sequence[RsvpSet]) -> pd.DataFr
 
 
 def check_all_timed(trials: pd.DataFrame, source: object) -> None:
-    """Refuse answers without a duration among others that have one. They would be counted under a guessed rate."""
-    given = trials[trials["response"].notna()].reindex(columns=["sequence", "picture_ms", "rate_hz"])
+    """Refuse trials without a duration among others that have one. They would be counted under a guessed rate."""
+    given = trials.reindex(columns=["sequence", "picture_ms", "rate_hz"])
     untimed = given["sequence"][given["picture_ms"].isna() & given["rate_hz"].isna()]
     if len(untimed) and given["picture_ms"].notna().any():
         raise InputError(

@@ -30,6 +30,9 @@ def design_notes(design: StreamDesign, targets: Targets) -> list[str]:
             f"{len(targets.second)} of the {len(targets.first)} with a target have a second one, at lag "
             f"{spans(design.lags)}: about {len(targets.second) / len(design.lags):.0f} at each lag."
         )
+    if 1 in (design.present, design.second_present):
+        which = "a target" if design.present == 1 else "a second target if it has a first"
+        notes.append(f"Every sequence has {which}, so yes is always the right answer. Ask for its category.")
     notes += category_notes("targets", targets.first, targets.categories)
     return notes + category_notes(SECOND_TARGETS, targets.second, targets.categories)
 
