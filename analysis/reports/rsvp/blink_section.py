@@ -53,7 +53,8 @@ def blink_part(inputs: ReportInputs) -> Part | None:
             "blink",
             lags,
             "Each lag. T2 false alarms are from streams in which T1 was found and a decoy stood at that lag. If "
-            "masking differs between lags, so may hits, without any blink. Reordering can equate it.",
+            "masking differs between lags, so may hits, without any blink. Reordering can equate it."
+            + (" Swapped: both categories were named, but in the wrong order." if "swapped" in lags else ""),
             formats,
             _HEADINGS,
             varying,
