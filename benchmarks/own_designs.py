@@ -16,7 +16,8 @@ from yardstick import yardstick_seconds
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.own_designs import count_findings
 from support.serial_loop import serial_line
-from surpriselab.analysis.rsvp.session_summary import session_thresholds
+from surpriselab.analysis.rsvp.session_summary import usable_trials
+from surpriselab.analysis.rsvp.thresholds import order_effect_p, threshold_table
 from surpriselab.experiments.triggers import Triggers, open_port
 from surpriselab.study import ObserverModel, create_study, open_study
 from surpriselab.study.rsvp.staircase import Staircases
@@ -60,14 +61,16 @@ def hold(photos: tuple[Path, Path], work: Path) -> None:
     for masking_effect in (1.5, 0.4, 0):
         model = ObserverModel(observer_sd=0.7, masking_effect=masking_effect)
         options = {"study": create_study(tempfile.mkdtemp(dir=work)), "model": model, "seed": 15}
-        held = session_thresholds(simulate_rsvp_sessions(made, 40, hold=0.7, **options)).set_index("subject")
+        trials = usable_trials(simulate_rsvp_sessions(made, 40, hold=0.7, **options))
+        held = threshold_table(trials).set_index("subject")
         free = simulate_rsvp_sessions(made, 40, session=2, **options).query("target_present")
         unheld = free.groupby("subject")["response"].mean().astype(float)
         misses = 100 * (held["hit_rate"] - 0.7).abs()
         print(
             f"masking effect {masking_effect}: unheld {unheld.min():.0%} to {unheld.max():.0%}; held, the median is "
             f"{misses.median():.1f} points off and {(misses <= 3).sum()} of 40 within 3; "
-            f"{held['reach'].value_counts().to_dict()}; r with unheld hits {held['threshold'].corr(unheld):.2f}"
+            f"{held['reach'].value_counts().to_dict()}; r with unheld hits {held['threshold'].corr(unheld):.2f}; "
+            f"p for an effect of order {order_effect_p(trials):.3f}"
         )
 
 

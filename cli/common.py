@@ -45,6 +45,10 @@ def parse_spans(text: str | None, option: str) -> list[int]:
 
 def parse_durations(text: str | None, option: str) -> list[float]:
     """Read numbers that are separated by commas. None gives none."""
+    if text and re.search(r"(?<![0-9.])([0-9]{2,}|8),[0-9](?![0-9.])", text):
+        raise InputError(
+            f"{option} {text}: a comma separates durations. Write decimals with a point, as in 16.7."
+        )
     try:
         return [] if text is None else [float(part) for part in text.split(",")]
     except ValueError:

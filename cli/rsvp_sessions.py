@@ -143,7 +143,8 @@ def simulate(
         *_second_target_lines(trials),
     )
     if hold:
-        from ..analysis.rsvp.session_summary import session_thresholds
-        from ..analysis.rsvp.thresholds import hold_summary
+        from ..analysis.rsvp.session_summary import usable_trials
+        from ..analysis.rsvp.thresholds import hold_summary, order_effect_p, threshold_table
 
-        say(hold_summary(session_thresholds(trials)))
+        held = usable_trials(trials)
+        say(hold_summary(threshold_table(held), order_effect_p(held)))

@@ -133,8 +133,8 @@ def score(
         say(
             f"{masking.isna().sum()} sequences have neither a target nor a decoy_position, and so no masking."
         )
-    if "second_masking" in scores:
-        say(*_by_lag(scores, "masking", "second_masking"))
+    if "second_target_position" in scores:
+        say(*_by_lag(scores.dropna(subset="second_target_position"), "masking", "second_masking"))
     if predictor and "hit_rate_note" in scores:
         say(*scores["hit_rate_note"].dropna().unique())
     if predictor and scores["hit_rate"].count():
@@ -212,17 +212,18 @@ def reorder(
     )
     outcomes = result.outcomes
     resumed = f" ({result.n_resumed} resumed from an earlier run)" if result.n_resumed else ""
-    say(
-        f"Reordered {len(outcomes)} sequences{resumed}: {output}",
-        (
-            "Mean masking went from {masking_before:+.4f} to {masking_after:+.4f} "
-            "(forward {forward_masking_before:+.4f} to {forward_masking_after:+.4f}, "
-            "backward {backward_masking_before:+.4f} to {backward_masking_after:+.4f})."
-        ).format_map(outcomes.mean()),
-    )
-    if "second_masking_after" in outcomes:
-        lags = [sequence.lag or math.nan for sequence in result]
+    say(f"Reordered {len(outcomes)} sequences{resumed}: {output}")
+    if any(sequence.second_target for sequence in result):
+        lags = [(sequence.second_target and sequence.lag) or math.nan for sequence in result]
         say(*_by_lag(outcomes.assign(lag=lags), "masking_after", "second_masking_after"))
+    else:
+        say(
+            (
+                "Mean masking went from {masking_before:+.4f} to {masking_after:+.4f} "
+                "(forward {forward_masking_before:+.4f} to {forward_masking_after:+.4f}, "
+                "backward {backward_masking_before:+.4f} to {backward_masking_after:+.4f})."
+            ).format_map(outcomes.mean())
+        )
     if result.predictor:
         say(*_prediction_lines(result.predictor, outcomes.dropna(subset="hit_rate"), trusted=trust_predictor))
     if missed := outcomes["out_of_reach"].sum():
@@ -240,10 +241,14 @@ def reorder(
 
 
 def _by_lag(table: "pd.DataFrame", first: str, second: str) -> list[str]:
-    """Give the mean of two columns of masking at each lag."""
-    means = table.groupby(table["lag"].astype("Int64"))[[first, second]].mean()
-    lines = [f"  lag {lag:2}: {row[first]:+.4f}, {row[second]:+.4f}" for lag, row in means.iterrows()]
-    return ["Mean masking of the first target and of the second, or of their decoys:", *lines]
+    """Give the mean of two columns of masking at each lag, and how many sequences missed any goal."""
+    lines = ["Mean masking of the first target and of the second, in the sequences that have both:"]
+    for lag, rows in table.groupby(table["lag"].astype("Int64")):
+        missed = (
+            f" ({rows['out_of_reach'].sum()} of {len(rows)} out of reach)" if "out_of_reach" in rows else ""
+        )
+        lines.append(f"  lag {lag:2}: {rows[first].mean():+.4f}, {rows[second].mean():+.4f}{missed}")
+    return lines
 
 
 def _prediction_lines(predictor: "Predictor", outcomes: "pd.DataFrame", *, trusted: bool) -> list[str]:

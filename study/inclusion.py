@@ -169,7 +169,9 @@ def inclusion_notes(included: pd.DataFrame) -> list[str]:
                 f"Sessions at {rates} Hz are pooled, since their rates are within {SAME_RATE_TOLERANCE:.0%}."
             )
         else:
-            notes.append(f"Trials at {rates} Hz are pooled, except in the results that are given by rate.")
+            notes.append(
+                f"Trials at {len(rates_hz)} rates are pooled, except in the results that are given by rate."
+            )
     return notes
 
 

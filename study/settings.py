@@ -88,6 +88,7 @@ class RsvpText(TaskText):
     second_missed: Text
     second_false_alarm: Text
     wrong_category: Text
+    both_feedbacks: Text
     after_practice: Text
 
 
@@ -194,8 +195,10 @@ class TriggerSettings(_Section):
 
     @model_validator(mode="after")
     def _one_port_and_distinct_codes(self) -> Self:
-        if len(set(self.codes.values())) < len(self.codes):
-            raise ValueError("gives two events one code. Choose different codes")
+        if shared := [
+            event for event, code in self.codes.items() if list(self.codes.values()).count(code) > 1
+        ]:
+            raise ValueError(f"gives one code to {' and '.join(shared)}. Choose different codes")
         return self._at_most_one("serial_port", "parallel_port")
 
 

@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...core.labels import label_key
+from ...stimuli.rsvp.timing import BLINK_MS, BLINK_OVER_MS
 from .behaviour import rate_with_interval
 from .breakdowns import points_text
 from .contrasts import TOO_FEW, holm, numbers_of
 from .crossed import CONFIDENCE, crossed_difference
 from .retest import ordered_conditions
 from .timings import timing_labels
-
-BLINK_MS = (150, 400)  # after T1's onset. Before that T2 is often spared
-RECOVERED_MS = 500
+from .verdict import SMALLEST_EFFECT
 
 _ROUNDING = 0.03  # so that 6 x 83 ms counts as 500
 
@@ -62,39 +61,37 @@ def _swaps(trials: pd.DataFrame) -> dict[str, float]:
 def blink_test(trials: pd.DataFrame) -> dict[str, Any]:
     """Test for a blink in each condition, given trials from `with_first_target`.
 
-    T2 given T1 at the lags within `BLINK_MS` is compared with that at the lags from `RECOVERED_MS` on or, if there
+    T2 given T1 at the lags within `BLINK_MS` is compared with that at the lags from `BLINK_OVER_MS` on or, if there
     are none, at the longest. Observers and timings are held constant.
     """
-    seen = trials[trials["second_target_present"] & trials["response"] & trials["lag"].notna()]
+    both = trials[trials["second_target_present"] & trials["lag"].notna()]
     tests: list[dict[str, Any]] = [
-        {"condition": name} | _contrast(seen[seen["condition"] == name]) for name in ordered_conditions(seen)
+        {"condition": name} | _contrast(both[both["condition"] == name]) for name in ordered_conditions(both)
     ]
     for test, corrected in zip(tests, holm(np.array([test["p"] for test in tests])), strict=True):
         test |= {"p_holm": corrected, "blink": bool(corrected < 1 - CONFIDENCE and test["difference"] < 0)}
     sentences = [
         f"{test['condition']}: {_verdict(test)}" if len(tests) > 1 else _verdict(test) for test in tests
     ]
-    if any(test["late_ms"][0] < RECOVERED_MS * (1 - _ROUNDING) for test in tests if "reason" not in test):
-        sentences.append(
-            f"A blink lasts about {RECOVERED_MS} ms, so against longer lags it could look deeper."
-        )
     return {
         "effect_found": any(test["blink"] for test in tests),
-        "summary": " ".join(sentences)
-        or "A blink cannot be tested: T1 was never found in a stream with two targets.",
+        "summary": " ".join(sentences),
         "contrasts": tests,
     }
 
 
-def _contrast(seen: pd.DataFrame) -> dict[str, Any]:
-    longest = seen.groupby("timing", observed=True)["lag"].transform("max")
-    is_late = (seen["lag_ms"] >= RECOVERED_MS * (1 - _ROUNDING)) | (seen["lag"] == longest)
-    is_early = seen["lag_ms"].between(BLINK_MS[0] * (1 - _ROUNDING), BLINK_MS[1] * (1 + _ROUNDING)) & ~is_late
-    is_used = (is_early | is_late) & is_early.groupby(seen["timing"], observed=True).transform("any")
-    if not is_used.any():
+def _contrast(both: pd.DataFrame) -> dict[str, Any]:
+    longest = both.groupby("timing", observed=True)["lag"].transform("max")
+    is_late = _is_over(both["lag_ms"]) | (both["lag"] == longest)
+    is_early = both["lag_ms"].between(BLINK_MS[0] * (1 - _ROUNDING), BLINK_MS[1] * (1 + _ROUNDING)) & ~is_late
+    is_compared = (is_early | is_late) & is_early.groupby(both["timing"], observed=True).transform("any")
+    if not is_compared.any():
         reason = "it needs a lag that puts T2 {} to {} ms after T1, and a longer one".format(*BLINK_MS)
         return numbers_of(None) | {"reason": reason}
-    used, is_early = seen[is_used], is_early[is_used]
+    used = both[is_compared & both["response"]]
+    if used.empty:
+        return numbers_of(None) | {"reason": "T1 was never found at the lags that it compares"}
+    is_early = is_early[used.index]
     observers, sources, timings = (pd.factorize(used[name])[0] for name in ("subject", "source", "timing"))
     answers = used["second_response"].to_numpy()
     found = crossed_difference(
@@ -111,5 +108,15 @@ def _verdict(test: dict[str, Any]) -> str:
     early, late = (
         " to ".join(dict.fromkeys(f"{each:.0f}" for each in test[name])) for name in ("early_ms", "late_ms")
     )
-    lead = "There was an attentional blink." if test["blink"] else "No attentional blink was found."
-    return f"{lead} At {early} ms after T1, against {late} ms, T2 given T1 differed by {points_text(test)}."
+    numbers = f"At {early} ms after T1, against {late} ms, T2 given T1 differed by {points_text(test)}."
+    is_over = _is_over(test["late_ms"][0])
+    if not is_over:
+        numbers += f" A blink lasts about {BLINK_OVER_MS} ms, so against a longer lag it could look deeper."
+    if test["blink"]:
+        return f"There was an attentional blink. {numbers}"
+    doubt = "" if is_over and test["low"] > -SMALLEST_EFFECT else ", but these data cannot rule one out"
+    return f"No attentional blink was found{doubt}. {numbers}"
+
+
+def _is_over(lag_ms: Any) -> Any:
+    return lag_ms >= BLINK_OVER_MS * (1 - _ROUNDING)

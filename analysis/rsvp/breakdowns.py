@@ -19,7 +19,7 @@ from .behaviour import is_held, performance, rate_with_interval
 from .contrasts import WITHIN, compare_levels, holm
 from .crossed import CONFIDENCE
 from .timings import timing_labels
-from .verdict import p_text
+from .verdict import SMALLEST_EFFECT, p_text
 
 MOST_LEVELS = 12
 _BINS = 4  # for a column of numbers that has more levels than that
@@ -114,7 +114,8 @@ def _rate_summary(fastest: str, slowest: str, tests: Sequence[dict[str, Any]]) -
         return f"The effect of rate cannot be tested: {hits['design']}."
     numbers = f"From pictures of {fastest} to pictures of {slowest}, hits changed by {points_text(hits)}."
     if not hits["differs"]:
-        return f"No effect of rate was found. {numbers}"
+        is_small = max(-hits["low"], hits["high"]) < SMALLEST_EFFECT
+        return f"No effect of rate was found{'' if is_small else ', but these data cannot rule one out'}. {numbers}"
     if hits["design"] != WITHIN:
         return f"{numbers} That need not be an effect of rate, since the comparison is {hits['design']}."
     verdict = f"The rate changed the hit rate. {numbers}"

@@ -160,11 +160,11 @@ def _open(source: TableSource, layout: ResponseFormat) -> Table:
     except InputError as error:
         if not re.search(r": (no column|the file is empty)", str(error)):
             raise
-        cure = f"Name yours with {_naming_a_column('sequence')}."
+        cure = f"Name yours with {naming_a_column('sequence')}."
         raise NoResponsesError(str(error).replace("Add or rename columns.", cure)) from None
 
 
-def _naming_a_column(role: str) -> str:
+def naming_a_column(role: str) -> str:
     return wording(python=f"layout=ResponseFormat({{{role!r}: NAME}})", command_line=f"--column {role}=NAME")
 
 
@@ -189,7 +189,7 @@ def _find(table: Table, role: str, layout: ResponseFormat) -> list[str]:
 def _absent(table: Table, role: str, name: str | None = None) -> InputError:
     headings = [heading for heading in table.headings.values() if not re.search(r"\.(st|this)", heading)]
     return NoResponsesError(
-        f"{table.path}: no column '{name or role}'. Name yours with {_naming_a_column(role)}. "
+        f"{table.path}: no column '{name or role}'. Name yours with {naming_a_column(role)}. "
         f"It has: {', '.join(heading[:40] for heading in headings[:40])}."
     )
 

@@ -63,13 +63,13 @@ def session_summary(session: Session, notes: list[str]) -> RsvpSummary:
         *counts,
         detection and detection[0],
         [*_notes(session, history.sittings, trials), *notes],
-        session_thresholds(trials),
+        threshold_table(usable_trials(trials)),
     )
 
 
-def session_thresholds(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the `threshold_table` of trials in the form of `read_rsvp_trials`."""
-    return threshold_table(usable(trials.assign(exclusion=trial_faults(trials))))
+def usable_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return those that count, among trials in the form of `read_rsvp_trials`."""
+    return usable(trials.assign(exclusion=trial_faults(trials)))
 
 
 def _notes(session: Session, sitting_entries: list[Entry], trials: pd.DataFrame) -> list[str]:

@@ -8,13 +8,16 @@ import pandas as pd
 from ...study.inclusion import listed_subjects
 from ...study.rsvp.staircase import N_STEPS, move
 from .behaviour import is_held
+from .crossed import CONFIDENCE
 from .timings import timing_labels
+from .verdict import p_text
 
 RUN_IN_SHARE = 0.2  # of a staircase's targets, during which it finds the person's level
 LEAST_TARGETS = 20  # after that
 # A person is beyond reach if the ladder's end cost them this much hit rate, and this many steps.
 _REACH_TOLERANCE, _LEAST_LOST_STEPS = 0.03, 2
 _BLOCKS = 6  # successive trials are alike, so the standard error comes from the means of blocks
+_SHUFFLES = 999
 _BEYOND = {"above": "even the hardest orders were too easy", "below": "even the easiest orders were too hard"}
 
 
@@ -60,12 +63,35 @@ def _reach(settled: pd.DataFrame, hold: float) -> str:
     """
     if len(settled) < LEAST_TARGETS:
         return "too few targets"
-    wanted = settled["ladder_step"] + [move(hold, is_hit) for is_hit in settled["response"]]
+    wanted = settled["ladder_step"] + move(hold, settled["response"].astype(float))
     lost = (wanted - wanted.clip(1, N_STEPS)).sum()
     miss = settled["response"].mean() - hold
     if abs(lost) > max(_REACH_TOLERANCE * len(settled), _LEAST_LOST_STEPS) and lost * miss > 0:
         return "above" if lost > 0 else "below"
     return "within"
+
+
+def order_effect_p(trials: pd.DataFrame) -> float:
+    """Test whether hits fell with the step of the ladder, in all the staircases of some usable trials together.
+
+    A staircase gives a slope even if order does nothing, since high steps are those after which misses came. So the
+    slope is compared with those of the same staircases, replayed with their answers shuffled.
+    """
+    rng, (covariances, variances) = np.random.default_rng(0), np.zeros((2, 1 + _SHUFFLES))
+    for keys, own in staircases_of(trials):
+        targets = own[own["target_present"]]
+        hits = targets["response"].to_numpy(float)
+        answers = np.vstack([hits, rng.permuted(np.tile(hits, (_SHUFFLES, 1)), axis=1)]).T  # [target, replay]
+        steps = np.full(answers.shape, float(targets["ladder_step"].iloc[0]))
+        for index in range(1, len(steps)):
+            steps[index] = (steps[index - 1] + move(keys["hold"], answers[index - 1])).clip(1, N_STEPS)
+        steps -= steps.mean(axis=0)
+        covariances, variances = (
+            covariances + (steps * answers).sum(axis=0),
+            variances + (steps**2).sum(axis=0),
+        )
+    slopes = (covariances / np.maximum(variances, 1e-9)).round(9)
+    return float(np.mean(slopes <= slopes[0]))
 
 
 def threshold_lines(table: pd.DataFrame) -> list[str]:
@@ -86,12 +112,19 @@ def threshold_lines(table: pd.DataFrame) -> list[str]:
     return lines
 
 
-def hold_summary(table: pd.DataFrame) -> str:
-    """Say how well the staircases held, and name those who were beyond reach."""
+def hold_summary(table: pd.DataFrame, order_p: float) -> str:
+    """Say how well the staircases held and whether order did it, and name those who were beyond reach."""
     miss = 100 * (table["hit_rate"] - table["hold"]).abs().median()
     sentences = [
         f"After the run-in, the median staircase was {miss:.1f} points from the hit rate that it was to hold."
     ]
+    if order_p < 1 - CONFIDENCE:
+        sentences.append(f"Harder orders lowered the hits ({p_text(order_p)}).")
+    else:
+        sentences.append(
+            f"These data do not show that order affected the hits ({p_text(order_p)}), so the thresholds may be "
+            "no more than where the staircases drifted."
+        )
     for reach, reason in _BEYOND.items():
         if len(beyond := table["subject"][table["reach"] == reach]):
             sentences.append(f"Beyond the ladder's reach, since {reason}: {listed_subjects(beyond)}.")

@@ -6,8 +6,9 @@ targets <- subset(trials, as.logical(analysed) & as.logical(target_present))
 targets$hit <- as.logical(targets$response)
 
 # People and targets are both samples. Add your design's own terms, such as log2(picture_ms) or condition.
+# For a table of responses, masking and target are there only if the report was given the set.
 model <- glmer(
-  hit ~ scale(masking) + scale(target_position) + (1 | subject) + (1 | target),
+  hit ~ scale(masking) + (1 | subject) + (1 | target),
   data = targets, family = binomial, control = glmerControl(optimizer = "bobyqa")
 )
 print(summary(model))

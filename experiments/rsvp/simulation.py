@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from ...core.errors import InputError
 from ...core.progress import track
 from ...study.folder import Study
 from ...study.rsvp.bids import write_rsvp_files
@@ -33,6 +34,10 @@ def simulate_sessions(
     seed: int,
 ) -> pd.DataFrame:
     """Add simulated sessions to a study, and return their trials in the form of `read_rsvp_trials`."""
+    if model.blink and len(procedure.questions) < 2:
+        raise InputError(
+            f"{procedure.material.sets[0].label}: has no second targets, so there can be no blink."
+        )
     traits = target_traits(procedure, masking_of if model.masking_effect else None, seed)
     procedure.prepare()
     tables = []

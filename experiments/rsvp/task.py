@@ -94,8 +94,14 @@ class RsvpTask:
             staircases.update(trial)
             self._triggers.require_working()
             if trial["practice"]:
-                lines = [question.feedback(self._console.settings, trial) for question in self._questions]
-                self._console.show("\n\n".join(lines), _FEEDBACK_S * len(lines))
+                self._give_feedback(trial)
+
+    def _give_feedback(self, trial: Entry) -> None:
+        settings = self._console.settings
+        text, *second = (question.feedback(settings, trial) for question in self._questions)
+        if second:
+            text = settings.wording(settings.rsvp.text.both_feedbacks, first=text, second=second[0])
+        self._console.show(text, _FEEDBACK_S * len(self._questions))
 
     def _prepare(self, trial: Entry) -> None:
         """Load the pictures and collect garbage during the pause before fixation."""

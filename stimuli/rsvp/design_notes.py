@@ -11,7 +11,7 @@ from .design import Targets
 from .sequences import RsvpSequence
 from .set_request import SECOND_TARGETS
 from .stream_design import StreamDesign
-from .timing import Timing
+from .timing import BLINK_OVER_MS, PAPER_PICTURE_MS, Timing
 
 _HEAVY_REUSE = 100  # showings of one distractor
 
@@ -30,9 +30,18 @@ def design_notes(design: StreamDesign, targets: Targets) -> list[str]:
             f"{len(targets.second)} of the {len(targets.first)} with a target have a second one, at lag "
             f"{spans(design.lags)}: about {len(targets.second) / len(design.lags):.0f} at each lag."
         )
-    if 1 in (design.present, design.second_present):
-        which = "a target" if design.present == 1 else "a second target if it has a first"
-        notes.append(f"Every sequence has {which}, so yes is always the right answer. Ask for its category.")
+        slowest = Timing(max(design.picture_ms, default=PAPER_PICTURE_MS), design.blank_ms)
+        if (longest_ms := design.lags[-1] * slowest.soa_ms) < BLINK_OVER_MS - 1:
+            notes.append(
+                f"With pictures of {slowest}, the longest lag is {longest_ms:.0f} ms. An attentional blink lasts about "
+                f"{BLINK_OVER_MS} ms, so a longer lag or a slower rate would show more of it."
+            )
+    for share, which in (
+        (design.present, "sequence has a target"),
+        (design.second_present, "target has a second"),
+    ):
+        if share == 1:
+            notes.append(f"Every {which}, so yes is always the right answer. Ask for its category.")
     notes += category_notes("targets", targets.first, targets.categories)
     return notes + category_notes(SECOND_TARGETS, targets.second, targets.categories)
 

@@ -13,6 +13,8 @@ FIXATION_BEFORE_MS = 500
 FIXATION_FRAMES_AFTER = 2
 # What a picture or a blank may last. The lower limit also catches durations that were given in seconds.
 DURATION_RANGE_MS = (2, 5000)
+# After a first target's onset: when a second one falls into the attentional blink, and when that is over.
+BLINK_MS, BLINK_OVER_MS = (150, 400), 500
 
 
 class Timing(NamedTuple):

@@ -7,6 +7,7 @@ is at the hit rate that is held.
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -52,9 +53,9 @@ def check_hold(hit_rate: float | None) -> None:
         )
 
 
-def move(hit_rate: float, is_hit: bool) -> float:
-    """Return how many steps a trial moves the staircase: up after a hit, and down after a miss."""
-    return 1 - hit_rate if is_hit else -hit_rate
+def move(hit_rate: float, is_hit: Any) -> Any:
+    """Return how many steps a trial, or each of an array, moves the staircase: up after a hit, down after a miss."""
+    return is_hit - hit_rate
 
 
 def step_name(sequence: str, step: int) -> str:

@@ -55,6 +55,29 @@ def test_the_manuals_example_runs_and_finds_its_blink(blotches, tmp_path):
     assert "There was an attentional blink" in run_tutorial("own-designs.md", tmp_path, folders)
 
 
+def test_a_decimal_comma_is_not_taken_for_two_durations(blotches, tmp_path):
+    make = (
+        "rsvp",
+        "make",
+        "--targets",
+        blotches[0],
+        "--distractors",
+        blotches[1],
+        "-n",
+        4,
+        "-o",
+        tmp_path / "a.csv",
+    )
+    with pytest.raises(InputError, match="Write decimals with a point"):
+        run_command(*make, "--picture-ms", "16,7")
+    printed = run_command(*make, "--picture-ms", "8.3,50", "--lags", 2, "--present", 1, "--size", "64x48")
+    assert (
+        "8.3 ms or 50 ms" in printed
+        and "the longest lag is 100 ms" in printed
+        and "always the right" in printed
+    )
+
+
 def test_a_planted_blink_and_effect_of_rate_are_reported(study, report):
     assert report["blink"]["effect_found"] and report["hits_by"]["rate"]["effect_found"]
     assert report["hits_by"]["rate"]["hits"]["difference"] > 0
@@ -62,6 +85,7 @@ def test_a_planted_blink_and_effect_of_rate_are_reported(study, report):
     assert lags["lag"][lags.groupby("timing")["t2_given_t1"].idxmin()].tolist() == [3, 3]
     fast, slow = (row["area"] for row in report["roc"]["areas"] if row["target"] == "first target")
     assert 0.7 < fast < slow
+    assert "50 ms + 16.7 ms blank or 100 ms" in report["methods"] and "We compared hits" in report["methods"]
     assert bids_errors(study) == []
 
 
@@ -93,7 +117,7 @@ def test_the_tidy_table_has_each_trials_design_masking_and_all_that_the_r_exampl
     assert tidy["confidence"].tolist() == read_rsvp_trials(study)["confidence"].tolist()
     script = (DOCS / "examples" / "mixed_model.R").read_text()
     used = re.findall(r"(?:as.logical\(|scale\(|\| )(?:targets\$)?(\w+)\)", script)
-    assert len(used) == 7 and tidy[tidy["target_present"]][used].notna().all().all()
+    assert len(used) == 6 and tidy[tidy["target_present"]][used].notna().all().all()
 
 
 def test_the_tidy_table_as_excel_saves_it_gives_the_same_results_without_the_study(report, tidy, tmp_path):

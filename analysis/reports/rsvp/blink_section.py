@@ -1,7 +1,9 @@
 """The report's section on the attentional blink."""
 
 from ....core.notebook import counted
-from ...rsvp.blink import BLINK_MS, blink_test, lag_table, with_first_target
+from ....stimuli.rsvp.timing import BLINK_MS
+from ...rsvp.blink import blink_test, lag_table, with_first_target
+from ...rsvp.responses import naming_a_column
 from ..report import Block, DataTable, Note, Plot, Section
 from .design_plots import blink_figure
 from .parts import Part, ReportInputs, absent, column_formats
@@ -24,7 +26,10 @@ def blink_part(inputs: ReportInputs) -> Part | None:
     if "second_response" not in usable:
         if "second_target_position" not in usable:
             return None
-        return absent(_TITLE, "The streams had second targets, but there is no column second_response.")
+        cure = f"Name it with {naming_a_column('second_response')}."
+        return absent(
+            _TITLE, f"The streams had second targets, but there is no column second_response. {cure}"
+        )
     if "lag" not in usable:
         return absent(
             _TITLE, "The lags are not known. Give the set, or a column lag or second_target_position."

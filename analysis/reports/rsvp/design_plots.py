@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ....stimuli.rsvp.timing import BLINK_MS
 from ....study.rsvp.staircase import N_STEPS
-from ...rsvp.blink import BLINK_MS
 from ..figures import BLUE, GREY, ORANGE, RED, condition_colours, new_figure, styled
 from .plots import percent_axes, short_label
 

@@ -1,6 +1,6 @@
 """The report's section on sessions that held a hit rate."""
 
-from ...rsvp.thresholds import RUN_IN_SHARE, hold_summary, staircases_of, threshold_table
+from ...rsvp.thresholds import RUN_IN_SHARE, hold_summary, order_effect_p, staircases_of, threshold_table
 from ..report import Block, DataTable, Plot, Section
 from .design_plots import staircase_figure
 from .parts import Part, ReportInputs, column_formats
@@ -15,7 +15,8 @@ def hold_part(inputs: ReportInputs) -> Part | None:
         own["ladder_step"][own["target_present"]].to_numpy() for _, own in staircases_of(inputs.usable_trials)
     ]
     formats = column_formats(".1%", "hit_rate", "false_alarm_rate") | {"hold": ".0%", "mean_step": ".1f"}
-    summary = hold_summary(table)
+    order_p = order_effect_p(inputs.usable_trials)
+    summary = hold_summary(table, order_p)
     blocks: list[Block] = [
         summary,
         Plot(
@@ -31,4 +32,4 @@ def hold_part(inputs: ReportInputs) -> Part | None:
             {"threshold_se": "standard error"},
         ),
     ]
-    return Section("Thresholds", blocks), {"summary": summary, "thresholds": table}
+    return Section("Thresholds", blocks), {"summary": summary, "order_p": order_p, "thresholds": table}

@@ -9,12 +9,11 @@ from ....core.labels import spans
 from ....core.notebook import counted
 from ....core.results import software_versions
 from ....stimuli.rsvp.sequences import RsvpSequence
-from ....stimuli.rsvp.timing import Timing
+from ....stimuli.rsvp.timing import BLINK_MS, Timing
 from ....study.inclusion import listed_subjects
 from ....study.rsvp.records import takes_early_answers
 from ....study.rsvp.staircase import N_STEPS
 from ...rsvp.behaviour import is_held
-from ...rsvp.blink import BLINK_MS
 from ...rsvp.thresholds import RUN_IN_SHARE
 from ..report import Section
 from .parts import Part, ReportInputs
@@ -90,8 +89,11 @@ def _observers(trials: pd.DataFrame, simulated: bool) -> str:
     counts = trials["subject"].value_counts()
     noun = "simulated observer" if simulated else "observer"
     who = f"{len(counts)} {noun}s" if len(counts) > 1 else f"{len(counts)} {noun}"
+    task = "which target was in rapid streams of photographs"
+    if "category_response" not in trials:
+        task = "whether rapid streams of photographs held a target"
     return (
-        f"{who} reported whether rapid streams of photographs held a target, in {_span(counts)} trials each. "
+        f"{who} reported {task}, in {_span(counts)} trials each. "
         f"There were {trials['sequence'].mask(is_held(trials), trials['source']).nunique():,} sequences, and "
         f"{trials['target_present'].mean():.0%} of trials had a target."
     )
@@ -105,7 +107,8 @@ def _stimuli(
         lengths = _span(len(each.pictures) for each in sequences)
         sentences.append(f"Each had {lengths} pictures, with the target at position {_span(positions)}.")
     timings = sorted(set(map(Timing, trials["picture_ms"], trials["blank_ms"])))
-    if len(timings) > 1 or timings[0].blank_ms:
+    # The paper's timing may only have been assumed, for a table that gives none.
+    if timings != [Timing()] or any(each.picture_ms for each in sequences):
         sentences.append(f"Each picture was shown for {' or '.join(map(str, timings))}.")
     if on_screen := [plan for plan in sessions if plan.get("refresh_hz")]:
         rate = _span((timing.rate_hz for timing in timings), ".4g")
@@ -158,10 +161,14 @@ def _design_analyses(numbers: Mapping[str, Any]) -> list[str]:
     sentences, compared = [], []
     if "areas" in numbers.get("roc", {}):
         sentences.append("The area under each observer's ROC curve was found by the trapezoid rule.")
-    if "rate" in numbers.get("hits_by", {}):
+    if pd.notna(numbers.get("hits_by", {}).get("rate", {}).get("hits", {}).get("p")):
         compared.append("hits at the slowest and the fastest rate")
-    if "contrasts" in numbers.get("blink", {}):
+    if any("reason" not in test for test in numbers.get("blink", {}).get("contrasts", [])):
         compared.append("T2 given T1 at {} to {} ms after T1 and at longer lags".format(*BLINK_MS))
+    if "hold" in numbers:
+        sentences.append(
+            "Whether order affected hits was tested by replaying the staircases with shuffled answers."
+        )
     if compared:
         sentences.append(
             f"We compared {', and '.join(compared)}, by a linear probability model with standard errors that treat "
@@ -175,7 +182,10 @@ def _exclusions(trials: pd.DataFrame) -> str:
     if reasons.empty:
         return "None of their trials was left out."
     listed = "; ".join(f"{reason}, {count:,}" for reason, count in reasons.items())
-    return f"{reasons.sum():,} trials ({reasons.sum() / len(trials):.1%}) were left out ({listed})."
+    verb = "was" if reasons.sum() == 1 else "were"
+    return (
+        f"{counted(reasons.sum(), 'trial')} ({reasons.sum() / len(trials):.1%}) {verb} left out ({listed})."
+    )
 
 
 def methods_part(inputs: ReportInputs) -> Part:

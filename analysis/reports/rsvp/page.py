@@ -111,6 +111,7 @@ class RsvpReport(Brief, dict[str, Any]):
             marked(f"{overall}.", simulated=self["simulated"]),
             self.get("hits_by", {}).get("rate", {}).get("summary"),
             *(self.get(name, {}).get("summary") for name in ("blink", "hold")),
+            self.get("blink", {}).get("reason"),
             classes.get("reason")
             or "Sequences: {hard} hard, {intermediate} intermediate, {easy} easy.".format(**classes),
             SEEN_ONCE if classes.get("most_observers") == 1 else None,

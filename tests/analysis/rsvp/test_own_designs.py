@@ -9,6 +9,7 @@ from support.own_designs import blink_trials, count_findings
 from surpriselab.analysis.rsvp.blink import blink_test, lag_table, with_first_target
 from surpriselab.analysis.rsvp.breakdowns import own_levels, rate_effect
 from surpriselab.analysis.rsvp.ratings import rated_trials, roc_curve
+from surpriselab.analysis.rsvp.thresholds import order_effect_p
 
 
 def test_a_planted_blink_and_effect_of_rate_are_found_and_neither_passes_for_the_other():
@@ -63,3 +64,32 @@ def test_own_columns_become_levels_unless_they_name_people_or_trials():
     assert levels["cue"].value_counts().tolist() == [40, 20, 20]
     assert list(levels["size"].cat.categories) == ["0 to 19", "20 to 39", "40 to 59", "60 to 79"]
     assert levels["note"] is None and "name" not in levels
+
+
+def test_a_null_result_says_whether_it_rules_an_effect_out():
+    few, many = (blink_trials(np.random.default_rng(5), targets=targets) for targets in (64, 8000))
+    for trials, is_doubtful in ((few, True), (many, False)):
+        for found in (blink_test(with_first_target(trials)), rate_effect(trials)):
+            assert found["summary"].startswith("No ") and ("cannot rule" in found["summary"]) == is_doubtful
+    assert "T1 was never found" in blink_test(with_first_target(few.assign(response=False)))["summary"]
+
+
+def held_trials(rng, slope, observers=6):
+    """Observers at 70% on the middle step, whose hits fall by `slope` with each step."""
+    rows = []
+    for subject in range(observers):
+        step = 8.0
+        for trial in range(100):
+            is_hit = rng.random() < 0.7 - slope * (round(step) - 8)
+            rows.append({"subject": subject, "trial": trial, "ladder_step": step, "response": is_hit})
+            step = np.clip(step + (0.3 if is_hit else -0.7), 1, 15)
+    return pd.DataFrame(rows).assign(hold=0.7, target_present=True, picture_ms=50.0, blank_ms=0.0)
+
+
+def test_staircases_show_an_effect_of_order_only_if_there_is_one():
+    rng = np.random.default_rng(6)
+    null, real = (
+        np.array([order_effect_p(held_trials(rng, slope)) for _ in range(20)]) for slope in (0, 0.1)
+    )
+    assert (null < 0.05).sum() <= 3 and 0.3 < null.mean() < 0.7
+    assert (real < 0.05).sum() >= 18

@@ -80,7 +80,7 @@ def test_a_percentage_is_refused(made, tmp_path):
 
 def test_observers_who_differ_widely_are_held_and_the_better_get_higher_thresholds(blotches, tmp_path):
     study = new_study(tmp_path)
-    path = own_set(blotches, study, 160, length=6, present=150 / 160).path
+    path = own_set(blotches, study, 160, length=10, present=150 / 160).path
     simulate = (
         "rsvp",
         "simulate",
@@ -105,4 +105,4 @@ def test_observers_who_differ_widely_are_held_and_the_better_get_higher_threshol
     table = pd.DataFrame(report["hold"]["thresholds"]).set_index("subject")
     np.testing.assert_allclose(table["hit_rate"], held.astype(float), atol=1e-6)
     assert table["threshold"].astype(float).corr(free.astype(float)) > 0.8
-    assert not report["retest"]["effect_found"]
+    assert report["hold"]["order_p"] < 0.05 and not report["retest"]["effect_found"]

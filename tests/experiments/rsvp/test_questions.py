@@ -123,5 +123,5 @@ def test_practice_gives_feedback_on_both_questions(blotches, tmp_path):
     trials = run(study, pressing("1n" * len(made.practice), texts)).trials.query("practice")
     for category in trials["target_category"]:
         first = "Correct" if category == "bird" else f"It was: {category}"
-        assert f"{first}\n\nThere was a second target" in texts
+        assert f"First question: {first}\n\nSecond question: There was a second target" in texts
     assert trials["target_category"].nunique() > 1
