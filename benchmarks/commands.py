@@ -23,7 +23,7 @@ MODES = ("command-cold", "command-warm", "function-cold", "function-warm", "one-
 
 _FRAMES_IN_A_STREAM = 32  # fixation, 20 pictures, and two frames after
 _MNE_Y_PER_MB = 0.58
-_NEEDED_LATER = ("rsvp make", "rsvp simulate", "rsvp train", "mtv make", "mtv simulate")
+_NEEDED_LATER = ("rsvp make", "rsvp make --lags", "rsvp simulate", "rsvp train", "mtv make", "mtv simulate")
 _CALL = """
 import time
 from surpriselab.{package} import {name}
@@ -54,6 +54,16 @@ def jobs(scale: Scale) -> dict[str, tuple[str, str]]:
             f"rsvp reorder {the_set} --masking 0 -o m.csv",
             f"reorder_rsvp_set('{the_set}', 'm.csv', masking=0)",
         ),
+        "rsvp make --lags": (
+            f"rsvp make --targets ../in/animals --distractors ../in/others -n {n} -o set.csv "
+            "--lags 1-3,8 --present 0.25 --second-present 1",
+            f"make_rsvp_set('../in/animals', '../in/others', {n}, 'set.csv', lags=[1, 2, 3, 8], present=0.25, "
+            "second_present=1)",
+        ),
+        "rsvp reorder --masking, two targets": (
+            "rsvp reorder ../rsvp-make---lags/set.csv --masking 0.005 -o m.csv",
+            "reorder_rsvp_set('../rsvp-make---lags/set.csv', 'm.csv', masking=0.005)",
+        ),
         "rsvp show": (f"rsvp show {the_set} -o f.png", f"show_rsvp_sets(['{the_set}'], 'f.png')"),
         "rsvp recognise": (
             "rsvp recognise ../in/animals -o r.csv",
@@ -62,6 +72,10 @@ def jobs(scale: Scale) -> dict[str, tuple[str, str]]:
         "rsvp simulate": (
             f"rsvp simulate {the_set} --observers {people}",
             f"simulate_rsvp_sessions(['{the_set}'], {people})",
+        ),
+        "rsvp simulate --hold": (
+            f"rsvp simulate {the_set} --observers {people} --hold 0.7",
+            f"simulate_rsvp_sessions(['{the_set}'], {people}, hold=0.7)",
         ),
         "rsvp train": (f"rsvp train {study} -o p.json", f"train_rsvp_predictor('{study}', 'p.json')"),
         "rsvp report": (f"rsvp report {study} -o r.html", f"report_rsvp('{study}', 'r.html')"),
@@ -125,7 +139,7 @@ def run(name: str, job: tuple[str, str], mode: str, folder: Path) -> str:
     for stale in (scratch, cache) if not mode.endswith("warm") else (scratch,):
         shutil.rmtree(stale, ignore_errors=True)
     scratch.mkdir()
-    if name.endswith("simulate"):
+    if "simulate" in name:
         create_study(scratch)
     line, call = job
     options = {"cwd": scratch, "env": os.environ | {"SURPRISELAB_CACHE": str(cache)}}
