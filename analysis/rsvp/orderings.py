@@ -1,8 +1,9 @@
 """Whether two conditions differ only in order, and which of them was meant to be the easier."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from ...core.arguments import argument
 from ...core.snapshot import current_checksum
 from ...stimuli.rsvp.orderings import family_key
 from ...stimuli.rsvp.sequences import RsvpSequence
+from ...study.rsvp.rates import are_alike
 
 # How the names that `reorder` gives begin.
 _OUR_CONDITIONS = ("made_easy", "made_hard", "hit_rate_", "masking_")
@@ -27,6 +29,8 @@ def differ_in_order(
     shown = targets.drop_duplicates(["condition", "sequence"])
     pairs = shown[shown["condition"] == first].merge(shown[shown["condition"] == second], on="source")
     has_common_sequence = (pairs["sequence_x"] == pairs["sequence_y"]).any()
+    if "picture_ms" in targets and len(pairs) and not any(map(_same_timing, pairs.to_dict("records"))):
+        return False
     pairs = pairs[pairs[["sequence_x", "sequence_y"]].isin(list(sequences)).all(axis=1)]
     if pairs.empty:
         return _are_ours(first, second) or not has_common_sequence
@@ -47,6 +51,10 @@ def differ_in_order(
     # A target may also have been shown among other distractors, in another set.
     each_has_its_twin = pairs.assign(same=same_pictures).groupby("source")["same"].any().all()
     return bool(each_has_its_twin and ones != others and not has_common_sequence)
+
+
+def _same_timing(pair: Mapping[Hashable, Any]) -> bool:
+    return all(are_alike(pair[f"{name}_x"], pair[f"{name}_y"]) for name in ("picture_ms", "blank_ms"))
 
 
 def order_caveats(

@@ -61,7 +61,7 @@ def test_a_key_that_arrives_under_another_name_is_reported(study):
 
 
 def test_a_key_that_does_not_exist_is_refused(tmp_path):
-    with pytest.raises(InputError, match="keys.yes is 'ja', which is no key. Valid: c, f"):
+    with pytest.raises(InputError, match="keys.yes is 'ja', which is no key. Valid: 1, 2, .* c, f"):
         problems(new_study(tmp_path, "[keys]\nyes = 'ja'"), FakeDisplay())
 
 

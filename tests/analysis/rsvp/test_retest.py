@@ -176,3 +176,10 @@ def test_a_plan_names_its_contrast_and_a_smaller_one_needs_more_observers():
     assert "difference between condition 1 and condition 2, in both hits and d'" in printed
     with pytest.raises(InputError, match="`contrast` takes two of these conditions: 'condition 1'"):
         plan_retest(**options, contrast=["easy", "hard"])
+
+
+def test_conditions_that_were_shown_at_different_rates_are_no_effect_of_order():
+    trials = retest(np.random.default_rng(0), effect=1).assign(picture_ms=50.0, blank_ms=0.0)
+    assert verdict_of(trials).finding == "effect"
+    durations_ms = trials["condition"].map(dict(zip(CONDITIONS, [100, 50, 33], strict=True)))
+    assert verdict_of(trials.assign(picture_ms=durations_ms)).finding == "not orderings"
