@@ -147,7 +147,6 @@ def until_stopped() -> Iterator[None]:
 
     Everything loaded so far is hidden from the garbage collector meanwhile, which keeps its passes short.
     """
-    gc.collect()
     gc.freeze()
     try:
         with suppress(EscapePressed, KeyboardInterrupt), _shutdown_as_ctrl_c():

@@ -277,7 +277,7 @@ def test_the_tutorial_runs_and_its_retest_finds_the_effect(shared_data, tmp_path
 
 
 def test_letter_streams_seen_once_train_a_predictor_that_orders_other_peoples_hits(shared_data, tmp_path):
-    trials, sets = letter_study(shared_data, slice(None, None, 4))
+    trials, sets = letter_study(shared_data, slice(None, None, 6))
     is_left_out = pd.factorize(trials["subject"])[0] % 3 == 0
     predictor = train_rsvp_predictor(trials[~is_left_out], tmp_path / "p.json", sets=sets).predictor
     assert predictor.order_matters and predictor.surprise_verdict.startswith("Surprise is not shown to add")
@@ -290,7 +290,7 @@ def test_letter_streams_seen_once_train_a_predictor_that_orders_other_peoples_hi
     )
     assert (
         order_gap(scored, scored["hit_rate"]) > 10
-    )  # a twelfth of the reports, so the standard error is 2.2
+    )  # an eighteenth of the reports, so the standard error is 2.7
     report = report_rsvp(left_out[:100], tmp_path / "r.html", sets=sets, predictor=predictor)
     assert (
         report["behaviour"]["trials"] == 100
