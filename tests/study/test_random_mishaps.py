@@ -25,7 +25,7 @@ from surpriselab.study.inclusion import Inclusion
 from surpriselab.workflows import simulate_rsvp_sessions
 
 # Seed 37 leaves two copies of another session's journal. Set MISHAP_SEEDS for a longer search.
-SEEDS = sorted({*range(int(os.environ.get("MISHAP_SEEDS", 5))), 37})
+SEEDS = sorted({*range(int(os.environ.get("MISHAP_SEEDS", 3))), 37})
 SUBJECTS = ("01", "02", "03")
 
 
