@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ..core.errors import InputError
+from ..study.rsvp.trial_columns import QuestionKind
 from .common import Output, Scheduler, Seed, Workers, say
 from .rsvp_pictures import RecognitionModel
 
@@ -55,7 +56,7 @@ AllRates = Annotated[
     bool, typer.Option("--all-rates", help="Pool all rates, also those that no session mixed.")
 ]
 Question = Annotated[
-    Literal["yes_no", "confidence", "category"] | None,
+    QuestionKind | None,
     typer.Option(help="Analyse the sessions that asked this.", show_default="the commonest"),
 ]
 PredictorFile = Annotated[

@@ -40,12 +40,8 @@ def open_port(settings: TriggerSettings) -> Iterator[Port]:
     try:
         port, close = _serial_port(settings) if settings.serial_port else _parallel_port(settings)
         port.write(0)
-    except (
-        OSError,
-        ValueError,
-        TypeError,
-        NotImplementedError,
-    ) as error:  # PsychoPy's last two mean: no driver
+    # From PsychoPy, the last two mean that there is no driver.
+    except (OSError, ValueError, TypeError, NotImplementedError) as error:
         raise TriggerError(
             f"The trigger port {settings.port} cannot be opened ({error}). Check its name under [triggers] in "
             "study.toml, its cable and its driver, and close any other program that uses it."

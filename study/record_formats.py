@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from .rsvp.trial_columns import QuestionKind
+
 SESSION_FORMAT = 2
 
 Entry = dict[str, Any]
@@ -58,7 +60,7 @@ class _Ladder(TypedDict):
 
 
 class _Question(TypedDict):
-    kind: Literal["yes_no", "confidence", "category"]
+    kind: QuestionKind
 
 
 class _Hold(TypedDict):

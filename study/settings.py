@@ -17,6 +17,7 @@ from pydantic import (
 
 from ..core.errors import InputError
 from ..core.files import decode_text, existing_file
+from .rsvp.trial_columns import QuestionKind
 
 Count = Annotated[int, Field(ge=0)]
 Degrees = Annotated[float, Field(gt=0, lt=170)]
@@ -26,7 +27,6 @@ AnswerKey = Annotated[KeyName, BeforeValidator(lambda key: str(key) if type(key)
 Text = Annotated[str, StringConstraints(max_length=5000)]
 Address = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Code = Annotated[int, Field(ge=0, le=255)]
-QuestionKind = Literal["yes_no", "confidence", "category"]
 
 
 class _Section(BaseModel):

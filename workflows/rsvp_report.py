@@ -1,7 +1,6 @@
 """`rsvp report`: every analysis of an RSVP study, on one page."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.page import RsvpReport, report_predictor, rsvp_report
@@ -15,6 +14,7 @@ from ..core.workers import using_workers
 from ..modeling.rsvp.predictors.predictor import PredictorSource
 from ..stimuli.rsvp_sets import SetSources, given_sets, set_names
 from ..study.inclusion import Inclusion
+from ..study.rsvp.trial_columns import QuestionKind
 
 REPORT_KIND = "RSVP report"
 
@@ -33,7 +33,7 @@ def report_rsvp(
     exclude_flagged: bool = False,
     rate_hz: float | None = None,
     all_rates: bool = False,
-    question: Literal["yes_no", "confidence", "category"] | None = None,
+    question: QuestionKind | None = None,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,

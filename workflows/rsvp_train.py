@@ -1,7 +1,6 @@
 """`rsvp train`: learn from observers' answers how hard each sequence is."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from ..analysis.reports.report import check_report_output, write_report
 from ..analysis.reports.rsvp.predictor_section import training_report
@@ -18,6 +17,7 @@ from ..modeling.rsvp.predictors.paper import RUNS, Variant
 from ..modeling.rsvp.predictors.predictor import PREDICTOR_KIND, TrainedPredictor, as_stored
 from ..stimuli.rsvp_sets import SetSources, given_sets, set_names
 from ..study.inclusion import Inclusion
+from ..study.rsvp.trial_columns import QuestionKind
 
 TRAINING_KIND = "RSVP training report"
 
@@ -38,7 +38,7 @@ def train_rsvp_predictor(
     exclude_flagged: bool = False,
     rate_hz: float | None = None,
     all_rates: bool = False,
-    question: Literal["yes_no", "confidence", "category"] | None = None,
+    question: QuestionKind | None = None,
     report: bool = True,
     seed: int = 0,
     workers: int | None = None,

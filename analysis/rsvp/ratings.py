@@ -21,13 +21,11 @@ def rated_trials(trials: pd.DataFrame, prefix: str) -> pd.DataFrame:
     if prefix:
         rated = rated[rated["target_present"] & rated["response"]]
     ratings, said_yes = rated[f"{prefix}confidence"].astype(float), rated[f"{prefix}response"].astype(bool)
-    is_ours = "question" in rated  # other software's scales have to be told from their answers
-    if not is_ours and ratings[said_yes].max() < ratings[~said_yes].min():  # the scale runs from yes to no
-        ratings = -ratings
-    elif (
-        not is_ours and ratings[said_yes].min() <= ratings[~said_yes].max()
-    ):  # it says how sure the answer was
-        ratings = (ratings - ratings.min() + 1) * np.where(said_yes, 1, -1)
+    if "question" not in rated:  # other software's scales have to be told from their answers
+        if ratings[said_yes].max() < ratings[~said_yes].min():  # the scale runs from yes to no
+            ratings = -ratings
+        elif ratings[said_yes].min() <= ratings[~said_yes].max():  # it says how sure the answer was
+            ratings = (ratings - ratings.min() + 1) * np.where(said_yes, 1, -1)
     return rated.assign(present=rated[f"{prefix}target_present"].astype(bool), evidence=ratings)
 
 

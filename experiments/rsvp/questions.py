@@ -9,8 +9,8 @@ from ...core.labels import label_key, listed
 from ...stimuli.rsvp.sequences import RsvpSequence
 from ...study.folder import SETTINGS_FILE
 from ...study.record_formats import Entry
-from ...study.rsvp.trial_columns import NO_CATEGORY
-from ...study.settings import QuestionKind, Settings
+from ...study.rsvp.trial_columns import NO_CATEGORY, QuestionKind
+from ...study.settings import Settings
 from .material import Material
 
 DIGITS = "123456789"  # the keys of the categories, unless the study names others

@@ -35,9 +35,8 @@ def build_ladder(sequences: Sequence[RsvpSequence]) -> Ladder:
 def _tried_orders(sequence: RsvpSequence, stream: Stream) -> Arrays:
     """Return the `orders` that the searches tried, the sequence's own first, and the first target's `masking`."""
     foci, tried = sequence.focus_indices, {}
-    near = [
-        focus for focus in foci if focus - foci[0] <= 1
-    ]  # a later second target does not change this masking
+    # A second target at a longer lag does not change this masking.
+    near = [focus for focus in foci if focus - foci[0] <= 1]
 
     def masking(order: Order) -> float:
         tried[order] = stream.sides_of_targets(order, near)[0].mean

@@ -124,7 +124,8 @@ class Stream(Brief):
             raise InputError("the pictures of a sequence must all have one size.")
         self.pictures = tuple(pictures)
         self._fixation = fixation
-        self._inputs = np.array([picture.inputs for picture in (*pictures, fixation, blank or fixation)])
+        screens = [fixation] if blank is None else [fixation, blank]
+        self._inputs = np.array([picture.inputs for picture in (*pictures, *screens)])
         self._has_blanks = blank is not None
         self._beliefs = _adapted(fixation, settings)
 

@@ -101,9 +101,8 @@ def search_order(
         for done, each in enumerate(foci, start=1):
             if {each - 2, each - 1, each + 1} <= set(places) & set(free):
                 _try_flankers(trials, each, free, int(_SHARE_FOR_FLANKERS * evaluations * done / len(foci)))
-                free = [
-                    place for place in free if place > each + 1
-                ]  # what suits one target is left alone for the next
+                # What suits one target is left alone for the next.
+                free = [place for place in free if place > each + 1]
         order = trials.best
         # A short sequence runs out of new orders before the evaluations are used up, so the rounds are limited too.
         for _ in range(evaluations if places else 0):

@@ -1,7 +1,10 @@
 """The columns of an RSVP trial: the type of each, and its description in the BIDS sidecar."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, get_args
+
+QuestionKind = Literal["yes_no", "confidence", "category"]
+QUESTION_KINDS: tuple[QuestionKind, ...] = get_args(QuestionKind)
 
 ANALYSED_VERDICTS = ("ok", "late")  # of a stream's timing
 NO_CATEGORY = "none"  # the answer of somebody who saw no target
@@ -47,7 +50,6 @@ _ANSWERS = {
         ),
     },
 }
-QUESTION_KINDS = tuple(_ANSWERS)
 _CATEGORY = {"target_category": ("str", "The target's category.")}
 _SECOND_TARGET = {
     "second_target_present": ("boolean", "1 if the stream held a second target."),

@@ -77,11 +77,11 @@ def _comparison(courses: np.ndarray, class_names: np.ndarray, timing: Timing, *,
 def surprise_part(inputs: ReportInputs) -> Part:
     """Describe the surprise in the original sequences that were hard and in those that were easy."""
     loaded, targets = inputs.data, inputs.target_trials
+    if loaded.picture_problem:
+        return absent("Surprise", f"Surprise needs the pictures. {loaded.picture_problem}")
     # A faster rate makes sequences hard by itself, so the classes come from one timing.
     is_commonest = np.array([timing == loaded.timing for timing in loaded.timings[targets.index]], bool)
     originals = answer_matrix(targets[(targets["condition"] == "original") & is_commonest])
-    if loaded.picture_problem:
-        return absent("Surprise", f"Surprise needs the pictures. {loaded.picture_problem}")
     classes = difficulty_classes(originals)
     classes = classes[classes["sequence"].isin(list(loaded.sequences))]
     if classes.empty and "hold" in inputs.numbers:
