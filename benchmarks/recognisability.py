@@ -98,7 +98,7 @@ def fit(features: np.ndarray, photos: pd.DataFrame) -> tuple[Readout, str]:
             )
     _, choice, ease_weights = max(candidates, key=lambda candidate: candidate[0])
     # The last feature, ImageNet's own log odds, knows far more animals than these photos hold.
-    odds = LogisticRegression(C=100).fit(np.column_stack([animal, features[:, -1]]), labels)
+    odds = LogisticRegression(alpha=0.01).fit(np.column_stack([animal, features[:, -1]]), labels)
     odds_weights = odds.coef_[0, 0] * animal_weights
     odds_weights[-2:] += odds.coef_[0, 1], odds.intercept_[0]
     both = np.column_stack([ease_weights, odds_weights])

@@ -3,6 +3,7 @@
 import importlib
 import importlib.metadata
 import json
+import platform
 import sys
 from types import ModuleType
 from urllib.parse import urlparse
@@ -26,6 +27,11 @@ def import_extra(module: str, *, extra: str, feature: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        if extra == "lab" and sys.version_info >= (3, 13):
+            raise MissingExtraError(
+                f"{feature} needs PsychoPy, which does not run on Python {platform.python_version()}. Make an "
+                f'environment with Python 3.11, and there run: pip install "{_requirement(extra)}"'
+            ) from error
         raise MissingExtraError(
             f"{feature} needs the '{extra}' extra ({error.name} is missing). Install it with: "
             f'"{sys.executable}" -m pip install "{_requirement(extra)}"'

@@ -9,6 +9,7 @@ import time
 from fractions import Fraction
 
 import numpy as np
+import psutil
 import pytest
 
 from support.needs import need
@@ -87,7 +88,7 @@ def test_a_killed_worker_loses_nothing(cluster, rsvp_set, tmp_path, no_cache, mo
 
     def kill_at_the_first_result(key, arrays):
         while victims:
-            victims.pop().kill()
+            psutil.Process(victims.pop().pid).kill()
 
     monkeypatch.setattr(cache, "store", kill_at_the_first_result)
     reorder_rsvp_set(rsvp_set, tmp_path / "there.csv", to="hard", scheduler=cluster.scheduler_address)

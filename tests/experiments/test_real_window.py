@@ -1,45 +1,30 @@
 """PsychoPy itself, under Xvfb. It has no vertical sync, so these test pixels, order and keys, not timing."""
 
-import importlib.util
 import itertools
 import json
-import os
-import shutil
 import signal
-import subprocess
-import sys
 import zlib
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from support.lab import bids_errors, new_study, write_clips, write_set
-from support.needs import need
 from support.own_designs import own_set
+from support.virtual_screen import TESTS, lab_python, run_on_screen
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.stimuli.pictures.reading import fixation_picture, read_picture
 from surpriselab.stimuli.rsvp_sets import read_set
 from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.study.rsvp.records import read_rsvp_trials
 
-TESTS = Path(__file__).parents[1]
 DETECTOR_ERROR_MS = 5
 
 
 @pytest.fixture(scope="module")
 def on_screen(tmp_path_factory):
-    need(shutil.which("xvfb-run") and shutil.which("xdotool"), "xvfb and xdotool")
-    need(importlib.util.find_spec("psychopy"), "the lab extra")
-    home = tmp_path_factory.mktemp("home")
-    environment = os.environ | {"HOME": str(home), "PYTHONPATH": str(TESTS), "PYTHONFAULTHANDLER": "1"}
-
-    def run(*arguments):
-        command = ["xvfb-run", "-a", "-s", "-screen 0 800x600x24", sys.executable, *map(str, arguments)]
-        return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=600)
-
-    return run
+    return partial(run_on_screen, lab_python(), tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="module")

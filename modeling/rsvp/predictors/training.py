@@ -121,8 +121,9 @@ def _logistic(counts: Counts, score: np.ndarray, covariates: np.ndarray) -> tupl
     )
     weights = np.concatenate([counts.hits, [0.5], counts.trials - counts.hits, [0.5]])
     is_miss, rows = np.divmod(np.flatnonzero(weights), len(columns))
-    found = LogisticRegression(C=_COVARIATE_VARIANCE, solver="newton-cholesky")
-    found.fit(columns[rows], is_miss == 0, weights[weights > 0])
+    found = LogisticRegression(solver="newton-cholesky")
+    # Weighing the data by the prior's variance is the same as dividing the penalty by it.
+    found.fit(columns[rows], is_miss == 0, _COVARIATE_VARIANCE * weights[weights > 0])
     slopes = np.ravel(found.coef_) / (1 - 2 * SUREST)
     if slopes[0] < 0:
         return _logistic(counts, np.zeros_like(score), covariates)

@@ -225,7 +225,7 @@ def test_a_size_in_degrees_follows_the_geometry(tmp_path):
 
 def test_without_psychopy_the_error_says_how_to_install_it(study, monkeypatch):
     monkeypatch.setitem(sys.modules, "psychopy.logging", None)
-    with pytest.raises(MissingExtraError, match=r"needs the 'lab' extra.*pip install .*\[lab\]"):
+    with pytest.raises(MissingExtraError, match=r"needs (the 'lab' extra|PsychoPy).*pip install .*\[lab\]"):
         run_rsvp_session([study / "sets" / "set.csv"], "01", study=study)
 
 
