@@ -71,7 +71,8 @@ def _summary_lines(summary: "RsvpSummary") -> list[str]:
     from ..analysis.rsvp.thresholds import threshold_lines
 
     trials = summary.trials
-    timed = trials[trials["timing"].notna()]
+    is_focus_lost = trials["timing"] == "focus_lost"
+    timed = trials[trials["timing"].notna() & ~is_focus_lost]
     d_prime = "needs trials of both kinds" if summary.d_prime is None else f"{summary.d_prime:.2f}"
     lines = [
         session_state(summary.name, summary.n_remaining, "trial"),
@@ -83,6 +84,8 @@ def _summary_lines(summary: "RsvpSummary") -> list[str]:
         "streams, counting practice",
         f"Bad timing    {_share(int((~timed['timing_ok']).sum()), len(timed))}, which analyses leave out",
     ]
+    if is_focus_lost.any():
+        lines.append(f"Focus lost    {is_focus_lost.sum()} (another window had the keyboard; left out too)")
     if trials["interrupted"].any():
         lines.append(f"Cut short     {trials['interrupted'].sum()} (marked, and not shown again)")
     lines += threshold_lines(summary.thresholds)

@@ -5,6 +5,7 @@ from .display.interface import Picture as Picture
 from .mtv.session import MtvSummary as MtvSummary
 from .psychopy_display import PsychoPyDisplay as PsychoPyDisplay
 from .psychopy_display import open_display as open_display
+from .psychopy_display import use_hardware_pixels as use_hardware_pixels
 from .rig import Finding as Finding
 from .rig import Rig as Rig
 from .rig import RigError as RigError

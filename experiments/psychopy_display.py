@@ -7,9 +7,9 @@ import os
 import platform
 import sys
 import time
-import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,15 +18,30 @@ from PIL import Image
 from ..core.errors import InputError, MissingExtraError, SurpriselabError, import_extra
 from ..study.screen import Rectangle
 from ..study.settings import ScreenSettings
+from .display.fonts import font_with_letters
 from .display.interface import Drawable, KeyPress
+from .display.text_layout import laid_out
+from .psychopy_keyboard import PsychoPyKeyboard
 
 _PILOT_SHARE = 0.8  # of the monitor's width and height
 _SPIN_S = 0.001  # sleeping overshoots, so the end of a wait is spent watching the clock
-_WRITING_STYLES = {"AL": "Arabic", "R": "RTL"}
+_TEXT_SHARE = 0.8  # of the window's width
 
 
 def _psychopy(module: str) -> Any:
     return import_extra(f"psychopy.{module}", extra="lab", feature="Showing stimuli")
+
+
+def use_hardware_pixels() -> None:
+    """Keep Windows from stretching this program's pixels. Call it before you open a PsychoPy window of your own.
+
+    Examples
+    --------
+    >>> from surpriselab import experiments
+    >>> experiments.use_hardware_pixels()
+    """
+    if sys.platform == "win32":
+        ctypes.windll.shcore.SetProcessDpiAwareness(2)
 
 
 @contextmanager
@@ -53,8 +68,7 @@ def open_display(settings: ScreenSettings, *, windowed: bool) -> Iterator["Psych
     ...     shown_at_s = display.flip()
     """
     os.environ.setdefault("PSYCHOPYNOPACKAGES", "1")  # keeps another PsychoPy's packages off our path
-    if sys.platform == "win32":
-        ctypes.windll.shcore.SetProcessDpiAwareness(2)  # or Windows stretches the window's pixels
+    use_hardware_pixels()
     logging = _psychopy("logging")
     logging.console.setLevel(logging.ERROR)
     window = _open_window(settings.number, windowed)
@@ -62,7 +76,9 @@ def open_display(settings: ScreenSettings, *, windowed: bool) -> Iterator["Psych
         window.mouseVisible = windowed
         if sys.platform != "linux":  # on Linux, a higher priority needs root
             _psychopy("core").rush(True)
-        yield PsychoPyDisplay(window, font=settings.font)
+        display = PsychoPyDisplay(window, font=settings.font)
+        window.winHandle.activate()
+        yield display
     finally:
         if sys.platform != "linux":
             _psychopy("core").rush(False)
@@ -108,26 +124,22 @@ class PsychoPyDisplay:
         self.monitor_width_px = round(window.winHandle.screen.width * self.pixel_ratio)
         self._font = font
         self._gl: Any = importlib.import_module("pyglet.gl")
-        self._clock = _psychopy("logging").defaultClock  # the clock of both flips and key presses
-        self._event = _psychopy("event")
-        self._mouse = self._event.Mouse(visible=window.mouseVisible, win=window)
-        keyboard = _psychopy("hardware.keyboard")
-        self._keyboard = keyboard.Keyboard(backend="ptb") if keyboard.havePTB else None
-        self.key_names: Collection[str] = set(keyboard.keyNames.values())
+        self._logging = _psychopy("logging")
+        self._keyboard = PsychoPyKeyboard(window)
+        self.key_names, self.focus = self._keyboard.key_names, self._keyboard.focus
         self.facts = {
             "system": platform.platform(),
             "psychopy": importlib.import_module("psychopy").__version__,
             "graphics": self._gl.gl_info.get_renderer(),
-            "keyboard": "psychtoolbox" if self._keyboard else "window events",
+            "keyboard": self._keyboard.backend,
             "gamma": "left as it was",
         }
         self._texts: dict[str, Drawable] = {}
-        self._held: set[KeyPress] = set()
-        self._keys_since_s = self.now_s()
         self._paced_hz: float | None = None
 
     def now_s(self) -> float:
-        return self._clock.getTime()
+        # The clock of flips and key presses. It is looked up each time, since Builder replaces it.
+        return self._logging.defaultClock.getTime()
 
     def wait(self, duration_s: float) -> None:
         end_s = self.now_s() + duration_s
@@ -164,19 +176,27 @@ class PsychoPyDisplay:
 
     def text(self, text: str) -> Drawable:
         if text not in self._texts:  # changing the text of a stimulus leaks memory
-            directions = {unicodedata.bidirectional(letter) for letter in text}
-            self._texts[text] = _psychopy("visual").TextStim(
-                self.window,
-                text,
-                font=self._font,
-                color="black",
-                units="pix",
-                height=round(self.size_px[1] / self.pixel_ratio / 32),
-                wrapWidth=0.8 * self.size_px[0] / self.pixel_ratio,
-                languageStyle=next((s for d, s in _WRITING_STYLES.items() if d in directions), "LTR"),
-                autoLog=False,
-            )
+            self._texts[text] = self._new_text(text)
         return self._texts[text]
+
+    def _new_text(self, text: str) -> Drawable:
+        width, height = np.divide(self.size_px, self.pixel_ratio)
+        stimulus = partial(
+            _psychopy("visual").TextStim,
+            self.window,
+            font=font_with_letters(laid_out(text, fits=lambda line: True), self._font),
+            color="black",
+            units="pix",
+            height=round(height / 32),
+            wrapWidth=width,
+            autoLog=False,
+        )
+        font = stimulus(" ")._pygletTextObj.document.get_font()
+
+        def fits(line: str) -> bool:
+            return sum(glyph.advance for glyph in font.get_glyphs(line)) <= _TEXT_SHARE * self.size_px[0]
+
+        return stimulus(laid_out(text, fits))
 
     def read_back(self, rectangle: Rectangle) -> np.ndarray:
         gl, (left, top, width, height) = self._gl, rectangle
@@ -187,32 +207,17 @@ class PsychoPyDisplay:
         return pixels[::-1, :, :3]
 
     def presses(self) -> list[KeyPress]:
-        # Window events carry the time of the poll, not of the press. If we have Psychtoolbox's keyboard, they are
-        # only used for Escape, which must work even where the system denies direct access to the keyboard.
-        presses = [KeyPress(*event) for event in self._event.getKeys(timeStamped=self._clock)]
-        if self._keyboard is not None:
-            presses = [press for press in presses if press.name == "escape"] + self._keyboard_presses()
-        return sorted((p for p in presses if p.time_s >= self._keys_since_s), key=lambda p: p.time_s)
-
-    def _keyboard_presses(self) -> list[KeyPress]:
-        """Return new presses of held and released keys. A tap between two polls is only among the released."""
-        assert self._keyboard is not None
-        down = {KeyPress(key.name, key.tDown) for key in self._keyboard.getKeys(waitRelease=False)}
-        up = {KeyPress(key.name, key.tDown) for key in self._keyboard.getKeys(waitRelease=True)}
-        new = (down | up) - self._held
-        self._held = (self._held | down) - up
-        return list(new)
+        return self._keyboard.presses()
 
     def forget_keys(self) -> None:
-        self.presses()
-        self._keys_since_s = self.now_s()
+        self._keyboard.forget()
 
     def show_pointer(self) -> None:
         self.window.mouseVisible = True
 
     def mouse_px(self) -> tuple[float, float]:
-        x, y = self._mouse.getPos() * self.pixel_ratio
-        return self.size_px[0] / 2 + x, self.size_px[1] / 2 - y
+        handle = self.window.winHandle  # PsychoPy's Mouse would answer in the window's units
+        return handle._mouse_x * self.pixel_ratio, self.size_px[1] - handle._mouse_y * self.pixel_ratio
 
 
 class _Texture:

@@ -13,11 +13,12 @@ from ..core.errors import InputError
 from ..core.labels import listed
 from ..core.notebook import counted
 from .rsvp.rates import SAME_RATE_TOLERANCE, are_alike
-from .rsvp.trial_columns import QUESTION_KINDS
+from .rsvp.trial_columns import FOCUS_LOST, QUESTION_KINDS
 
 _TIMING_FAULTS = {
     "late_near_target": "timing: the target or a neighbour stayed on screen too long",
     "too_fast": "timing: the stream ran too fast",
+    FOCUS_LOST: "another window had the keyboard during the trial",
 }
 
 

@@ -27,6 +27,7 @@ from .history import History, plan_id, read_history
 from .journal import JOURNAL, append_entries, is_journal, read_journals
 from .participants import list_participants
 from .record_formats import SESSION_FORMAT, Entry, MtvPlan, RsvpPlan, has_format
+from .rsvp.trial_columns import FOCUS_LOST
 from .session_names import SessionName, Task
 
 LIMIT_OBSERVERS = 1000
@@ -82,6 +83,8 @@ class Session:
     def joined(self, entry: Entry) -> Entry:
         """Merge a trial's entry with its plan. It is `interrupted` unless the entry says otherwise."""
         trial = self.plan["trials"][entry["trial"] - 1] | {"interrupted": True} | entry
+        if trial.get("focus_lost") and "timing" in trial:
+            trial["timing"] = FOCUS_LOST
         return trial | self.plan.get("corrections", {}).get(str(entry["trial"]), {})
 
     def sitting_id(self, sitting: Entry) -> str:

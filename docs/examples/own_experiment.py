@@ -4,10 +4,11 @@ import sys
 
 from psychopy import visual
 
-from surpriselab.experiments import PsychoPyDisplay, RsvpStream, measure_rig
+from surpriselab.experiments import PsychoPyDisplay, RsvpStream, measure_rig, use_hardware_pixels
 from surpriselab.stimuli import read_picture, read_set
 
 sequences = read_set(sys.argv[1])[:3]
+use_hardware_pixels()
 window = visual.Window(fullscr=True, color=0, checkTiming=False)
 display = PsychoPyDisplay(window)
 rig = measure_rig(display)

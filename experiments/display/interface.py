@@ -10,9 +10,11 @@ import numpy as np
 
 from ...study.screen import Rectangle
 from ...study.settings import Settings
+from .focus import Focus
 
 _PATCH_PX = (60, 60)
 _POLL_S, _REDRAW_S = 0.0005, 5
+_FOCUS_NOTICE = "Another window has the keyboard.\n\nClick on this one to go on."
 
 
 class KeyPress(NamedTuple):
@@ -36,7 +38,10 @@ class Picture(Drawable, Protocol):
 
 
 class Display(Protocol):
-    """A window with its keyboard. Positions are in hardware pixels, from the top left."""
+    """A window with its keyboard. Positions are in hardware pixels, from the top left.
+
+    A display that shares its keyboard with other windows also has a `focus`, which says whether they have it.
+    """
 
     window: Any  # the PsychoPy window, on which a tracker draws its calibration
     size_px: tuple[int, int]
@@ -84,6 +89,7 @@ class Console:
     def __init__(self, display: Display, settings: Settings) -> None:
         self.display = display
         self.settings = settings
+        self.focus: Focus = getattr(display, "focus", Focus())
         self._unread: deque[KeyPress] = deque()
 
     def text(self, text: str, **values: object) -> Drawable:
@@ -107,9 +113,17 @@ class Console:
     def wait_for(self, names: Collection[str], shown: Drawable, since_s: float) -> KeyPress:
         """Keep something on the screen until one of these keys is pressed."""
         while (press := self.pressed(names, since_s)) is None:
+            self.wait_for_focus()
             shown.draw()
             self.display.flip()
         return press
+
+    def wait_for_focus(self) -> None:
+        """If another window has the keyboard, say so until ours has it again."""
+        while self.focus.is_away:
+            self.display.text(_FOCUS_NOTICE).draw()
+            self.display.flip()
+            self.pressed()
 
     def listen_for(self, names: Collection[str], shown: Drawable, since_s: float) -> KeyPress:
         """As `wait_for`, for something that is on the screen already. It returns within a millisecond of the key.
@@ -119,7 +133,8 @@ class Console:
         redraw_s = self.display.now_s() + _REDRAW_S
         while (press := self.pressed(names, since_s)) is None:
             self.display.wait(_POLL_S)
-            if self.display.now_s() > redraw_s:
+            if self.display.now_s() > redraw_s or self.focus.is_away:
+                self.wait_for_focus()
                 shown.draw()
                 redraw_s = self.display.flip() + _REDRAW_S
         return press

@@ -20,6 +20,7 @@ from .questions import Question
 from .trial_triggers import answer_trigger, picture_roles, picture_triggers
 
 _FEEDBACK_S = 1.0
+_AFTER_FOCUS_S = 1.0  # to get from the mouse back to the keys
 
 
 class ShownPicture(NamedTuple):
@@ -112,6 +113,9 @@ class RsvpTask:
         gc.collect()
         self._display.wait(end_s - self._display.now_s())
         self._console.pressed()  # check for Escape now, before the trial counts as begun
+        if self._console.focus.is_away:
+            self._console.wait_for_focus()
+            self._display.wait(self._display.flip() + _AFTER_FOCUS_S - self._display.now_s())
 
     def _trial(self, start: Entry, sitting: Entry) -> Entry:
         """Show a stream and ask its questions. Each answer is on the disk before the next screen."""
@@ -125,6 +129,7 @@ class RsvpTask:
         }
         self._session.append(sitting, start)
         self._seen[trial["item"]] += 1
+        focus_mark = self._console.focus.mark()
         timing = self._play(trial, screens[0])
         end, onset_s = start | {"event": "end"} | self._timing_fields(timing), timing.flips_s[0]
         since_s = onset_s if takes_early_answers(self._session.plan) else timing.end_s
@@ -135,9 +140,10 @@ class RsvpTask:
             try:
                 end |= self._answer(question, screen, trial, since_s, onset_s)
             except (EscapePressed, KeyboardInterrupt):
-                self._session.append(sitting, end | self._trigger_fields(question, onset_s))
+                fields = self._trigger_fields(question, onset_s) | self._focus_fields(focus_mark)
+                self._session.append(sitting, end | fields)
                 raise
-            end |= self._trigger_fields(question, onset_s)
+            end |= self._trigger_fields(question, onset_s) | self._focus_fields(focus_mark)
             if question is self._questions[-1]:
                 end["interrupted"] = False
             self._session.append(sitting, end)
@@ -185,6 +191,10 @@ class RsvpTask:
         """List the triggers up to a question's answer, each with its time from the first picture."""
         sent = [(*each[:2], round(1000 * (each.time_s - onset_s), 3)) for each in self._triggers.take_sent()]
         return {f"{question.prefix}triggers": sent} if sent else {}
+
+    def _focus_fields(self, mark: int) -> Entry:
+        """Mark a trial during which another window had the keyboard. It may also have covered the pictures."""
+        return {"focus_lost": True} if self._console.focus.was_away_since(mark) else {}
 
     def _timing_fields(self, timing: StreamTiming) -> Entry:
         flips_ms, offsets_ms = (

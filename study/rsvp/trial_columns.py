@@ -7,6 +7,7 @@ QuestionKind = Literal["yes_no", "confidence", "category"]
 QUESTION_KINDS: tuple[QuestionKind, ...] = get_args(QuestionKind)
 
 ANALYSED_VERDICTS = ("ok", "late")  # of a stream's timing
+FOCUS_LOST = "focus_lost"  # it takes the place of any other verdict
 NO_CATEGORY = "none"  # the answer of somebody who saw no target
 
 TRIAL_COLUMNS = {
@@ -25,7 +26,11 @@ TRIAL_COLUMNS = {
         "1 if the session stopped before the last answer. The trial was not shown again.",
     ),
     "late_frames": ("Int64", "Refreshes missed, from fixation to the end of the stream."),
-    "timing": ("str", "ok; late; late_near_target (a target or a neighbour stayed too long); too_fast."),
+    "timing": (
+        "str",
+        "ok; late; late_near_target (a target or a neighbour stayed too long); too_fast; focus_lost (another "
+        "window had the keyboard during the trial).",
+    ),
     "pilot": ("bool", "1 if the session was run without passing the rig check."),
     "simulated": ("bool", "1 if no person gave this response."),
 }

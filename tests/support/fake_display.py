@@ -7,6 +7,7 @@ from unittest.mock import MagicMock
 import numpy as np
 
 from surpriselab.experiments import psychopy_display
+from surpriselab.experiments.display.focus import Focus
 from surpriselab.experiments.display.interface import KeyPress
 from surpriselab.experiments.mtv import playback
 
@@ -52,6 +53,7 @@ class FakeDisplay:
         self.drops, self.participant, self.watch = drops or (lambda flip: 0), participant, watch
         self.time_s, self.n_flips, self.draw_s = 100.0, 0, 0.001
         self.drawn, self.shown, self.pending = [], [], []
+        self.focus = Focus()
         self.generator = np.random.default_rng(0)
 
     def opener(self, settings, windowed):
@@ -80,7 +82,8 @@ class FakeDisplay:
         return self.time_s
 
     def press(self, key):
-        self.pending.append(KeyPress(key, self.time_s))
+        if key == "escape" or not self.focus.is_away:
+            self.pending.append(KeyPress(key, self.time_s))
 
     def presses(self):
         pending, self.pending = self.pending, []
