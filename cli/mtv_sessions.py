@@ -37,7 +37,12 @@ Condition = Annotated[
 def run(
     clips: Clips,
     subject: Subject,
-    tracker: Annotated[str, typer.Option(metavar="|".join(TRACKERS), help="Where the gaze comes from.")],
+    tracker: Annotated[
+        str,
+        typer.Option(
+            metavar="|".join(TRACKERS), help="Where the gaze comes from; or your own, as module:Class."
+        ),
+    ],
     session: SessionLabel = "1",
     condition: Condition = "mtv",
     study: StudyOption = None,
@@ -74,8 +79,14 @@ def _summary_lines(summary: "MtvSummary") -> list[str]:
         quality = f"{clip['gaze_lost']:9.1%}  {validation:>10}  {frames}"
         if math.isnan(clip["gaze_lost"]):
             quality = "no gaze"
-        mark = " (cut short)" if clip["interrupted"] else ""
-        lines.append(f"{quality:37}  {clip['clip']}{mark}")
+        remarks = {
+            f"part {clip['part']}": clip["part"] > 1,
+            "cut short": clip["interrupted"],
+            "another window had the keyboard": clip["focus_lost"],
+            f"sound {clip['sound_offset_ms']:+.1f} ms at the start": not math.isnan(clip["sound_offset_ms"]),
+        }
+        marks = "".join(f" ({remark})" for remark, applies in remarks.items() if applies)
+        lines.append(f"{quality:37}  {clip['clip']}{marks}")
     return [*lines, *(f"Note: {note}" for note in summary.notes), f"Saved in {summary.folder}"]
 
 

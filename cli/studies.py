@@ -71,13 +71,21 @@ def init(
 def check(
     study: StudyOption = None,
     pilot: Annotated[bool, typer.Option("--pilot", help="Check a window, and only report.")] = False,
-    eyelink: Annotated[bool, typer.Option("--eyelink", help="Also connect to the EyeLink.")] = False,
+    eyelink: Annotated[bool, typer.Option("--eyelink", help="Also rehearse with the EyeLink.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The report; by default rig-check.txt in the study.")
+    ] = None,
 ) -> None:
-    """Check the display, keys, disk and any trigger port, in about half a minute."""
+    """Check the display, keys, disk, and any trigger port and sound device, in about half a minute."""
+    from ..experiments.rig_report import REPORT_FILE
+    from ..study.folder import open_study
     from ..workflows.rig_check import check_rig
 
-    findings = check_rig(study, pilot=pilot, eyelink=eyelink)
-    say(*(f"{finding.level.upper():5} {finding.topic:11} {finding.text}" for finding in findings))
+    opened = open_study(study)
+    output = output or opened.root / REPORT_FILE
+    say(f"The report goes to {output}. Attach it if you tell us of a problem.")
+    findings = check_rig(opened, pilot=pilot, eyelink=eyelink, output=output)
+    say(*(finding.line() for finding in findings))
     failed = [finding for finding in findings if finding.level == "fail"]
     if failed and not pilot:
         raise SurpriselabError(f"This rig is not ready for a participant, only for --pilot. {failed[0].text}")

@@ -39,6 +39,10 @@ class Finding:
     level: Literal["ok", "note", "fail"]
     text: str
 
+    def line(self) -> str:
+        """Return the finding as a line of a report."""
+        return f"{self.level.upper():5} {self.topic:11} {self.text}"
+
 
 @dataclass(frozen=True)
 class Rig:
@@ -111,6 +115,9 @@ def measure_rig(display: Display, settings: Settings | None = None, *, duration_
         if name not in display.key_names:
             valid = ", ".join(sorted(display.key_names))
             raise InputError(f"study.toml: {setting} {name!r}, which is no key. Valid: {valid}.")
+    for text in (*settings.rsvp.text.model_dump().values(), *settings.mtv.text.model_dump().values()):
+        if not text.isascii():
+            display.text(text)  # so that a missing font is refused now, not at the first break
     width_cm = settings.screen.width_cm
     screen = Screen(
         *display.size_px,
@@ -235,11 +242,16 @@ def check_video_rate(rig: Rig, rate_hz: float, *, allow_uneven: bool) -> Finding
     given = f"Video at {rate_hz:.4g} frames a second on a display at {rig.refresh_hz:.1f} Hz"
     if rig.gives(rate_hz):
         return Finding("video rate", "ok", f"{given} is even.")
-    cure = f"Set the display to a multiple of {rate_hz:.4g} Hz"
+    fewest = int(rig.refresh_hz / rate_hz)
+    effect = (
+        f"frames stay for {fewest} or {fewest + 1} refreshes" if fewest else "some frames are never shown"
+    )
+    given = f"{given} is uneven: {effect}."
+    cure = f"set the display to a multiple of {rate_hz:.4g} Hz"
     if allow_uneven:
-        return Finding("video rate", "note", f"{given} is uneven. {cure}.")
-    override = "or accept that with allow_uneven_frames = true in study.toml"
-    return Finding("video rate", "fail", f"{given} is uneven. {cure}, {override}.")
+        return Finding("video rate", "note", f"{given} Each flip is recorded. For even frames, {cure}.")
+    override = "Accept that with allow_uneven_frames = true in study.toml"
+    return Finding("video rate", "fail", f"{given} {override}, or {cure}.")
 
 
 def check_disk(folder: Path) -> Finding:

@@ -26,7 +26,7 @@ DisplayOpener = Callable[..., AbstractContextManager[Display]]  # called like `o
 
 GOODBYE_S = 2.0
 
-_FREE_TO_CHANGE = ("text", "break_every", "practice_trials", "allow_uneven_frames")
+_FREE_TO_CHANGE = ("text", "break_every", "practice_trials", "allow_uneven_frames", "resume_over_s")
 
 
 def session_to_resume(
@@ -44,14 +44,15 @@ def session_to_resume(
         if problem.blocks:
             raise DamagedSessionError(session.folder, problem.reason)
     update_files(session, mend)
-    if history.n_begun == len(session.plan["trials"]):
+    if history.n_done == len(session.plan["trials"]):
         raise InputError(
             f"{session.folder}: sub-{name.subject} has already finished session {name.session}. "
             f"Check the ID, or give another {argument('session')} if this person has come back."
         )
-    _check_same_settings(
-        study, session, session.plan["settings"][name.task], study.settings.model_dump()[name.task]
-    )
+    before = session.plan["settings"][name.task]
+    if name.task == "mtv":
+        before = {"sound": False} | before  # a plan that does not mention sound had none
+    _check_same_settings(study, session, before, study.settings.model_dump()[name.task])
     if confirm is not None and not confirm(f"{_progress(session)} Resume?"):
         raise InputError(f"{name} was left as it is. For another person, give another {argument('subject')}.")
     return session
@@ -90,7 +91,8 @@ def _progress(session: Session) -> str:
     name, n_practice = session.name, sum(trial.get("practice", False) for trial in session.plan["trials"])
     history = session.history()
     begun, total = max(0, history.n_begun - n_practice), len(session.plan["trials"]) - n_practice
-    state = f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
+    when = "after" if history.n_done == history.n_begun else "during"
+    state = f"sub-{name.subject}, session {name.session}, stopped {when} trial {begun} of {total}."
     return " ".join([state, *_record_notes(history)])
 
 

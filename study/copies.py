@@ -20,6 +20,7 @@ class CopiedTrial(NamedTuple):
 
     sequence: str | None = None
     response_ms: float | None = None
+    last_part: int = 1  # of a film that was resumed
 
     def has_other_sequence(self, trial: Entry) -> bool | None:
         """Compare with a trial of a plan. None if either lacks a sequence."""
@@ -43,9 +44,13 @@ def copied_trials(root: Path, name: SessionName) -> dict[int, CopiedTrial]:
     """Return, by number, the trials that a session's events table and gaze files hold."""
     if name.task == "rsvp":
         return table_trials(root / name.bids_folder / f"{name}_events.tsv")
-    files = [*(root / name.folder).glob("clip-*"), *(root / name.bids_folder).glob(f"{name}_run-*")]
-    numbers = (re.match(rf"(?:clip|{name}_run)-([0-9]{{3,}})[._]", path.name) for path in files)
-    return {int(match[1]): CopiedTrial() for match in numbers if match}
+    files = [*(root / name.folder).glob("clip-*"), *(root / name.bids_folder).glob(f"{name}_*run-*")]
+    found = []
+    for path in files:
+        if number := re.match(rf"(?:clip|{name}(?:_acq-part[0-9]+)?_run)-([0-9]{{3,}})[._]", path.name):
+            part = re.search(r"_(?:acq-part|part-)([0-9]+)", path.name)
+            found.append((int(number[1]), int(part[1]) if part else 1))
+    return {number: CopiedTrial(last_part=part) for number, part in sorted(found)}
 
 
 def table_trials(path: Path) -> dict[int, CopiedTrial]:

@@ -28,14 +28,17 @@ class History:
     Attributes
     ----------
     trials
-        Each trial's entries, merged, with its `sitting`.
+        Each trial's entries, merged, with its `sitting`. A film that was resumed is there once for each `part`.
     n_begun
-        The highest trial number in any of the session's files. A resumed session starts after it.
+        The highest trial number in any of the session's files.
+    n_done
+        The trial after which a resumed session starts: `n_begun`, or one less if that is a film that is to go on.
     """
 
     sittings: list[Entry] = field(default_factory=list)
     trials: list[Entry] = field(default_factory=list)
     n_begun: int = 0
+    n_done: int = 0
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -71,15 +74,19 @@ def read_history(
         history.problems += _journal_problems(journal, own, len(newly_foreign))
     history.sittings = sorted(sittings.values(), key=lambda sitting: sitting["number"])
     by_id = {sitting["sitting_id"]: sitting for sitting in history.sittings if "sitting_id" in sitting}
-    first_showings: dict[int, Entry] = {}
+    first_showings: dict[tuple[int, int], Entry] = {}
     for trial in showings.values():
         sitting = by_id.get(str(trial.get("sitting_id")), trial["sitting"])
-        first_showings.setdefault(trial["trial"], trial | {"sitting": sitting})
-    history.trials = [first_showings[number] for number in sorted(first_showings)]
+        first_showings.setdefault((trial["trial"], trial.get("part", 1)), trial | {"sitting": sitting})
+    history.trials = [first_showings[key] for key in sorted(first_showings)]
     if n_repeated := len(showings) - len(first_showings):
         reason = "shown a second time, from another copy of the study. The first on record is analysed."
         history.problems.append(Problem(n_repeated, reason))
-    history.n_begun = min(max([0, *first_showings, *copies]), len(plan["trials"]))
+    on_disk = [(0, 1), *first_showings, *((number, copy.last_part) for number, copy in copies.items())]
+    history.n_begun = history.n_done = min(max(on_disk)[0], len(plan["trials"]))
+    if last := first_showings.get(max(on_disk)):
+        last = plan["trials"][last["trial"] - 1] | last
+        history.n_done -= bool(last.get("resumable") and last.get("interrupted", True))
     history.problems += _copy_problems(plan, history, journals, copies)
     return history
 
@@ -165,7 +172,9 @@ def _copy_problems(
             "session of the same name. Move that file out of the study, and `rsvp run` writes it again."
         )
         problems.append(Problem(len(different), reason, blocks=is_foreign))
-    if absent := unmatched - recorded.keys():
+    absent = unmatched - recorded.keys()
+    absent |= {n for n in recorded.keys() & copies if copies[n].last_part > recorded[n].get("part", 1)}
+    if absent:
         reason = (
             f"they are in the session's other files, but not in its {JOURNAL}. If you have a newer copy of the "
             "journal, put it beside this one as journal-2.jsonl."

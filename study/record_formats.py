@@ -154,6 +154,10 @@ class TrialEntry(TypedDict):
     pictures: NotRequired[list[int]]
     ladder_step: NotRequired[float]
     ladder_masking: NotRequired[float]
+    part: NotRequired[Number]
+    first_frame: NotRequired[int]
+    first_frame_ms: NotRequired[float]
+    validation_errors_deg: NotRequired[dict[str, float]]
 
 
 def has_format(record: object, *formats: type) -> bool:

@@ -26,6 +26,7 @@ KeyName = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True,
 AnswerKey = Annotated[KeyName, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 Text = Annotated[str, StringConstraints(max_length=5000)]
 Address = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Share = Annotated[float, Field(ge=0.2, le=1)]
 Code = Annotated[int, Field(ge=0, le=255)]
 
 
@@ -96,6 +97,7 @@ class MtvText(TaskText):
     """What the participant reads in the free-viewing task."""
 
     next_clip: Text
+    drift_check: Text
 
 
 class RsvpSettings(_Section):
@@ -152,6 +154,8 @@ class MtvSettings(_Section):
     video_width_px: Pixels | None = None
     break_every: Count
     allow_uneven_frames: bool
+    sound: bool
+    resume_over_s: Annotated[float, Field(ge=0)]
     text: MtvText
 
     @model_validator(mode="after")
@@ -165,6 +169,19 @@ class EyeLinkSettings(_Section):
     address: Address
     sample_rate_hz: Literal[250, 500, 1000, 2000]
     calibration: Literal["H3", "HV3", "HV5", "HV9", "HV13"]
+    range_deg: Annotated[list[Degrees], Field(min_length=2, max_length=2)]
+    calibration_area: Annotated[list[Share], Field(min_length=2, max_length=2)] | None = None
+    commands: list[Annotated[str, StringConstraints(min_length=1, max_length=250)]]
+
+    @model_validator(mode="after")
+    def _plain_commands(self) -> Self:
+        for command in self.commands:
+            if not (command.isascii() and command.isprintable()) or "%" in command:
+                raise ValueError(
+                    f"has the command {command!r}, which the tracker cannot take. Write each command as one line "
+                    "of plain English letters, digits and signs, without %"
+                )
+        return self
 
 
 class TriggerSettings(_Section):

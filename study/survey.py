@@ -21,9 +21,12 @@ WITHDRAWN_FOLDER = Path("sourcedata", "withdrawn")  # an empty file for each ses
 
 _OTHER_TASK = {"rsvp": "mtv", "mtv": "rsvp"}
 _OWN_SOURCE_FILE = (
-    r"session\.json|(pictures|triggers)\.tsv|clip-[0-9]+(\.npz|_so-far\.npy)|{name}_sitting-[0-9]+\.edf"
+    r"session\.json|(pictures|triggers)\.tsv|clip-[0-9]+(_part-[0-9]+)?(\.npz|_so-far\.npy)"
+    r"|{name}_sitting-[0-9]+(\.edf|_.+\.evf)"
 )
-_OWN_BIDS_FILE = r"{name}_(run-[0-9]+_)?(events\.(tsv|json)|recording-eye[0-9]_physio\.(tsv\.gz|json))"
+_OWN_BIDS_FILE = (
+    r"{name}_(acq-part[0-9]+_)?(run-[0-9]+_)?(events\.(tsv|json)|recording-eye[0-9]_physio\.(tsv\.gz|json))"
+)
 
 
 @dataclass
@@ -36,9 +39,9 @@ class Survey:
     def unfinished(self, names: Collection[SessionName]) -> list[str]:
         """Return a note on those of these sessions that stopped early, if any did."""
         stopped = [
-            f"{session.name} ({history.n_begun} of {len(session.plan['trials'])})"
+            f"{session.name} ({history.n_done} of {len(session.plan['trials'])})"
             for session, history in self.sessions
-            if session.name in names and history.n_begun < len(session.plan["trials"])
+            if session.name in names and history.n_done < len(session.plan["trials"])
         ]
         return [f"Not finished: {', '.join(stopped)}."] if stopped else []
 

@@ -39,7 +39,7 @@ def run_mtv_session(
     subject, session
         The participant's ID, in letters and digits, and the label of this visit.
     tracker
-        `eyelink`, `mouse`, `simulated`, or your own subclass of `Tracker`.
+        `eyelink`, `mouse`, `simulated`, or your own subclass of `Tracker`, also named as `module:Class`.
     study
         The study or its folder. By default, the nearest at or above the working folder.
     condition
@@ -64,8 +64,8 @@ def run_mtv_session(
     >>> summary.n_remaining
     0
     """
-    kind = tracker_class(tracker)
     opened = open_study(study, holding=clips)
+    kind = tracker_class(tracker, opened.root)
     name = SessionName(str(subject), str(session), "mtv", pilot, kind.simulated)
     return run_session(opened, name, read_playlist(clips, condition), kind, confirm_resume, display)
 

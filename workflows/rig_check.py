@@ -7,6 +7,7 @@ from ..experiments.rig import (
     Finding,
 )
 from ..experiments.rig_check import rig_findings
+from ..experiments.rig_report import checked_report_path
 from ..experiments.sittings import DisplayOpener
 from ..study.folder import open_study
 
@@ -17,9 +18,10 @@ def check_rig(
     *,
     pilot: bool = False,
     eyelink: bool = False,
+    output: PathLike | None = None,
     display: DisplayOpener = open_display,
 ) -> list[Finding]:
-    """Measure the display, ask for the keys, test any trigger port, and look at the disk and the packages.
+    """Check the display, the keys, the disk and the packages, and any trigger port and sound device.
 
     Parameters
     ----------
@@ -28,7 +30,9 @@ def check_rig(
     pilot
         Check a window, in place of the full screen.
     eyelink
-        Also connect to the EyeLink.
+        Also rehearse a session's use of the EyeLink: its range, calibration, a short recording and its transfer.
+    output
+        A text file to write, for attaching to a bug report. It holds nothing about any participant.
     display
         A function that opens the display, called as `open_display` is.
 
@@ -44,4 +48,5 @@ def check_rig(
     >>> [finding.text for finding in findings if finding.topic == "RSVP rate"]
     ['3 refreshes at 60.0 Hz last 50.0 ms.']
     """
-    return rig_findings(open_study(study), display, pilot=pilot, eyelink=eyelink)
+    report = None if output is None else checked_report_path(output)
+    return rig_findings(open_study(study), display, report, pilot=pilot, eyelink=eyelink)

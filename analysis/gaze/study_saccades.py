@@ -32,6 +32,8 @@ from .found import Found
 from .saccades import chosen_traces, trace_saccades, with_tracked_spans
 from .trials import TRACKED_COLUMNS, begun_between, on_stimulus, since_cut_ms
 
+_RARE_MARKS = ("part", "focus_lost")  # columns only where some clip has them
+
 
 def study_saccades(
     source: TableSource,
@@ -53,7 +55,7 @@ def study_saccades(
         raise InputError(f"{study}: this folder is not a study (it has no study.toml). Give a gaze file.")
     survey, reader, found = survey_study(study, "mtv"), ClipReader(stimuli), Found()
     shown = [(session, trial) for session, history in survey.sessions for trial in history.trials]
-    columns = ["subject", "session", "pilot", "simulated", "clip", "sha256", "interrupted"]
+    columns = ["subject", "session", "pilot", "simulated", "clip", "sha256", "interrupted", *_RARE_MARKS]
     clips = pd.DataFrame(
         [asdict(session.name) | trial | {"clip": readable(trial["clip"])} for session, trial in shown],
         columns=columns,
@@ -67,6 +69,7 @@ def study_saccades(
     wanted["stimulus"] = [names[version] for version in zip(wanted["clip"], wanted["sha256"], strict=True)]
     found.videos = {names[version]: path for version, path in paths.items() if path is not None}
     cuts_ms = cache(cut_times_ms)
+    rare_marks = [name for name in _RARE_MARKS if wanted[name].notna().any()]
     for row in track(wanted.index, "Finding saccades"):
         observer, stimulus = wanted["observer"][row], wanted["stimulus"][row]
         if needs_videos and stimulus not in found.videos:
@@ -79,6 +82,7 @@ def study_saccades(
             continue
         cuts = None if clip.path is None else cuts_ms(clip.path)
         _add_clip(found, clip, observer, stimulus, px_per_deg or clip.px_per_deg, eye, settings, cuts)
+        found.tables[-1] = found.tables[-1].assign(**{name: getattr(clip, name) for name in rare_marks})
     found.account = Account.of("clip", clips["subject"], reasons, survey.left_out)
     if not found.tables:
         raise found.account.refusal(study, "Record some with `mtv run` or `mtv simulate`.")
@@ -112,6 +116,16 @@ def _clip_notes(wanted: pd.DataFrame, analysed: pd.DataFrame, with_video: set[st
         yield (
             f"{len(cut_short)} clip(s) of {listed_subjects(cut_short['subject'])} were cut short. Their gaze is "
             "analysed as far as it goes, and marked in the column cut_short."
+        )
+    if len(resumed := analysed[analysed["part"].notna()]):
+        yield (
+            f"Films of {listed_subjects(resumed['subject'])} were resumed where they had stopped. Each part counts "
+            "as a clip, and is numbered in the column part."
+        )
+    if len(disturbed := analysed[analysed["focus_lost"].notna()]):
+        yield (
+            f"During {len(disturbed)} clip(s) of {listed_subjects(disturbed['subject'])}, another window had the "
+            "keyboard, and may have covered the video. They are analysed, and marked in the column focus_lost."
         )
     for stimulus in sorted(set(analysed["stimulus"]) - with_video):
         yield f"{stimulus} is not found, or has changed, so since_cut_ms is empty. {_missing_video_advice()}."

@@ -9,11 +9,13 @@ from ...study.mtv.records import record_viewing
 from ...study.mtv.viewings import Viewing, ViewingLog
 from ...study.record_formats import Entry
 from ...study.sessions import Session
+from ..display.focus import Focus
 from ..trackers.tracker import Tracker, TrackerError
 from .playback import ShownFrame
 
 _CLOCK_READINGS = 9
 _SAVE_EVERY_S = 0.5  # also the most gaze that is lost if the process is killed
+_NO_SAMPLES = {"time_ms": np.zeros(0), "eye": np.zeros(0, "U1")}
 
 
 class ClipRecorder:
@@ -23,8 +25,12 @@ class ClipRecorder:
     at the end.
     """
 
-    def __init__(self, tracker: Tracker, session: Session, sitting: Entry, start: Entry) -> None:
+    def __init__(
+        self, tracker: Tracker, session: Session, sitting: Entry, start: Entry, focus: Focus
+    ) -> None:
         self._tracker, self._session, self._sitting, self._start = tracker, session, sitting, start
+        self._focus, self._focus_mark = focus, focus.mark()
+        self._is_resumable = session.joined(start).get("resumable", False)
         self._log = ViewingLog(session, start | {"sitting_id": sitting["sitting_id"]})
         self._frames: list[ShownFrame] = []
         self._clocks: list[tuple[float, float]] = []
@@ -42,7 +48,12 @@ class ClipRecorder:
 
     def begin(self) -> None:
         """Enter the clip in the journal. From now on it is not shown again."""
+        self._start = self._start | {"sample_rate_hz": self._tracker.sample_rate_hz}
         self._session.append(self._sitting, self._start)
+
+    def give_up(self) -> None:
+        """Enter in the journal that the rest of the clip is not to be shown."""
+        self._session.append(self._sitting, self._start | {"event": "end", "resumable": False})
 
     def after_flip(self, frame: ShownFrame | None, flip_s: float) -> None:
         """Note a flip and its new frame, if it has one, and collect the tracker's samples."""
@@ -53,8 +64,10 @@ class ClipRecorder:
         self._tracker.poll()
         if flip_s - self._clocks[-1][0] > _SAVE_EVERY_S:
             self.read_clocks()
-            if (samples := self._tracker.new_samples()) is not None:
-                self._log.add(*self._timed(self._frames[self._n_logged :]), samples)
+            samples = self._tracker.new_samples()
+            if samples is not None or self._is_resumable:  # the frames alone tell where to go on
+                timed = self._timed(self._frames[self._n_logged :])
+                self._log.add(*timed, _NO_SAMPLES if samples is None else samples)
                 self._n_logged = len(self._frames)
 
     def after_last_flip(self, end_s: float) -> None:
@@ -73,19 +86,21 @@ class ClipRecorder:
         if self._frames and len(samples):
             frames, end_ms = self._timed(self._frames)
             viewing = Viewing(pd.DataFrame(frames), end_ms, samples)
-            record_viewing(
-                self._session, self._sitting, self._start, viewing, cut_short=not self._is_complete
-            )
+            entry = self._start | {"sample_rate_hz": self._tracker.sample_rate_hz}
+            if self._focus.was_away_since(self._focus_mark):
+                entry["focus_lost"] = True
+            record_viewing(self._session, self._sitting, entry, viewing, cut_short=not self._is_complete)
         elif self._is_complete:
             raise TrackerError(f"The {self._tracker.name} sent no samples during a clip. Check its settings.")
 
     def _timed(self, frames: list[ShownFrame]) -> tuple[dict[str, np.ndarray], float]:
         """Return the columns of `Viewing.frames`, and when the last frame went or is due to go."""
-        frame, video_ms, flip_s, late = np.reshape(frames, (-1, len(ShownFrame._fields))).T
+        frame, video_ms, flip_s, late, sound_offset_ms = np.reshape(frames, (-1, len(ShownFrame._fields))).T
         columns = {"frame": frame.astype(int), "video_ms": video_ms, "flip_ms": self._to_tracker_ms(flip_s)}
-        return columns | {"late_refreshes": late.astype(int)}, float(
-            self._to_tracker_ms(np.array(self._end_s))
-        )
+        columns["late_refreshes"] = late.astype(int)
+        if not np.isnan(sound_offset_ms).all():
+            columns["sound_offset_ms"] = sound_offset_ms.round(3)
+        return columns, float(self._to_tracker_ms(np.array(self._end_s)))
 
     def _to_tracker_ms(self, display_s: np.ndarray) -> np.ndarray:
         """Convert display times to the tracker's clock.

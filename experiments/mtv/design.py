@@ -83,6 +83,7 @@ def new_mtv_session(
             "n_frames": video.n_frames,
             "rectangle": video_rectangle(screen, video.size_px, study.settings.mtv),
         }
+        | ({"resumable": True} if video.duration_ms > 1000 * study.settings.mtv.resume_over_s else {})
         for clip, video in playlist.videos.items()
     ]
     order = name.generator(study.settings.seed).permutation(len(trials))

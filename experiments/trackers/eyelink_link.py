@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from ...core.errors import import_extra
 from ...core.files import atomic_path
 from ...study.record_formats import Entry
 from ...study.sessions import Session
+from .eyelink_validation import record_validations
 from .tracker import TrackerError
 
 NAME = "EyeLink"
@@ -94,15 +96,21 @@ class Link:
     def fetch(self, session: Session, sitting: Entry) -> Path:
         """Copy a sitting's EDF file into the study, after checking that it arrived whole."""
         name, path = edf_name(session, sitting), edf_path(session, sitting)
-        # pylink picks another name rather than replace a file. In an empty folder, the only file is the new one.
+        # pylink picks another name rather than replace a file, so it is given an empty folder.
         with tempfile.TemporaryDirectory() as folder, self.calls() as tracker:
             size = tracker.receiveDataFile(name, str(Path(folder, name)))
-            content = next((file.read_bytes() for file in Path(folder).iterdir()), b"")
-        if len(content) != size or not content.startswith(_EDF_SIGNATURE):
-            raise TrackerError(
-                f"{name} arrived damaged from the EyeLink ({len(content)} of {size} bytes). "
-                "It is still on its PC."
-            )
+            content = b"".join(file.read_bytes() for file in Path(folder).glob("*.[Ee][Dd][Ff]"))
+            videos = list(Path(folder).glob("*.[Ee][Vv][Ff]"))  # of the camera, if the operator recorded any
+            total = len(content) + sum(video.stat().st_size for video in videos)
+            if size not in (len(content), total) or not content.startswith(_EDF_SIGNATURE):
+                raise TrackerError(
+                    f"{name} arrived damaged from the EyeLink ({len(content)} of {size} bytes). "
+                    "It is still on its PC."
+                )
+            for video in videos:
+                with atomic_path(path.with_name(f"{path.stem}_{video.stem}.evf")) as partial:
+                    shutil.copyfile(video, partial)
+        record_validations(session, sitting, content)  # first, since a file that is here is not fetched again
         with atomic_path(path) as partial:
             partial.write_bytes(content)
         return path

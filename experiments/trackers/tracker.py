@@ -14,7 +14,7 @@ from ...study.screen import Rectangle
 from ...study.sessions import Session
 from ...study.settings import Settings
 from ..display.interface import Display
-from ..rig import Rig
+from ..rig import Finding, Rig
 
 _FIXATION_S = 0.5
 _FIXATION_PX = (32, 32)
@@ -41,6 +41,7 @@ class Tracker(ABC):
     name: str
     sample_rate_hz: float
     simulated = False  # true if the samples are not a person's gaze
+    waits_for_key = False  # true if `check_drift` needs Space pressed, so that the screen before it says so
 
     def __init__(self, display: Display, rig: Rig, settings: Settings) -> None:
         self.display, self.rig, self.settings = display, rig, settings
@@ -50,6 +51,11 @@ class Tracker(ABC):
     @classmethod  # noqa: B027
     def check_installed(cls) -> None:
         """Raise if the tracker's software is missing. This is asked before a window opens."""
+
+    @classmethod
+    def findings(cls, rig: Rig, settings: Settings, videos: list[Rectangle]) -> list[Finding]:
+        """Judge whether gaze can be tracked on this screen, and on videos in these places."""
+        return []
 
     @abstractmethod
     def now_ms(self) -> float:

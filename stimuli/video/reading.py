@@ -21,6 +21,7 @@ from ..pictures.files import is_heif
 from ..pictures.reading import Size, limited_size, picture_size
 from .colours import rgb_converter
 from .container import Timeline, opened, read_timeline, stores_display_times
+from .sound import SoundChunks, stamped_sound
 from .timing import with_sorted_stamps
 
 VIDEO_SUFFIXES = {
@@ -29,6 +30,10 @@ VIDEO_SUFFIXES = {
 }
 LIMIT_SIDE_PX = 8192
 LIMIT_HOURS = 12
+
+_SAME_MS = 1e-3
+_RUN_UP_S = 2  # the first frames after a key frame can need those before it
+_STEADY_WITHIN_S = 0.002  # Matroska rounds each stamp to a millisecond
 
 StampedFrames = Iterator[tuple[av.VideoFrame, float]]  # each with its stamp, in seconds
 
@@ -39,7 +44,7 @@ class Video(Brief):
 
     `size_px` is the width and height on screen, after rotation and with square pixels. Time 0 is the first
     frame's, whose own stamp in the file is `first_stamp_ms`. `n_frames` counts the file's packets; interlaced
-    video can decode to half as many frames.
+    video can decode to half as many frames. `has_steady_rate` is False if its frames come at uneven intervals.
     """
 
     path: Path
@@ -47,8 +52,17 @@ class Video(Brief):
     n_frames: int
     duration_ms: float
     first_stamp_ms: float
-    _stamped_frames: Callable[[int], StampedFrames]  # it takes the number of threads
+    has_steady_rate: bool
+    _stamped_frames: Callable[
+        [int, float], StampedFrames
+    ]  # takes the threads, and a stamp that it may skip to
     _orientation: tuple[bool, bool, bool]  # transpose, then flip left to right, then flip top to bottom
+    _stamped_sound: Callable[[int, float], SoundChunks] | None = None  # takes the rate, and the first stamp
+
+    @property
+    def has_sound(self) -> bool:
+        """Whether the file has a sound track."""
+        return self._stamped_sound is not None
 
     def _summary(self) -> str:
         (width, height), frames = self.size_px, counted(self.n_frames, "frame")
@@ -62,15 +76,24 @@ class Video(Brief):
         for frame, time_ms in self.decode(threads):
             yield convert(frame), time_ms
 
-    def decode(self, threads: int = 1) -> Iterator[tuple[av.VideoFrame, float]]:
+    def decode(self, threads: int = 1, start_ms: float = 0) -> Iterator[tuple[av.VideoFrame, float]]:
         """Yield frames as stored, with strictly rising `time_ms`, for callers that convert only some."""
-        first_s, previous_ms = None, -1.0
-        for frame, stamp_s in self._stamped_frames(threads):
+        first_s, skip_to_s, previous_ms = None, -np.inf, start_ms - _SAME_MS
+        if start_ms:
+            first_s = next(self._stamped_frames(1, skip_to_s))[1]
+            skip_to_s = first_s + start_ms / 1000 - _RUN_UP_S
+        for frame, stamp_s in self._stamped_frames(threads, skip_to_s):
             first_s = stamp_s if first_s is None else first_s
             time_ms = round(1000 * float(stamp_s - first_s), 6)
             if time_ms > previous_ms:  # of two frames with one stamp, only one is ever on screen
                 yield frame, time_ms
                 previous_ms = time_ms
+
+    def sound(self, rate_hz: int, start_ms: float = 0) -> SoundChunks:
+        """Yield the sound, from shortly before `start_ms`, as chunks of stereo samples with the `time_ms` of each."""
+        if self._stamped_sound is not None:
+            for stamp_s, samples in self._stamped_sound(rate_hz, (self.first_stamp_ms + start_ms) / 1000):
+                yield 1000 * stamp_s - self.first_stamp_ms, samples
 
     def onsets_ms(self) -> np.ndarray:
         """Return each frame's `time_ms`. Only decoding tells which frames a file really gives."""
@@ -137,6 +160,7 @@ def _open_container(path: Path) -> Video:
         if first is None:
             raise InputError(f"{path}: the video is truncated or empty: it has no frames. Export it again.")
         size_px = max(1, round(first.width * (stream.sample_aspect_ratio or 1))), first.height
+        sound = partial(stamped_sound, path, timeline) if file.streams.audio else None
         spans_s = timeline.spans_s
         if stores_display_times(file) and first.time is not None:
             spans_s = spans_s[spans_s[:, 1] > first.time + 1e-6]  # a recording can start between key frames
@@ -146,17 +170,24 @@ def _open_container(path: Path) -> Video:
     orientation = _orientation(first)
     upright_px = (size_px[1], size_px[0]) if orientation[0] else size_px
     frames = partial(_container_frames, path, replace(timeline, spans_s=spans_s))
-    return Video(path, upright_px, len(spans_s), duration_ms, first_ms, frames, orientation)
+    is_steady = _is_steady(spans_s[:, 0])
+    return Video(path, upright_px, len(spans_s), duration_ms, first_ms, is_steady, frames, orientation, sound)
 
 
-def _container_frames(path: Path, timeline: Timeline, threads: int) -> StampedFrames:
+def _is_steady(starts_s: np.ndarray) -> bool:
+    even_s = np.linspace(starts_s[0], starts_s[-1], len(starts_s))
+    return bool(np.abs(starts_s - even_s).max() <= _STEADY_WITHIN_S)
+
+
+def _container_frames(path: Path, timeline: Timeline, threads: int, skip_to_s: float) -> StampedFrames:
     with opened(path, ignore_edits=timeline.ignore_edits) as (file, stream):
         stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
-        frames, starts_s = _decoded(file, stream, timeline.shifts_s), timeline.spans_s[:, 0].copy()
+        packets, starts_s = _shifted(file, stream, timeline.shifts_s), timeline.spans_s[:, 0].copy()
         if stores_display_times(file):
+            frames = _decoded(_from_key_frame(packets, skip_to_s))
             yield from with_sorted_stamps(_stamped(frames, timeline), starts_s)
-        else:
-            yield from zip(frames, chain(starts_s, repeat(starts_s[-1])), strict=False)
+        else:  # only counting its frames tells their times, so none can be skipped
+            yield from zip(_decoded(packets), chain(starts_s, repeat(starts_s[-1])), strict=False)
 
 
 def _stamped(frames: Iterable[av.VideoFrame], timeline: Timeline) -> StampedFrames:
@@ -168,22 +199,41 @@ def _stamped(frames: Iterable[av.VideoFrame], timeline: Timeline) -> StampedFram
         yield frame, stamp_s
 
 
-def _decoded(file: InputContainer, stream: VideoStream, shifts_s: np.ndarray) -> Iterator[av.VideoFrame]:
+def _shifted(file: InputContainer, stream: VideoStream, shifts_s: np.ndarray) -> Iterator[av.Packet]:
     shifts = iter(shifts_s)
     for packet in file.demux(stream):
         if packet.size and (shift_s := next(shifts, 0)) and packet.pts is not None:
             packet.pts += round(shift_s / float(packet.time_base))
-        yield from packet.decode()
+        yield packet
+
+
+def _from_key_frame(packets: Iterator[av.Packet], stamp_s: float) -> Iterator[av.Packet]:
+    """Leave out the packets before the last key frame that comes by `stamp_s`."""
+    held: list[av.Packet] = []
+    for packet in packets:
+        time_s = None if packet.pts is None else packet.pts * float(packet.time_base)
+        if time_s is not None and time_s <= stamp_s and packet.is_keyframe:
+            held.clear()
+        held.append(packet)
+        if time_s is None or time_s > stamp_s:
+            break
+    return chain(held, packets)
+
+
+def _decoded(packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
+    return (frame for packet in packets for frame in packet.decode())  # pyright: ignore[reportReturnType]
 
 
 def _open_animation(path: Path) -> Video:
     durations_ms = frame_durations_ms(path)
-    frames = partial(_animation_frames, path, (np.cumsum(durations_ms) - durations_ms) / 1000)
-    upright = (False, False, False)
-    return Video(path, picture_size(path), len(durations_ms), float(durations_ms.sum()), 0.0, frames, upright)
+    starts_s, duration_ms = (np.cumsum(durations_ms) - durations_ms) / 1000, float(durations_ms.sum())
+    frames, upright = partial(_animation_frames, path, starts_s), (False, False, False)
+    return Video(
+        path, picture_size(path), len(starts_s), duration_ms, 0.0, _is_steady(starts_s), frames, upright
+    )
 
 
-def _animation_frames(path: Path, starts_s: np.ndarray, _threads: int) -> StampedFrames:
+def _animation_frames(path: Path, starts_s: np.ndarray, _threads: int, _skip_to_s: float) -> StampedFrames:
     for pixels, start_s in zip(animation_frames(path), starts_s, strict=True):
         yield av.VideoFrame.from_ndarray(pixels, "rgb24"), start_s
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.files import atomic_path, json_text, readable
+from ...core.files import atomic_path, json_text, read_json, readable, write_json
 from ..bids import marks, stimulus_presentation, tsv_text
 from ..gaze_traces import eye_traces
 from ..record_formats import Entry
@@ -28,6 +28,12 @@ _FRAME_COLUMNS = {
     "flip_ms": {"Description": "The frame's flip, on the tracker's clock.", "Units": "ms"},
     "late_refreshes": {"Description": "How many refreshes after its due time the frame appeared."},
 }
+_SOUND_COLUMN = {
+    "sound_offset_ms": {
+        "Description": "How long after the flip the frame's sound left the device, by the software's clocks.",
+        "Units": "ms",
+    }
+}
 
 
 def has_run(session: Session, trial: Entry) -> bool:
@@ -36,14 +42,15 @@ def has_run(session: Session, trial: Entry) -> bool:
 
 
 def _run_path(session: Session, trial: Entry, ending: str) -> Path:
-    return session.bids_path(f"run-{trial['trial']:03}_{ending}")
+    part = f"acq-part{trial['part']}_" if "part" in trial else ""
+    return session.bids_path(f"{part}run-{trial['trial']:03}_{ending}")
 
 
 def write_run(session: Session, trial: Entry, viewing: Viewing) -> None:
     """Write one clip as a BIDS run, whose time starts at the first frame's flip."""
     name, plan, frames = session.name, session.plan, viewing.frames
     common = {"TaskName": name.task_label} | marks(pilot=name.pilot, simulated=name.simulated)
-    common["CutShort"] = trial["interrupted"]
+    common |= {"CutShort": trial["interrupted"], "FocusLost": trial.get("focus_lost", False)}
     files, rate_hz = {}, trial.get("sample_rate_hz") or 1000 / eye_traces(viewing.samples)[0].period_ms
     for number, (eye, samples) in enumerate(viewing.samples.groupby("eye"), start=1):
         gaze = _evenly_sampled(samples, rate_hz)
@@ -59,6 +66,7 @@ def write_run(session: Session, trial: Entry, viewing: Viewing) -> None:
         }
     )
     sidecar = common | _FRAME_COLUMNS | stimulus_presentation(Screen(**plan["screen"]), plan["refresh_hz"])
+    sidecar |= _SOUND_COLUMN if "sound_offset_ms" in frames else {}
     sidecar["Instructions"] = plan["settings"]["mtv"]["text"]["instructions"]
     sidecar["VideoRectangle"] = Rectangle(*trial["rectangle"])._asdict()
     files["events.json"] = json_text(sidecar).encode()
@@ -88,6 +96,17 @@ def _gaze_sidecar(trial: Entry, eye: str, rate_hz: float, start_s: float) -> dic
         "Columns": list(_GAZE_COLUMNS),
         **_GAZE_COLUMNS,
     }
-    if trial.get("validation_error_deg") is not None:
-        sidecar["AverageCalibrationError"] = trial["validation_error_deg"]
-    return sidecar
+    return sidecar | _validation_field(trial, eye)
+
+
+def _validation_field(trial: Entry, eye: str) -> dict[str, float]:
+    by_eye = trial.get("validation_errors_deg", {eye: trial.get("validation_error_deg")})
+    return {} if by_eye.get(eye) is None else {"AverageCalibrationError": by_eye[eye]}
+
+
+def add_validation(session: Session, trial: Entry) -> None:
+    """Add each eye's validation error to a run that was written before they were known."""
+    for number in (1, 2):
+        if (path := _run_path(session, trial, f"recording-eye{number}_physio.json")).exists():
+            sidecar = read_json(path)
+            write_json(path, sidecar | _validation_field(trial, sidecar.get("RecordedEye", "")))

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.errors import InputError
 from ...core.files import PathLike, readable
 from ...core.notebook import Brief, counted, marked
 from ...core.snapshot import current_checksum
@@ -21,7 +22,7 @@ from ..screen import Rectangle, Screen
 from ..session_names import SessionName
 from ..sessions import Session
 from ..survey import survey_study
-from .bids import has_run, write_run
+from .bids import add_validation, has_run, write_run
 from .viewings import MissingViewingError, Viewing, load_viewing, save_viewing
 
 
@@ -30,7 +31,8 @@ class ShownClip(Brief):
     """One clip as one participant saw it.
 
     `path` is None if the video that was shown is not found. `px_per_deg` is in pixels of the screen. A clip that
-    was `cut_short` holds what was recorded until the session stopped.
+    was `cut_short` holds what was recorded until the session stopped. If a long film was then resumed, each `part`
+    is a clip of its own. `validation_error_deg` is that of the worse eye.
     """
 
     name: SessionName
@@ -45,6 +47,8 @@ class ShownClip(Brief):
     viewing: Viewing
     sample_rate_hz: float | None = None
     cut_short: bool = False
+    part: int = 1
+    focus_lost: bool = False
 
     def _summary(self) -> str:
         shown = (
@@ -116,10 +120,12 @@ class ClipReader:
             tuple(trial["size_px"]),
             Rectangle(*trial["rectangle"]),
             Screen(**session.plan["screen"]).px_per_deg,
-            trial.get("validation_error_deg"),
+            _validation_error_deg(trial),
             load_viewing(session, trial),
             trial.get("sample_rate_hz"),
             trial["interrupted"],
+            trial.get("part", 1),
+            trial.get("focus_lost", False),
         )
 
     def video(self, session: Session, trial: Entry) -> Path | None:
@@ -152,22 +158,38 @@ def record_viewing(
         write_run(session, trial, viewing)
 
 
+def record_validation(session: Session, trial: Entry, errors_deg: dict[str, float]) -> None:
+    """Store each eye's validation error, for a tracker that tells them only after the clip."""
+    entry = {"event": "end", "trial": trial["trial"], "validation_errors_deg": errors_deg}
+    session.append(trial, entry | {name: trial[name] for name in ("part",) if name in trial})
+    with suppress(OSError, InputError):  # the journal has them either way
+        add_validation(session, trial | entry)
+
+
+def _validation_error_deg(trial: Entry) -> float | None:
+    return max(trial.get("validation_errors_deg", {}).values(), default=trial.get("validation_error_deg"))
+
+
 def viewing_quality(viewing: Viewing, rate_hz: float | None) -> dict[str, Any]:
-    """Return a clip's share of `gaze_lost`, and its `late_frames` and `skipped_frames`."""
+    """Return a clip's share of `gaze_lost`, its `late_frames` and `skipped_frames`, and its sound's first offset."""
     _, lost = better_eye(eye_traces(viewing.samples), (viewing.start_ms, viewing.end_ms), rate_hz)
-    return {"gaze_lost": round(lost, 4)} | viewing.timing_faults
+    quality = {"gaze_lost": round(lost, 4)} | viewing.timing_faults
+    if "sound_offset_ms" in viewing.frames:
+        quality["sound_offset_ms"] = float(viewing.frames["sound_offset_ms"].dropna().iloc[0])
+    return quality
 
 
 def clip_quality(session: Session) -> pd.DataFrame:
     """Return a row for each clip begun, with its share of gaze lost, validation error and late frames."""
     trials = session.shown()
     for trial in trials:
-        trial["clip"] = readable(trial["clip"])
+        trial |= {"clip": readable(trial["clip"]), "validation_error_deg": _validation_error_deg(trial)}
+        trial |= {"part": trial.get("part", 1), "focus_lost": trial.get("focus_lost", False)}
         if "gaze_lost" not in trial:  # the process was killed
             with suppress(MissingViewingError):
                 trial |= viewing_quality(load_viewing(session, trial), trial.get("sample_rate_hz"))
-    measures = ["gaze_lost", "validation_error_deg", "late_frames", "skipped_frames"]
-    table = pd.DataFrame(trials, columns=["trial", "clip", "interrupted", *measures])
+    measures = ["gaze_lost", "validation_error_deg", "late_frames", "skipped_frames", "sound_offset_ms"]
+    table = pd.DataFrame(trials, columns=["trial", "clip", "interrupted", *measures, "part", "focus_lost"])
     return table.astype(dict.fromkeys(measures, float)).assign(
         subject=session.name.subject, session=session.name.session
     )

@@ -45,7 +45,7 @@ class Viewing(Brief):
     ----------
     frames
         A row for each frame that reached the screen: `frame` (from 0), `video_ms` (its time in the file),
-        `flip_ms` and `late_refreshes`.
+        `flip_ms` and `late_refreshes`. If sound was played, `sound_offset_ms` says how long after the flip it came.
     end_ms
         The flip that took the last frame away.
     samples
@@ -69,7 +69,7 @@ class Viewing(Brief):
         """How many frames came late, and how many were skipped."""
         return {
             "late_frames": int((self.frames["late_refreshes"] > 0).sum()),
-            "skipped_frames": int(self.frames["frame"].iloc[-1]) + 1 - len(self.frames),
+            "skipped_frames": int(np.ptp(self.frames["frame"])) + 1 - len(self.frames),
         }
 
     def frame_at(self, time_ms: np.ndarray) -> np.ndarray:
@@ -94,12 +94,16 @@ class MissingViewingError(InputError):
         self.reason = f"{path.name} of session {session.name.session} {problem}"
 
 
+def _stem(trial: Entry) -> str:
+    return f"clip-{trial['trial']:03}" + (f"_part-{trial['part']}" if "part" in trial else "")
+
+
 def _whole_path(session: Session, trial: Entry) -> Path:
-    return session.folder / f"clip-{trial['trial']:03}.npz"
+    return session.folder / f"{_stem(trial)}.npz"
 
 
 def _so_far_path(session: Session, trial: Entry) -> Path:
-    return session.folder / f"clip-{trial['trial']:03}_so-far.npy"
+    return session.folder / f"{_stem(trial)}_so-far.npy"
 
 
 def _showing(trial: Entry) -> str:
@@ -168,7 +172,7 @@ class ViewingLog:
         self._thread.shutdown()
 
 
-def load_viewing(session: Session, trial: Entry) -> Viewing:
+def load_viewing(session: Session, trial: Entry, *, needs_gaze: bool = True) -> Viewing:
     """Return a clip's data, whole or as far as they reached the disk, or raise `MissingViewingError`."""
     whole, so_far = _whole_path(session, trial), _so_far_path(session, trial)
     for read, path in ((_read_whole, whole), (_read_pieces, so_far)):
@@ -181,7 +185,8 @@ def load_viewing(session: Session, trial: Entry) -> Viewing:
             raise MissingViewingError(
                 session, path, "is that of another clip or session. Restore the right one"
             )
-        return viewing
+        if len(viewing.samples) or not needs_gaze:
+            return viewing
     if trial["interrupted"] and "gaze_lost" not in trial:
         raise MissingViewingError(session, whole, "was cut short before any gaze was stored")
     raise MissingViewingError(session, whole, "is missing or damaged. Restore it from a backup")
@@ -205,6 +210,6 @@ def _read_pieces(file: BinaryIO) -> tuple[str, Viewing]:
             pieces.append([np.load(file) for _ in range(4)])
     showings, ends_ms, *tables = zip(*pieces, strict=True)
     frames, samples = (pd.concat(map(pd.DataFrame, records), ignore_index=True) for records in tables)
-    if frames.empty or samples.empty:
+    if frames.empty:
         raise EOFError
     return str(showings[0]), Viewing(frames, float(ends_ms[-1]), samples.astype({"eye": "str"}))

@@ -73,3 +73,20 @@ def test_mtv_run_lists_the_trackers(study):
     assert "eyelink|mouse|simulated" in run_command("mtv", "run", "--help")
     with pytest.raises(InputError, match="no tracker 'tobii'. Choose one of: eyelink, mouse, simulated"):
         run_command("mtv", "run", "clips", "--subject", "01", "--tracker", "tobii")
+
+
+def test_check_writes_one_report_also_when_it_breaks_off(study, monkeypatch):
+    use_in_place_of_psychopy(monkeypatch, participant=press_what_is_asked)
+    assert str(study / "rig-check.txt") in run_command("check")
+    report = (study / "rig-check.txt").read_text()
+    assert all(
+        part in report for part in ("OK    RSVP rate", "a fake keyboard", '"width_cm": 40', "\nnumpy ")
+    )
+    use_in_place_of_psychopy(monkeypatch, watch=lambda display: (study / "missing").read_text())
+    with pytest.raises(FileNotFoundError):
+        run_command("check")
+    report = (study / "rig-check.txt").read_text()
+    assert "OK    disk" in report and "FileNotFoundError" in report and "experiments/rig.py" in report
+    assert str(study) not in report and 'File "/' not in report
+    with pytest.raises(InputError, match="not the report of a rig check"):
+        run_command("check", "-o", "study.toml")

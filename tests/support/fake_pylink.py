@@ -22,12 +22,42 @@ class Host:
         self.files, self.messages, self.commands = {}, [], []
         self.open_file, self.link_up, self.graphics = None, True, None
         self.n_calibrations, self.drift_results, self.truncate_downloads = 0, deque(), False
-        self.eyes, self.blinks_ms = ("right",), []
+        self.eyes, self.blinks_ms, self.rate_hz = ("right",), [], 1000
+        # What the operator does in each setup, by default calibrate and validate; and how a key is got.
+        self.in_setup, self.wait_for_key = Host.calibrate_and_validate, lambda: "space"
+        self.records_camera, self.ignored_keys = False, []
         self.saccades = [(-np.inf, (400.0, 300.0))]  # the onset on the tracker's clock, and the landing point
         self.noise = np.random.default_rng(0)
 
     def clock_ms(self, time_s=None):
         return 7_654_321 + 1002 * (self.now_s() if time_s is None else time_s)
+
+    def write(self, text):
+        self.files[self.open_file] += b"\x18\x21" + text.encode() + b"\0"
+
+    def calibrate(self):
+        self.n_calibrations += 1
+        for eye in self.eyes:
+            self.write(f"!CAL CALIBRATION HV9 {self._letters()} {eye.upper():7} GOOD ")
+
+    def calibrate_and_validate(self):
+        """The right eye's error is 0.41 after the first calibration, then 0.42... The left eye's is 0.2 less."""
+        self.calibrate()
+        for eye in self.eyes:
+            error = 0.4 + self.n_calibrations / 100 - 0.2 * (eye == "left")
+            rest = "0.98 max  OFFSET 0.29 deg. 7.3,11.4 pix."
+            self.write(
+                f"!CAL VALIDATION HV9 {self._letters()} {eye.upper():5} GOOD ERROR {error:.2f} avg. {rest}"
+            )
+
+    def _letters(self):
+        return "".join(eye[0].upper() for eye in self.eyes)
+
+    def end_with_key(self, key):
+        """The graphics never see the key that ends a screen go up, so they take its next press for the same one."""
+        if key in self.graphics.keys_down:
+            self.ignored_keys.append(key)
+        self.graphics.keys_down.add(key)
 
     def plant_saccade(self, time_s, landing_px):
         self.saccades.append((self.clock_ms(time_s), landing_px))
@@ -41,7 +71,7 @@ class Host:
             gaze, pupil = (MISSING_DATA, MISSING_DATA), 0.0
         eye = SimpleNamespace(getGaze=lambda: gaze, getPupilSize=lambda: pupil)
         return SimpleNamespace(
-            getTime=lambda: time_ms,
+            getTime=lambda: time_ms // 1,
             getLeftEye=lambda: eye if "left" in self.eyes else None,
             getRightEye=lambda: eye if "right" in self.eyes else None,
         )
@@ -60,7 +90,9 @@ class Host:
             SAMPLE_TYPE=SAMPLE_TYPE,
             MISSING_DATA=MISSING_DATA,
         )
-        graphics = SimpleNamespace(EyeLinkCoreGraphicsPsychoPy=lambda tracker, win, disableAudio: object())
+        graphics = SimpleNamespace(
+            EyeLinkCoreGraphicsPsychoPy=lambda tracker, win, disableAudio: SimpleNamespace(keys_down=set())
+        )
         return {"pylink": pylink, "EyeLinkCoreGraphicsPsychoPy": graphics}
 
 
@@ -96,7 +128,10 @@ class Connection:
     def sendCommand(self, command):
         self._call("offline")
         self.host.commands.append(command)
-        return 0
+        name, _, value = command.partition(" = ")
+        if name == "sample_rate":
+            self.host.rate_hz = int(value)
+        return -1 if name == "no_such_setting" else 0
 
     def sendMessage(self, text):
         self._call()
@@ -112,23 +147,27 @@ class Connection:
         assert "VFRAME" not in text or self.mode == "recording", "a frame outside a recording"
         delay_ms, text = re.fullmatch(r"(?:(-?\d+) )?(.*)", text).groups()
         self.host.messages.append((self.host.clock_ms() - int(delay_ms or 0), text))
-        self.host.files[self.host.open_file] += text.encode() + b"\n"
+        self.host.write(text)
         return 0
 
     def doTrackerSetup(self):
         self._call("idle", "offline")
         assert self.host.graphics, "no calibration graphics"
         assert any(command.startswith("screen_pixel_coords") for command in self.host.commands)
-        self.host.n_calibrations += 1
+        self.host.in_setup(self.host)
+        self.host.end_with_key("o")
         self.mode, self.calibrated = "idle", True
 
     def getCalibrationMessage(self):
         self._call()
-        return f"validation_result: 0.{40 + self.host.n_calibrations} 0.90"
+        return "validation_result: 0.00 9.99 0.00 0.00"  # the meaning of its numbers is not documented
 
     def doDriftCorrect(self, x, y, draw, allow_setup):
         self._call("offline")
-        assert type(x) is type(y) is int and self.calibrated
+        assert type(x) is type(y) is int and self.calibrated and self.host.graphics
+        key = self.host.wait_for_key()
+        assert key in ("space", "return", "escape"), "the drift check waits for ever"
+        self.host.end_with_key(key)
         self.mode = "idle"
         return self.host.drift_results.popleft() if self.host.drift_results else 0
 
@@ -150,7 +189,7 @@ class Connection:
             return self.queue.popleft()
         if self.next_ms > self.host.clock_ms() - 2:  # samples arrive a little late
             return 0
-        self.item, self.next_ms = self.host.sample(self.next_ms), self.next_ms + 1
+        self.item, self.next_ms = self.host.sample(self.next_ms), self.next_ms + 1000 / self.host.rate_hz
         return SAMPLE_TYPE
 
     def getFloatData(self):
@@ -176,6 +215,9 @@ class Connection:
         if source not in self.host.files:
             raise RuntimeError("no such file")
         content = self.host.files[source]
+        if self.host.records_camera:
+            for name in ("0.evf", "Z.evf"):
+                Path(destination).with_name(name).write_bytes(b"the camera's pictures")
         Path(destination).write_bytes(content[:30] if self.host.truncate_downloads else content)
         return len(content)
 

@@ -13,6 +13,7 @@ from support.tutorial import run_command
 from support.videos import BLUE, GREEN, GREY, RED, corner_colours, quadrants, write_video
 from surpriselab.experiments.mtv.playback import Decoder, frame_rate_hz
 from surpriselab.stimuli.video.reading import open_video
+from surpriselab.study.mtv.film_parts import FilmPlace
 from surpriselab.study.screen import Rectangle
 
 
@@ -84,6 +85,6 @@ def test_stamps_out_of_order_give_50_even_frames_everywhere(awkward, tmp_path):
     np.testing.assert_allclose(frames[["source_frame", "source_time_ms"]].T, [range(50), even_ms])
 
     video = open_video(source)
-    with closing(Decoder(video, Rectangle(0, 0, 160, 120))) as decoder:
+    with closing(Decoder(video, Rectangle(0, 0, 160, 120), FilmPlace(0, 0))) as decoder:
         np.testing.assert_allclose([frame.time_ms for frame in iter(decoder.take, None)], even_ms)
     assert frame_rate_hz(video) == pytest.approx(25)

@@ -13,7 +13,6 @@ import pandas as pd
 import pytest
 
 from support.fake_display import FakeDisplay
-from support.fake_pylink import Host
 from support.lab import bids_errors, frame_number, new_study, write_clips
 from support.sessions import contents, record_folder
 from support.tutorial import run_command
@@ -52,14 +51,6 @@ def study(tmp_path, monkeypatch):
     monkeypatch.setattr(playback, "AHEAD_FRAMES", 200)  # no decoder keeps up with a fake clock
     write_clips(new_study(tmp_path / "study") / "clips", ("a.mp4", "b.mp4"), n_frames=90)
     return tmp_path / "study"
-
-
-@pytest.fixture
-def host(monkeypatch):
-    host = Host()
-    for name, module in host.modules().items():
-        monkeypatch.setitem(sys.modules, name, module)
-    return host
 
 
 def run(study, tracker=OwnTracker, subject="01", action=None, host=None, **options):

@@ -9,12 +9,11 @@ import pandas as pd
 import pytest
 
 from support.fake_display import FakeDisplay
-from support.fake_pylink import ESC_KEY, Host
+from support.fake_pylink import ESC_KEY
 from support.lab import bids_errors, frame_number, new_study, write_clips
 from surpriselab.analysis.gaze.detection import detect_saccades
 from surpriselab.core.errors import InputError, SurpriselabError
 from surpriselab.experiments.mtv import playback
-from surpriselab.experiments.rig import RigError
 from surpriselab.experiments.trackers.eyelink_link import Link
 from surpriselab.experiments.trackers.simulated import simulate_gaze
 from surpriselab.experiments.trackers.tracker import TrackerError
@@ -23,7 +22,6 @@ from surpriselab.study.folder import create_study
 from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.study.screen import Rectangle
 from surpriselab.workflows import (
-    check_rig,
     extract_saccades,
     fetch_edf_files,
     run_mtv_session,
@@ -36,15 +34,6 @@ def study(tmp_path):
     folder = new_study(tmp_path / "study")
     write_clips(folder / "clips")
     return folder
-
-
-@pytest.fixture
-def host(monkeypatch):
-    monkeypatch.setattr(playback, "AHEAD_FRAMES", 200)  # no decoder keeps up with a fake clock
-    host = Host()
-    for name, module in host.modules().items():
-        monkeypatch.setitem(sys.modules, name, module)
-    return host
 
 
 def run(study, host, display=None, tracker="eyelink", subject="01", **options):
@@ -118,14 +107,6 @@ def test_a_decoder_that_falls_behind_makes_frames_late_and_does_not_freeze_the_c
     display.drops = lambda flip: 5 * (frame_number(display.pixels) is not None)
     clips = run(study, host, display, "simulated").clips
     assert (clips["skipped_frames"] == 0).all() and (clips["late_frames"] == 29).all()
-
-
-def test_uneven_frames_are_refused_unless_the_study_accepts_them(study, host):
-    with pytest.raises(RigError, match="30 frames a second on a display at 100.0 Hz is uneven"):
-        run(study, host, FakeDisplay(100), "simulated")
-    (study / "study.toml").write_text("[mtv]\nallow_uneven_frames = true")
-    clips = run(study, host, FakeDisplay(100), "simulated").clips
-    assert not clips[["late_frames", "skipped_frames"]].any(axis=None)
 
 
 def test_a_binocular_session_with_blinks_breaks_and_recalibration(tmp_path, host):
@@ -214,13 +195,6 @@ def test_eye_tracking_needs_a_measured_screen(tmp_path, host):
     write_clips(create_study(tmp_path).root / "clips")
     with pytest.raises(InputError, match="eye tracking needs width_cm and distance_cm"):
         run(tmp_path, host)
-
-
-def test_the_rig_check_can_include_the_tracker(study, host):
-    levels = []
-    for host.link_up in (True, False):
-        levels.append(check_rig(study, eyelink=True, display=FakeDisplay().opener)[-1].level)
-    assert levels == ["ok", "fail"]
 
 
 @pytest.mark.parametrize(
