@@ -1,3 +1,4 @@
+from ..experiments.builder.export import BuilderExperiment as BuilderExperiment
 from ..modeling.recognition.scores import score_pictures as score_pictures
 from .cuts import list_cuts as list_cuts
 from .demo import run_demo as run_demo
@@ -14,6 +15,7 @@ from .mtv_run import run_mtv_session as run_mtv_session
 from .mtv_simulate import simulate_mtv_sessions as simulate_mtv_sessions
 from .recognition import recognise_pictures as recognise_pictures
 from .rig_check import check_rig as check_rig
+from .rsvp_export import export_rsvp_experiment as export_rsvp_experiment
 from .rsvp_make import make_rsvp_set as make_rsvp_set
 from .rsvp_plan import plan_retest as plan_retest
 from .rsvp_reorder import reorder_rsvp_set as reorder_rsvp_set

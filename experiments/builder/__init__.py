@@ -1,0 +1,1 @@
+"""The RSVP task as a PsychoPy Builder experiment, for labs whose PsychoPy cannot install surpriselab."""

@@ -1,0 +1,21 @@
+"""Text in scripts that PsychoPy wraps wrongly: Hebrew, Arabic, Chinese and Japanese."""
+
+from typing import Any
+
+from .text_layout import laid_out
+
+_TEXT_SHARE = 0.7  # of the window's width: less than the component's, so that PsychoPy does not wrap it again
+
+
+def lay_out(stimulus: Any) -> None:
+    """Break a text component's words into lines, and order their letters. Its language style must be LTR."""
+    text = stimulus.text
+    if text.isascii() or stimulus.languageStyle != "LTR" or text == getattr(stimulus, "laid_out_text", None):
+        return
+    font, width_px = (
+        stimulus._pygletTextObj.document.get_font(),
+        _TEXT_SHARE * stimulus.win.frameBufferSize[0],
+    )
+    stimulus.text = stimulus.laid_out_text = laid_out(
+        text, lambda line: sum(glyph.advance for glyph in font.get_glyphs(line)) <= width_px
+    )
