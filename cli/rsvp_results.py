@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Data = Annotated[
-    Path, typer.Argument(help="A study folder, a table of responses, or a folder of such tables.")
+    Path, typer.Argument(help="A study, an exported experiment, a table of responses, or a folder of tables.")
 ]
 Sets = Annotated[
     list[Path] | None,
     typer.Option(
-        "--set", metavar="SET.csv", help="A set that was shown; repeat for each. A study knows its own."
+        "--set",
+        metavar="SET.csv",
+        help="A set that was shown; repeat for each. A study or an export knows its own.",
     ),
 ]
 Columns = Annotated[

@@ -43,12 +43,13 @@ def report_rsvp(
     Parameters
     ----------
     data
-        A study; a table of responses, or a folder of them; or a data frame, such as that of `read_rsvp_trials`.
+        A study; the folder of `export_rsvp_experiment`, or its data; a table of responses, or a folder of them; or a
+        data frame, such as that of `read_rsvp_trials`.
     output
         The page to write. Its numbers go beside it as JSON, and its tables and figures in a folder.
     sets
-        The set or sets that were shown. A study, and a data frame that was read from one, know their own. Without
-        the pictures, the report has no surprise and no viewer.
+        The set or sets that were shown. An export, a study and a data frame that was read from a study know their
+        own. Without the pictures, the report has no surprise and no viewer.
     predictor
         A predictor or its file. The report adds its held-out scores, and checks its predictions for the sequences
         that it was not trained on.

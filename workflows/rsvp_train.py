@@ -49,11 +49,13 @@ def train_rsvp_predictor(
     Parameters
     ----------
     data
-        A study; a table of responses, or a folder of them; or a data frame, such as that of `read_rsvp_trials`.
+        A study; the folder of `export_rsvp_experiment`, or its data; a table of responses, or a folder of them; or a
+        data frame, such as that of `read_rsvp_trials`.
     output
         Where to write the predictor as JSON, if anywhere.
     sets
-        The set or sets that were shown. A study, and a data frame that was read from one, know their own.
+        The set or sets that were shown. An export, a study and a data frame that was read from a study know
+        their own.
     network, runs
         Run each of the paper's networks this many times, and keep this variant in place of the default predictor.
     recognition_model

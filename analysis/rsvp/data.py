@@ -35,6 +35,7 @@ from ...study.rsvp.rates import are_alike
 from ...study.rsvp.trial_columns import DESIGN_TRIAL_COLUMNS
 from ...study.study_frames import study_of
 from . import table_sequences
+from .builder_data import check_pictures_were_shown, find_export
 from .exported_trials import check_sequences_were_shown, check_trials_are_distinct, is_exported
 from .response_folder import read_responses
 from .responses import ResponseFormat
@@ -76,6 +77,8 @@ class RsvpData:
         Why the pictures cannot be analysed, if they cannot.
     sessions
         The plans of a study's sessions, with their settings and screens.
+    rt_from_first_picture
+        Whether response times are known to count from the first picture. Other software may count from the question.
     flags, excluded
         What is doubtful about some of the observers in `trials`, and why the user left others out.
     """
@@ -89,6 +92,7 @@ class RsvpData:
     picture_problem: str | None
     notes: list[str]
     sessions: Sequence[dict[str, Any]] = ()
+    rt_from_first_picture: bool = False
     flags: Mapping[str, str] = field(default_factory=dict)
     excluded: Mapping[str, str] = field(default_factory=dict)
 
@@ -131,10 +135,12 @@ def load_rsvp_data(
     inclusion: Inclusion = _BY_DEFAULT,
     layout: ResponseFormat | None = None,
 ) -> RsvpData:
-    """Read a study, a table of responses or a folder of tables, with the sets that were shown."""
+    """Read a study, an exported experiment, a table or a folder of tables, with the sets that were shown."""
     shown = given_sets(sets, check_pictures=False)
     if (folder := source_folder(data)) and is_study(folder):
         return _load_study(read_study_trials(folder), shown, inclusion)
+    if export := find_export(data):
+        return _load_tables(export.data, shown or export.sets(), inclusion, layout, check_pictures=not shown)
     study = study_of(data)
     if study is None or not isinstance(data, pd.DataFrame):
         return _load_tables(data, shown, inclusion, layout)
@@ -183,17 +189,25 @@ def _load_study(recorded: StudyTrials, sets: Sequence[RsvpSet], inclusion: Inclu
         found.picture_problem,
         notes,
         list(sessions.values()),
+        rt_from_first_picture=True,
     )
 
 
 def _load_tables(
-    source: TableSource, sets: Sequence[RsvpSet], inclusion: Inclusion, layout: ResponseFormat | None
+    source: TableSource,
+    sets: Sequence[RsvpSet],
+    inclusion: Inclusion,
+    layout: ResponseFormat | None,
+    *,
+    check_pictures: bool = False,
 ) -> RsvpData:
     responses = read_responses(source, layout)
     trials = responses.trials.assign(
         sequence=table_sequences.named_as_in_sets(responses.trials["sequence"], sets)
     )
     path, exported = source_path(source), is_exported(responses.own_columns)
+    if check_pictures:
+        check_pictures_were_shown(trials, responses.own_columns, sets)
     if exported:
         check_trials_are_distinct(path, trials, responses.own_columns)
     if (
@@ -231,7 +245,17 @@ def _load_tables(
         check_sequences_were_shown(path, trials, responses.own_columns, sequences)
     timings = included.groupby("sequence")[["picture_ms", "blank_ms"]].first().to_dict("index")
     sequences = {name: replace(one, **cast(Any, timings[name])) for name, one in sequences.items()}
-    return RsvpData(path, analysed, listing, own_names, responses.left_out, sequences, picture_problem, notes)
+    return RsvpData(
+        path,
+        analysed,
+        listing,
+        own_names,
+        responses.left_out,
+        sequences,
+        picture_problem,
+        notes,
+        rt_from_first_picture=responses.from_export,
+    )
 
 
 def _exclusions(

@@ -26,8 +26,9 @@ _TOO_FAST_SHARE = 0.25
 def observer_flags(data: RsvpData) -> dict[str, str]:
     """Return what is doubtful about each observer who has anything doubtful."""
     trials = usable(data.trials)
-    # In a study, response times count from the first picture. Other software may count from the question.
-    positions = {name: one.target_position for name, one in data.sequences.items() if data.sessions}
+    positions = {
+        name: one.target_position for name, one in data.sequences.items() if data.rt_from_first_picture
+    }
     onset_ms = (trials["sequence"].map(positions).astype(float).fillna(1) - 1) * (
         trials["picture_ms"] + trials["blank_ms"]
     )

@@ -13,6 +13,7 @@ from ...core.files import checksum, is_litter, readable
 from ...core.labels import label_key, listed, one_spelling
 from ...core.tables import TableSource, source_folder
 from ...study.inclusion import LeftOut
+from .builder_data import is_by_product
 from .responses import NoResponsesError, ResponseFormat, Responses, read_response_table
 
 _PRACTICE_SEQUENCE = r".+_practice_[0-9]{4,}"  # as `rsvp make` names them
@@ -38,7 +39,7 @@ def read_responses(source: TableSource, layout: ResponseFormat | None = None) ->
 
 def _read_folder(folder: Path, layout: ResponseFormat) -> Responses:
     tables: dict[Path, Responses] = {}
-    left_out, misfits = [], []
+    left_out, misfits, by_products = [], [], set()
     for file in sorted(file for file in folder.iterdir() if not is_litter(file.name)):
         name = readable(file.name)
         if file.is_dir() or file.suffix.lower() not in _TABLE_SUFFIXES:
@@ -46,6 +47,8 @@ def _read_folder(folder: Path, layout: ResponseFormat) -> Responses:
                 "a subfolder, which is not searched" if file.is_dir() else "not a CSV, TSV or .xlsx table"
             )
             left_out.append(LeftOut("", name, 0, reason))
+            if is_by_product(file):
+                by_products.add(name)
             continue
         try:
             tables[file] = read_response_table(file, layout, subject=readable(file.stem))
@@ -55,6 +58,8 @@ def _read_folder(folder: Path, layout: ResponseFormat) -> Responses:
     if not tables:
         neither = InputError(f"{folder}: neither a study nor a folder of tables. Check the path.")
         raise misfits[0] if misfits else neither
+    if from_export := all(each.from_export for each in tables.values()):
+        left_out = [entry for entry in left_out if entry.what not in by_products]
     for file, subject, original in list(_copies(tables)):
         is_copy = tables[file].trials["subject"] == subject
         left_out.append(
@@ -67,14 +72,21 @@ def _read_folder(folder: Path, layout: ResponseFormat) -> Responses:
         pd.concat([each.own_columns for each in tables.values()], ignore_index=True),
         left_out + [entry for each in tables.values() for entry in each.left_out],
         [*dict.fromkeys(note for each in tables.values() for note in each.notes), *_repeat_notes(tables)],
+        from_export,
     )
 
 
 def _copies(tables: dict[Path, Responses]) -> Iterator[tuple[Path, str, Path]]:
     """Yield each file and observer whose trials are all in another file, with that file."""
 
-    def preference(file: Path) -> tuple[int, int, int]:
-        return -len(tables[file].trials), _TABLE_SUFFIXES.index(file.suffix.lower()), len(file.name)
+    def preference(file: Path) -> tuple[int, int, int, int]:
+        trials = tables[file].trials
+        return (
+            -len(trials),
+            -int(_is_answered(trials).sum()),
+            _TABLE_SUFFIXES.index(file.suffix.lower()),
+            len(file.name),
+        )
 
     originals: dict[str, Path] = {}
     kept: list[_Run] = []
@@ -86,11 +98,18 @@ def _copies(tables: dict[Path, Responses]) -> Iterator[tuple[Path, str, Path]]:
             original = namesake
         for subject, rows in tables[file].trials.groupby("subject", sort=False):
             run = _Run.of(file, str(subject), rows)
-            holder = next((other.file for other in kept if run.is_part_of(other)), original)
+            # A copy that was made during a trial lacks that trial's answer.
+            is_cut = len(rows) > 1 and not _is_answered(rows).iloc[-1]
+            part = _Run.of(file, str(subject), rows.iloc[:-1]) if is_cut else run
+            holder = next((other.file for other in kept if part.is_part_of(other)), original)
             if holder == file:
                 kept.append(run)
             else:
                 yield file, str(subject), holder
+
+
+def _is_answered(trials: pd.DataFrame) -> pd.Series:
+    return trials.filter(["response", "correct"]).notna().any(axis=1)
 
 
 class _Run(NamedTuple):
@@ -122,6 +141,8 @@ def _without_zeros(text: str) -> str:
 def _repeat_notes(tables: dict[Path, Responses]) -> Iterator[str]:
     """Point out files in which one ID and session saw the same sequences: two people, or a restart."""
     trials = pd.concat([each.trials.assign(file=readable(file.name)) for file, each in tables.items()])
+    if "pilot" in trials:  # trying an experiment out several times is usual
+        trials = trials[~trials["pilot"].astype("boolean").fillna(False)]
     same = list(trials.filter(["subject", "session", "sequence"]))
     trials = trials[trials.groupby(same, dropna=False)["file"].transform("nunique") > 1]
     for subject, files in trials.groupby("subject")["file"]:

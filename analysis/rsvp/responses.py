@@ -11,6 +11,7 @@ from ...core.errors import InputError
 from ...core.files import readable
 from ...core.tables import BOOLEANS, MISSING, Table, TableSource, column_key, read_table
 from ...study.inclusion import LeftOut
+from .builder_data import export_trial_rows, is_from_export, timing_verdicts
 from .table_designs import DESIGN_ROLES, means_ours, read_design
 from .trial_rows import (
     answer_keyboards,
@@ -98,23 +99,30 @@ class Responses:
         The other columns of those rows, as text.
     left_out
         The files and rows that gave no trial.
+    from_export
+        Whether all of them are from an exported Builder experiment, whose response times count as a study's do.
     """
 
     trials: pd.DataFrame
     own_columns: pd.DataFrame
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    from_export: bool = False
 
 
 def read_response_table(source: TableSource, layout: ResponseFormat, subject: str | None) -> Responses:
     """Read one table. `subject` is whose it is if it has no column to say so."""
     whole = _open(source, layout)
     path = whole.path
+    if from_export := is_from_export(whole):
+        whole = export_trial_rows(whole)
+        if not len(whole):
+            raise NoResponsesError(f"{path}: this run was stopped before its first trial.")
     columns = {role: names for role in _NAMES if (names := _find(whole, role, layout))}
     observers = list(filter(_OBSERVER_COLUMN.fullmatch, whole.cells.columns))
     if observers and "subject" not in columns:
         return _read_wide(whole, {role: names[0] for role, names in columns.items()}, observers)
-    table, columns = _trial_rows(whole, columns, layout)
+    table, columns = (whole, columns) if from_export else _trial_rows(whole, columns, layout)
     names = {role: each[0] for role, each in columns.items()}
     if "subject" not in names and subject is None:
         raise _absent(table, "subject")
@@ -131,6 +139,9 @@ def read_response_table(source: TableSource, layout: ResponseFormat, subject: st
     if role == "response" and "correct" in names and not layout.yes and not layout.no:
         trials["marked_correct"] = table.text(names["correct"]).str.lower().map(BOOLEANS).astype("boolean")
     trials["subject"] = trials["subject"].str.normalize("NFC")
+    if from_export:
+        trials["timing"], trials["trial"] = timing_verdicts(table), table.numbers("trial").convert_dtypes()
+        columns |= {"timing": ["timing"], "trial": ["trial"]}
     notes, keyboards = [], columns.get("response", [])
     if len(keyboards) > 1:
         notes.append(
@@ -145,7 +156,7 @@ def read_response_table(source: TableSource, layout: ResponseFormat, subject: st
         left_out.append(LeftOut("", f"{readable(path.name)} ({len(whole) - len(table):,} rows)", 0, reason))
     used = {column_key(name) for each in columns.values() for name in each}
     own_columns = _own_columns(table, used).reset_index(drop=True)
-    return Responses(trials.reset_index(drop=True), own_columns, left_out, notes)
+    return Responses(trials.reset_index(drop=True), own_columns, left_out, notes, from_export)
 
 
 def _own_columns(table: Table, used: set[str]) -> pd.DataFrame:
