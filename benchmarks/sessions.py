@@ -2,7 +2,8 @@
 
     xvfb-run -a -s "-screen 0 640x480x24" python benchmarks/sessions.py SHARED_DATA [N_TRIALS]
 
-Flips are not paced, so a long session takes minutes. Times are the main thread's CPU time, and wall time.
+It needs a sound device, which may be a null one. Flips are not paced, so a long session takes minutes.
+Times are the main thread's CPU time, and wall time.
 """
 
 import sys
@@ -14,6 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
 import psutil
 
@@ -24,6 +26,7 @@ from surpriselab.stimuli.rsvp.sequences import RsvpSequence
 from surpriselab.stimuli.rsvp.set_files import set_table
 from surpriselab.stimuli.video.reading import list_videos
 from surpriselab.study.folder import create_study
+from surpriselab.study.mtv.records import read_shown_clips
 from surpriselab.workflows import run_mtv_session, run_rsvp_session, simulate_rsvp_sessions
 
 SETTINGS = "[rsvp]\npause_ms = 0\nbreak_every = 0\n[mtv]\nvideo_width_px = 480"
@@ -120,6 +123,22 @@ def write_set(photos: Path, study: Path, n_trials: int) -> Path:
     return study / "set.csv"
 
 
+def write_with_sound(video: Path, path: Path) -> None:
+    """Copy a video, and give it a track of noise."""
+    path.parent.mkdir()
+    with av.open(video) as source, av.open(path, "w") as film:
+        pictures = film.add_stream_from_template(source.streams.video[0])
+        track = film.add_stream("aac", rate=48_000)
+        noise = np.random.default_rng(0).uniform(-0.1, 0.1, (2, 48_000 * source.duration // av.time_base))
+        sound = av.AudioFrame.from_ndarray(noise.astype(np.float32), format="fltp", layout="stereo")
+        sound.sample_rate, sound.pts = 48_000, 0
+        film.mux([*track.encode(sound), *track.encode()])
+        for packet in source.demux(video=0):
+            if packet.size:
+                packet.stream = pictures
+                film.mux(packet)
+
+
 def main(shared_data: Path, n_trials: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         study = create_study(folder).root
@@ -145,6 +164,16 @@ def main(shared_data: Path, n_trials: int) -> None:
         probe = Probe(paced=True)
         run_mtv_session(study / "clips", "01", "mouse", study=study, pilot=True, display=probe.opener)
         report("MTV between flips", probe.between_flips)
+
+        (study / "study.toml").write_text(f"{SETTINGS}\nsound = true")
+        write_with_sound(video, study / "films" / "film.mp4")
+        probe = Probe(paced=True)
+        run_mtv_session(study / "films", "02", "mouse", study=study, pilot=True, display=probe.opener)
+        report("MTV with sound between flips", probe.between_flips)
+        offsets_ms = list(read_shown_clips(study))[-1].viewing.frames["sound_offset_ms"]
+        print(
+            f"sound after its frame: {offsets_ms[0]} ms at first, then {offsets_ms.min()} to {offsets_ms.max()}"
+        )
 
 
 if __name__ == "__main__":

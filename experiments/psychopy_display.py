@@ -35,6 +35,10 @@ def _psychopy(module: str) -> Any:
 def use_hardware_pixels() -> None:
     """Keep Windows from stretching this program's pixels. Call it before you open a PsychoPy window of your own.
 
+    Returns
+    -------
+    None
+
     Examples
     --------
     >>> from surpriselab import experiments

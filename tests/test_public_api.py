@@ -45,7 +45,7 @@ def test_every_public_function_describes_each_parameter_and_its_result_and_has_a
     _, *parts = re.split(r"(?m)^(\w+)\n-+\n", written_docstring(FUNCTIONS[name]))
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
     described = [
-        each for line in re.findall(r"(?m)^\w.*", sections["Parameters"]) for each in line.split(", ")
+        each for line in re.findall(r"(?m)^\w.*", sections.get("Parameters", "")) for each in line.split(", ")
     ]
     assert sorted(described) == sorted(inspect.signature(FUNCTIONS[name]).parameters)
     assert sections["Returns"].strip()

@@ -26,5 +26,5 @@ def font_with_letters(text: str, wanted: str) -> str:
 
 
 def _family(program: str, pattern: str) -> str:
-    command = [program, "--format=%{family[0]}", "--", pattern]
+    command = [program, "-f", "%{family[0]}", pattern]
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False).stdout

@@ -38,9 +38,7 @@ def sound_finding(videos: Iterable[Video], *, is_on: bool) -> Finding:
         if not with_sound:
             return Finding("sound", "ok", "No video has any.")
         cure = "To play it, set sound = true under [mtv] in study.toml."
-        return Finding(
-            "sound", "note", f"Sound is off, so that of {_names(with_sound)} is not played. {cure}"
-        )
+        return Finding("sound", "note", f"Sound is off, though there is some in {_names(with_sound)}. {cure}")
     for video in with_sound:
         next(video.sound(48_000), None)
     played = f"Sound is played through {describe_sound_device()}."

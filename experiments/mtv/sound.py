@@ -19,7 +19,8 @@ _AHEAD_MS = 500  # of decoded sound, beyond the device's latency
 _JUMP_MS = 10  # a larger error, as after a dropout, is mended at once
 _CATCH_UP_MS = 4000  # and a smaller one over about this long
 _READINGS = 15  # of a clock. Their median is used, since any one of them can be read late
-_SILENT_LIMIT_S = 2
+_WARM_UP_S = 0.5  # of sound that a device must have played before its times are trusted
+_SILENT_LIMIT_S = 3
 
 
 class SoundError(SurpriselabError):
@@ -95,19 +96,26 @@ class FilmSound:
         self._film_zeros_s: deque[float] = deque(maxlen=_READINGS)
         self._stream_zeros_s: deque[float] = deque(maxlen=_READINGS)
         self._picture_zero_s: float | None = None
-        self._sound_zero_s, self._n_sent, self._next_ms, self._filled_s = np.nan, 0, -np.inf, now_s()
+        self._sound_zero_s, self._n_sent, self._next_ms = np.nan, 0, -np.inf
         self._stream = _open_stream(self._fill)
         self.latency_s, self._rate_hz = self._stream.latency, self._stream.samplerate
         self._ahead_ms = 1000 * self.latency_s + _AHEAD_MS
         self._track.hold(start_ms, start_ms + self._ahead_ms)
+        self._filled_s = now_s()
         self._stream.start()
+
+    def is_ready(self) -> bool:
+        """Tell whether the device is under way. Some take their first blocks at once, and then sleep for a second."""
+        self._require_running()
+        return self._n_sent / self._rate_hz >= 2 * self.latency_s + _WARM_UP_S
+
+    def _require_running(self) -> None:
+        if self._now_s() - self._filled_s > _SILENT_LIMIT_S:
+            raise SoundError("The sound device has stopped. Check its cable.")
 
     def follow(self, film_ms: float, flip_s: float) -> None:
         """Note that the picture is at `film_ms` at a flip, which may be still to come."""
-        if not self._film_zeros_s:
-            self._filled_s = self._now_s()
-        if self._now_s() - self._filled_s > _SILENT_LIMIT_S:
-            raise SoundError("The sound device has stopped. Check its cable.")
+        self._require_running()
         self._film_zeros_s.append(flip_s - film_ms / self._film_ms_per_s)
         self._picture_zero_s = median(self._film_zeros_s)
         self._track.hold(film_ms, film_ms + self._ahead_ms)

@@ -48,6 +48,8 @@ class MtvTask:
         texture, place = self._player.texture(video, rectangle), first_frame(trial)
         with closing(Decoder(video, rectangle, place)) as decoder, self._sound(video, place) as sound:
             gc.collect()
+            while sound and not sound.is_ready():
+                self._player.blank()
             self._get_ready(trial["trial"])
             self._tracker.start(video.path, rectangle)
             start = start | {"calibration": self._calibration.report}

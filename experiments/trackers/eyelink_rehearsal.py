@@ -1,4 +1,4 @@
-"""`check --eyelink`: the calls of a session, on a short recording that is then thrown away."""
+"""The rig check's test of an EyeLink: the calls of a session, on a short recording that is then thrown away."""
 
 import tempfile
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _MOST_LOST = 0.2
 _BEFORE_SETUP = """EyeLink test
 
 Sit where the participant will.
-In the tracker's setup, which opens next, press C to calibrate, V to validate, and then O.
+In the tracker's setup, press C to calibrate, V to validate, and O to leave.
 
 Press {proceed} to begin."""
 _BEFORE_RECORDING = "Press {proceed}, then look at the centre until this test ends."

@@ -174,8 +174,8 @@ def viewing_quality(viewing: Viewing, rate_hz: float | None) -> dict[str, Any]:
     """Return a clip's share of `gaze_lost`, its `late_frames` and `skipped_frames`, and its sound's first offset."""
     _, lost = better_eye(eye_traces(viewing.samples), (viewing.start_ms, viewing.end_ms), rate_hz)
     quality = {"gaze_lost": round(lost, 4)} | viewing.timing_faults
-    if "sound_offset_ms" in viewing.frames:
-        quality["sound_offset_ms"] = float(viewing.frames["sound_offset_ms"].dropna().iloc[0])
+    if pd.notna(offset_ms := viewing.frames.iloc[0].get("sound_offset_ms")):
+        quality["sound_offset_ms"] = float(offset_ms)
     return quality
 
 

@@ -1,4 +1,4 @@
-"""PsychoPy itself, under Xvfb: beside another window, in other languages, and as Builder sets it up."""
+"""PsychoPy itself, under Xvfb: beside another window, in other languages, with sound, and as Builder sets it up."""
 
 import json
 
@@ -7,13 +7,18 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
+from support.fake_sound import write_film
 from support.lab import new_study, write_set
 from support.virtual_screen import lab_python, run_on_screen
+from surpriselab.study import read_shown_clips
+
+SETTINGS = "[rsvp]\npause_ms = 0\n[mtv]\nsound = true\nvideo_width_px = 32"
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    folder = new_study(tmp_path_factory.mktemp("desktop"), "[rsvp]\npause_ms = 0")
+    folder = new_study(tmp_path_factory.mktemp("desktop"), SETTINGS)
+    write_film(folder / "films" / "film.mp4", 1)
     write_set(folder, 4, size_px=(64, 48))
     result = run_on_screen(
         lab_python(), tmp_path_factory.mktemp("home"), "-m", "support.real_desktop", folder
@@ -48,6 +53,11 @@ def test_flips_keys_and_the_clock_agree_after_builder_replaces_the_clock(seen):
 
 def test_the_mouse_is_in_pixels_whatever_the_windows_units(seen):
     assert seen["builder"]["mouse"] == pytest.approx([200, 100], abs=1)
+
+
+def test_on_a_null_device_the_sound_starts_within_a_refresh_of_when_the_first_frame_is_due(study):
+    first = next(read_shown_clips(study)).viewing.frames.iloc[0]
+    assert abs(first["sound_offset_ms"] * 60 / 1000 + first["late_refreshes"]) < 1
 
 
 def test_a_denied_keyboard_gets_our_advice(seen):

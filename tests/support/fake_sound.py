@@ -19,9 +19,10 @@ class SoundCard:
     Call `run` after every flip. `heard` has each block's left channel, with the time at which it really came out.
     """
 
-    def __init__(self, *, drift=0.0, latency_s=0.04, jitter_ms=0.0, tells_times=True):
+    def __init__(self, *, drift=0.0, latency_s=0.04, jitter_ms=0.0, tells_times=True, wakes_in_s=0.0):
         self.rate_hz, self.latency_s, self.jitter_ms = RATE_HZ * (1 + drift), latency_s, jitter_ms
         self.tells_times, self.is_plugged_in, self.display = tells_times, True, None
+        self.wakes_in_s = wakes_in_s
         self.callback, self.heard, self.noise = None, [], np.random.default_rng(0)
 
     def module(self):
@@ -36,7 +37,7 @@ class SoundCard:
             raise PortAudioError("Error querying device -1")
 
         def start():
-            self.callback, self.due_s = callback, self.display.now_s()
+            self.callback, self.due_s = callback, self.display.now_s() + self.wakes_in_s
 
         return SimpleNamespace(
             start=start,

@@ -1,4 +1,4 @@
-"""A real PsychoPy window among other things: another window, other languages, and Builder's habits.
+"""A real PsychoPy window among other things: another window, other languages, sound, and Builder's habits.
 
 Run under Xvfb as `python -m support.real_desktop STUDY`. It writes STUDY/desktop.json, and a screenshot of each text.
 """
@@ -18,7 +18,7 @@ from surpriselab.core.errors import SurpriselabError
 from surpriselab.experiments import PsychoPyDisplay, open_display
 from surpriselab.study import open_study
 from surpriselab.study.screen import Rectangle
-from surpriselab.workflows import run_rsvp_session
+from surpriselab.workflows import run_mtv_session, run_rsvp_session
 
 # Each fills some lines, and ends on a short one.
 TEXTS = {
@@ -109,6 +109,13 @@ def as_in_builder(other):
     return seen
 
 
+def film_with_sound(study):
+    """Play a film through PortAudio, on a device that throws the sound away."""
+    (Path.home() / ".asoundrc").write_text("pcm.!default { type null }")
+    display = watched((32, 32), lambda *flip: None, lambda text: "space")
+    run_mtv_session(study / "films", "01", "mouse", study=study, pilot=True, display=display)
+
+
 def keyboard_denied(study):
     """Fail where Psychtoolbox does on a Mac that denies the keyboard."""
     with patch("psychopy.hardware.keyboard._keyBuffers.getBuffer", side_effect=OSError("Failed to connect")):
@@ -123,6 +130,7 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     seen = {"denied": keyboard_denied(folder)}
     screenshots(folder)
+    film_with_sound(folder)
     with other_window() as other:
         time.sleep(0.2)
         seen |= {"trials": typing_elsewhere(folder, other), "builder": as_in_builder(other)}

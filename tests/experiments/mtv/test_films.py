@@ -128,7 +128,7 @@ def test_a_variable_rate_does_not_pass_as_even(tmp_path):
 @pytest.mark.parametrize(
     ("name", "film", "card"),
     [
-        ("film.mp4", {}, {}),
+        ("film.mp4", {}, {"wakes_in_s": 1.9}),
         ("film.mkv", {"codec": "libopus", "sound_hz": 48_000}, {"latency_s": 0.3}),
         ("film.ts", {"codec": "mp2", "rate_hz": 24}, {"tells_times": False}),
         ("film.mov", {"codec": "pcm_s16le", "sound_from_s": 1}, {}),
@@ -183,7 +183,7 @@ def test_where_sound_is_off_the_run_says_so_before_and_after(tmp_path, caplog):
     write_film(new_study(tmp_path) / "clips" / "film.mp4", 1, rate_hz=30)
     said_before = []
     summary = run(tmp_path, FakeDisplay(participant=lambda text: said_before.append(caplog.text) or "space"))
-    assert summary.notes[0].startswith("Sound is off, so that of film.mp4 is not played.")
+    assert summary.notes[0].startswith("Sound is off, though there is some in film.mp4.")
     assert summary.notes[0] in said_before[0]
 
 
@@ -210,7 +210,7 @@ def test_a_sound_device_that_stops_ends_the_sitting_and_the_film_goes_on_in_step
     assert summary.problem.startswith("The sound device has stopped") and summary.n_remaining == 1
     display, flashes_s = listening(monkeypatch, card := SoundCard())
     assert run(study, display).n_remaining == 0
-    assert len(flashes_s) in (4, 5)
+    assert len(flashes_s) in (3, 4)
     np.testing.assert_allclose(card.beeps_s(), flashes_s, atol=1 / 120 + 0.002, rtol=0)
 
 
