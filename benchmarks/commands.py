@@ -64,6 +64,10 @@ def jobs(scale: Scale) -> dict[str, tuple[str, str]]:
             "rsvp reorder ../rsvp-make---lags/set.csv --masking 0.005 -o m.csv",
             "reorder_rsvp_set('../rsvp-make---lags/set.csv', 'm.csv', masking=0.005)",
         ),
+        "rsvp export": (
+            f"rsvp export {the_set} -o builder",
+            f"export_rsvp_experiment(['{the_set}'], 'builder')",
+        ),
         "rsvp show": (f"rsvp show {the_set} -o f.png", f"show_rsvp_sets(['{the_set}'], 'f.png')"),
         "rsvp recognise": (
             "rsvp recognise ../in/animals -o r.csv",

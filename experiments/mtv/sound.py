@@ -106,16 +106,17 @@ class FilmSound:
 
     def is_ready(self) -> bool:
         """Tell whether the device is under way. Some take their first blocks at once, and then sleep for a second."""
-        self._require_running()
+        self.require_running()
         return self._n_sent / self._rate_hz >= 2 * self.latency_s + _WARM_UP_S
 
-    def _require_running(self) -> None:
+    def require_running(self) -> None:
+        """Raise `SoundError` if the device has stopped asking for sound."""
         if self._now_s() - self._filled_s > _SILENT_LIMIT_S:
             raise SoundError("The sound device has stopped. Check its cable.")
 
     def follow(self, film_ms: float, flip_s: float) -> None:
         """Note that the picture is at `film_ms` at a flip, which may be still to come."""
-        self._require_running()
+        self.require_running()
         self._film_zeros_s.append(flip_s - film_ms / self._film_ms_per_s)
         self._picture_zero_s = median(self._film_zeros_s)
         self._track.hold(film_ms, film_ms + self._ahead_ms)

@@ -59,6 +59,8 @@ class MtvTask:
             with closing(recorder):
                 recorder.read_clocks()
                 self._record_margin()  # before `begin`, so the clip is not used up if the tracker fails at once
+                if sound:
+                    sound.require_running()
                 recorder.begin()
                 self._player.blank()
                 cued_s = self._player.cue(sound, place.video_ms, self._tracker.poll) if sound else None

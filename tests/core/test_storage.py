@@ -3,11 +3,12 @@
 import errno
 import json
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from surpriselab.core import cache
+from surpriselab.core import cache, errors
 from surpriselab.core.errors import import_extra
 from surpriselab.core.files import atomic_path, checksum, exclusive, text_checksum, write_text
 from surpriselab.core.results import read_record, result_file, sidecar
@@ -96,8 +97,11 @@ def test_a_second_command_is_kept_out(tmp_path):
         pass
 
 
-def test_a_missing_extra_names_the_install_command():
-    with pytest.raises(
-        MissingExtraError, match=r"rsvp run needs the 'lab' extra .* -m pip install \".+\[lab\]"
-    ):
+@pytest.mark.parametrize(
+    ("version", "advice"),
+    [((3, 12), "needs the 'lab' extra .* -m"), ((3, 13), "needs PsychoPy, .* with Python 3.11, .*")],
+)
+def test_a_missing_extra_names_the_install_command(monkeypatch, version, advice):
+    monkeypatch.setattr(errors, "sys", SimpleNamespace(version_info=version, executable="python"))
+    with pytest.raises(MissingExtraError, match=rf'rsvp run {advice} pip install ".+\[lab\]'):
         import_extra("not_installed_anywhere", extra="lab", feature="rsvp run")

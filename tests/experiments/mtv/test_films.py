@@ -201,6 +201,18 @@ def test_without_a_sound_device_one_line_comes_before_the_window_opens(tmp_path,
     ]
 
 
+def test_a_device_that_is_unplugged_before_a_clip_does_not_use_the_clip_up(tmp_path, monkeypatch):
+    def participant(text):
+        if text.startswith("Clip"):
+            card.is_plugged_in = False
+            display.wait(10)
+        return "space"
+
+    display, _ = listening(monkeypatch, card := SoundCard(), participant=participant)
+    summary = run(study_with_sound(tmp_path), display)
+    assert summary.problem.startswith("The sound device has stopped") and summary.n_remaining == 1
+
+
 def test_a_sound_device_that_stops_ends_the_sitting_and_the_film_goes_on_in_step(tmp_path, monkeypatch):
     card, study = SoundCard(), study_with_sound(tmp_path, 12, settings="resume_over_s = 5")
     display, _ = listening(
