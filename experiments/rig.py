@@ -286,7 +286,9 @@ def check_keys(display: Display, settings: Settings) -> Finding:
                         "name them so in study.toml."
                     )
                 else:
-                    cure = "Click on the window, and press it when asked. On macOS, allow the terminal Input Monitoring."
+                    cure = (
+                        "Click on the window, then press it. On macOS, allow the terminal Input Monitoring."
+                    )
                 return Finding("keys", "fail", f"The key {name!r} did not arrive. {cure}")
             request.draw()
             display.flip()
