@@ -79,13 +79,15 @@ def _summary_lines(summary: "RsvpSummary") -> list[str]:
         f"Hits          {_share(summary.hits, summary.targets)}",
         f"False alarms  {_share(summary.false_alarms, summary.blanks)}",
         f"d'            {d_prime}",
-        *_second_target_lines(trials[~trials["practice"] & ~trials["interrupted"]]),
+        *_second_target_lines(trials[~trials["practice"] & ~trials["interrupted"] & ~is_focus_lost]),
         f"Late frames   {timed['late_frames'].sum()}, in {(timed['late_frames'] > 0).sum()} of {len(timed)} "
         "streams, counting practice",
         f"Bad timing    {_share(int((~timed['timing_ok']).sum()), len(timed))}, which analyses leave out",
     ]
     if is_focus_lost.any():
-        lines.append(f"Focus lost    {is_focus_lost.sum()} (another window had the keyboard; left out too)")
+        lines.append(
+            f"Focus lost    {is_focus_lost.sum()} (another window had the keyboard; not counted above)"
+        )
     if trials["interrupted"].any():
         lines.append(f"Cut short     {trials['interrupted'].sum()} (marked, and not shown again)")
     lines += threshold_lines(summary.thresholds)

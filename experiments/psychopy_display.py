@@ -185,10 +185,15 @@ class PsychoPyDisplay:
 
     def _new_text(self, text: str) -> Drawable:
         width, height = np.divide(self.size_px, self.pixel_ratio)
+        if not (font_name := font_with_letters(laid_out(text, fits=lambda line: True), self._font)):
+            raise InputError(
+                f"study.toml: no font on this computer has all the letters of the text {text[:30]!r}. "
+                "Install one that has, such as a Noto font for that language."
+            )
         stimulus = partial(
             _psychopy("visual").TextStim,
             self.window,
-            font=font_with_letters(laid_out(text, fits=lambda line: True), self._font),
+            font=font_name,
             color="black",
             units="pix",
             height=round(height / 32),

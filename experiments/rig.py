@@ -115,7 +115,8 @@ def measure_rig(display: Display, settings: Settings | None = None, *, duration_
         if name not in display.key_names:
             valid = ", ".join(sorted(display.key_names))
             raise InputError(f"study.toml: {setting} {name!r}, which is no key. Valid: {valid}.")
-    for text in (*settings.rsvp.text.model_dump().values(), *settings.mtv.text.model_dump().values()):
+    texts = [*settings.rsvp.text.model_dump().values(), *settings.mtv.text.model_dump().values()]
+    for text in (*texts, settings.screen.focus_notice):
         if not text.isascii():
             display.text(text)  # so that a missing font is refused now, not at the first break
     width_cm = settings.screen.width_cm

@@ -91,8 +91,9 @@ def _progress(session: Session) -> str:
     name, n_practice = session.name, sum(trial.get("practice", False) for trial in session.plan["trials"])
     history = session.history()
     begun, total = max(0, history.n_begun - n_practice), len(session.plan["trials"]) - n_practice
-    when = "after" if history.n_done == history.n_begun else "during"
-    state = f"sub-{name.subject}, session {name.session}, stopped {when} trial {begun} of {total}."
+    state = f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
+    if history.n_done < history.n_begun:
+        state = state.replace(" after ", " during ") + " That film goes on where it stopped."
     return " ".join([state, *_record_notes(history)])
 
 

@@ -47,6 +47,7 @@ class ScreenSettings(_Section):
     number: Annotated[int, Field(ge=1)]
     photodiode: bool
     font: str
+    focus_notice: Text
 
 
 class Keys(_Section):

@@ -28,6 +28,7 @@ _LEAST_TRIALS_PER_LEVEL = 2  # on average. With fewer, a column is a name for ea
 _BOOKKEEPING = re.compile(
     r".*\.(this[a-z]+|ran|order|started|stopped|keys|rt|corr|duration|t)|count_.+|time_.+|trial_index|internal_node_id"
     r"|date|expstart|expname|psychopyversion|framerate|image_?[0-9]+|(own_)*left_out|(second_)?decoy_position"
+    r"|this(trial|rep)?n|piloting|sequence_number|latin_square_row|focus_lost|(flips|offsets)_ms|picture_(width|height)_px"
 )
 
 

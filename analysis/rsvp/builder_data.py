@@ -33,6 +33,17 @@ class Export(NamedTuple):
         names = read_record(self.folder / RECORD_FILE, EXPORT_KIND).get("sets", ())
         return given_sets([self.folder / name for name in names], check_pictures=False)
 
+    def unfinished(self, listing: pd.DataFrame, included: pd.Index) -> list[str]:
+        """Return a note on the included sessions that stopped early, if any did."""
+        n_trials = read_record(self.folder / RECORD_FILE, EXPORT_KIND).get("n_trials", 0)
+        sessions = listing.loc[included].reindex(columns=["subject", "session"]).fillna({"session": "1"})
+        stopped = [
+            f"{row['subject']}, session {row['session']} ({row['count']} of {n_trials})"
+            for row in sessions.value_counts(sort=False).reset_index().to_dict("records")
+            if row["count"] < n_trials
+        ]
+        return [f"Not finished: {'; '.join(stopped)}."] if stopped else []
+
 
 def find_export(source: TableSource) -> Export | None:
     """Return the export, given its folder, or a folder or file up to two levels inside it."""

@@ -154,7 +154,7 @@ def _rate_contrast(trials: _Trials, first: str, *, within_sources: bool = True) 
         ),
         (CONFOUNDED, saw_both, [saw_both.subject]),
     ]
-    if len(saw_both) < len(trials):
+    if len(saw_both) < len(trials) / 2:  # or the design is within observers, and merely has too few trials
         designs.append((BETWEEN, trials, [trials.exposure]))
     for design, used, controls in designs:
         if len(used) and (

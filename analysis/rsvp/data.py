@@ -140,7 +140,10 @@ def load_rsvp_data(
     if (folder := source_folder(data)) and is_study(folder):
         return _load_study(read_study_trials(folder), shown, inclusion)
     if export := find_export(data):
-        return _load_tables(export.data, shown or export.sets(), inclusion, layout, check_pictures=not shown)
+        loaded = _load_tables(
+            export.data, shown or export.sets(), inclusion, layout, check_pictures=not shown
+        )
+        return replace(loaded, notes=[*loaded.notes, *export.unfinished(loaded.listing, loaded.trials.index)])
     study = study_of(data)
     if study is None or not isinstance(data, pd.DataFrame):
         return _load_tables(data, shown, inclusion, layout)

@@ -117,7 +117,7 @@ def read_response_table(source: TableSource, layout: ResponseFormat, subject: st
     if from_export := is_from_export(whole):
         whole = export_trial_rows(whole)
         if not len(whole):
-            raise NoResponsesError(f"{path}: this run was stopped before its first trial.")
+            raise NoResponsesError(f"{path}: this run showed no trial.")
     columns = {role: names for role in _NAMES if (names := _find(whole, role, layout))}
     observers = list(filter(_OBSERVER_COLUMN.fullmatch, whole.cells.columns))
     if observers and "subject" not in columns:

@@ -9,6 +9,7 @@ from ...core.notebook import Brief, counted, with_notes
 from ...study.inclusion import trial_faults
 from ...study.record_formats import Entry
 from ...study.rsvp.records import trial_table
+from ...study.rsvp.trial_columns import FOCUS_LOST
 from ...study.session_names import SessionName
 from ...study.sessions import Session
 from ...study.study_frames import from_study
@@ -18,7 +19,7 @@ from .thresholds import threshold_table
 
 @dataclass(frozen=True, repr=False)
 class RsvpSummary(Brief):
-    """How a session went. `trials` has the form of `read_rsvp_trials`; the counts leave out practice.
+    """How a session went. `trials` has the form of `read_rsvp_trials`; the counts leave out practice and a lost focus.
 
     In a session that held a hit rate, `thresholds` has a row for each timing. Otherwise it is empty.
     """
@@ -49,7 +50,7 @@ def session_summary(session: Session, notes: list[str]) -> RsvpSummary:
     """Count a session's hits and false alarms."""
     history = session.history()
     trials = trial_table(session, history.trials)
-    answered = trials[~trials["practice"] & ~trials["interrupted"]]
+    answered = trials[~trials["practice"] & ~trials["interrupted"] & (trials["timing"] != FOCUS_LOST)]
     present, absent = (answered.loc[answered["target_present"] == kind, "response"] for kind in (True, False))
     counts = int(present.sum()), len(present), int(absent.sum()), len(absent)
     detection = signal_detection(*counts)

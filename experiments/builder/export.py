@@ -1,5 +1,6 @@
 """Writing the folder of a Builder experiment."""
 
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,10 +16,10 @@ from ...stimuli.rsvp.picture_pool import safe_name
 from ...stimuli.rsvp.set_files import practice_path
 from ...stimuli.rsvp.set_pictures import with_copies
 from ...stimuli.rsvp.sets import RsvpSet
-from ...stimuli.rsvp_sets import read_set, set_names
+from ...stimuli.rsvp_sets import read_set, set_files, set_names
 from ...study.folder import SETTINGS_FILE, Study
 from ...study.settings import Settings
-from ..display import text_layout, timing
+from ..display import fonts, text_layout, timing
 from ..rsvp.material import Material, read_material
 from ..rsvp.questions import questions_for
 from .conditions import FIXATION_FILE, write_conditions, write_task
@@ -30,6 +31,12 @@ from .psyexp import PSYCHOPY_VERSION
 
 _EXPERIMENT_FILE = "rsvp.psyexp"
 _HERE = Path(__file__).parent
+# PsychoPy's names on any system. The lab's own are checked when the experiment starts.
+_KEY_NAME = re.compile(
+    r"[a-z0-9]|f1?[0-9]|num_[a-z0-9]+|[lr](alt|ctrl|shift|command|option|windows)|(bracket)?(left|right)|(page)?(up|down)"
+    r"|(caps|num|scroll)lock|(back)?(slash|space)|apostrophe|comma|delete|end|equal|function|grave|home|insert|less"
+    r"|menu|minus|pause|period|pound|quoteleft|return|semicolon|tab"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +88,7 @@ def write_experiment(
         write_text(folder / "README.txt", readme.format(version=PSYCHOPY_VERSION, n_groups=len(groups)))
         used = settings.model_dump(include={"seed", "screen", "keys", "rsvp"}) | {"sets": set_names(sets)}
         facts = {"sets": _copy_sets(material, copies, folder), "files": file_checksums(folder)}
-        write_json(folder / RECORD_FILE, provenance(EXPORT_KIND, used) | facts)
+        write_json(folder / RECORD_FILE, provenance(EXPORT_KIND, used) | {"n_trials": len(groups[0])} | facts)
     if (n_practice := len(material.practice)) < settings.rsvp.practice_trials:
         cause = "the practice set has no more" if n_practice else "no NAME_practice.csv lies beside a set"
         notes = [
@@ -103,6 +110,9 @@ def _check_design(sets: Sequence[RsvpSet], settings: Settings) -> None:
                 f"{one.label}: is a design with two targets (attentional blink), as in sequence {second.name!r}. "
                 "A Builder experiment covers one target. Run this set with `surpriselab rsvp run`."
             )
+    files = [path.resolve() for path in set_files(sets)]
+    if practice := next((path for path in map(practice_path, files) if path in files), None):
+        raise InputError(f"{practice.name}: this is a practice set, which is found by itself. Leave it out.")
     if settings.triggers.port:
         raise InputError(
             f"{sets[0].label}: {SETTINGS_FILE} asks for EEG triggers on {settings.triggers.port}, which a Builder "
@@ -113,12 +123,23 @@ def _check_design(sets: Sequence[RsvpSet], settings: Settings) -> None:
             f"{SETTINGS_FILE}: picture_width_deg needs the screen's geometry. "
             "Set width_cm and distance_cm under [screen]."
         )
-    questions_for(Material(list(sets), (), {}), settings)  # refuses a question that these sets cannot answer
+    question = questions_for(Material(list(sets), (), {}), settings)[
+        0
+    ]  # refuses one that the sets cannot answer
+    for key in (*question.answers, settings.keys.proceed):
+        if not _KEY_NAME.fullmatch(key):
+            raise InputError(
+                f"{SETTINGS_FILE}: PsychoPy has no key {key!r}. Use names such as y, 1, num_1, left or return."
+            )
 
 
 def _copy_code(folder: Path) -> None:
     folder.mkdir()
-    shared = {"timing.py": timing.__file__, "text_layout.py": text_layout.__file__}
+    shared = {
+        "timing.py": timing.__file__,
+        "text_layout.py": text_layout.__file__,
+        "fonts.py": fonts.__file__,
+    }
     for path in (_HERE / "runtime").glob("*.py"):
         shutil.copyfile(shared.get(path.name, path), folder / path.name)
 

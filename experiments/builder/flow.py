@@ -17,7 +17,10 @@ _UNTIL_PROCEEDING = "if rsvp.proceeds():\n    continueRoutine = False"
 def rsvp_experiment(question: Question, settings: Settings, *, has_practice: bool) -> str:
     """Return the text of the .psyexp file."""
     font, texts, trial = settings.screen.font, settings.rsvp.text, _trial(question, settings)
-    flow = [_setup(font), _prompt("instructions", question.instructions, font)]
+    flow = [
+        _setup(font),
+        _prompt("instructions", question.instructions, font, "rsvp.plan.trials.n_repeats > 0"),
+    ]
     if has_practice:
         flow += loop("practice_trials", "rsvp.plan.practice", "rsvp.plan.seed", *trial, _feedback(settings))
         after = settings.wording(texts.after_practice)
@@ -27,7 +30,7 @@ def rsvp_experiment(question: Question, settings: Settings, *, has_practice: boo
         "goodbye",
         "A questionnaire can go just before this routine.",
         text("goodbye_text", settings.wording(texts.goodbye), font, duration_s=GOODBYE_S),
-        code("goodbye_code", begin_experiment="lay_out(goodbye_text)", begin_routine="rsvp.record.save()"),
+        code("goodbye_code", begin_experiment="lay_out(goodbye_text)", begin_routine="rsvp.record.finish()"),
     )
     return experiment_text(_experiment_settings(settings), [*flow, goodbye])
 

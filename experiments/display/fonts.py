@@ -4,11 +4,9 @@ import shutil
 import subprocess
 import sys
 
-from ...core.errors import InputError
 
-
-def font_with_letters(text: str, wanted: str) -> str:
-    """Return the font `wanted` or, if it lacks some letters of `text`, the likest one that has them all.
+def font_with_letters(text: str, wanted: str) -> str | None:
+    """Return the font `wanted` or, if it lacks some letters of `text`, the closest one that has them all, or None.
 
     Windows and macOS borrow missing letters from other fonts. On Linux, PsychoPy would draw empty boxes.
     """
@@ -17,11 +15,7 @@ def font_with_letters(text: str, wanted: str) -> str:
     letters = sorted({letter for letter in text if letter.isprintable()})
     charset = ":charset=" + " ".join(f"{ord(letter):x}" for letter in letters)
     if not _family("fc-list", charset):
-        foreign = "".join(letter for letter in text if not letter.isascii())
-        raise InputError(
-            f"study.toml: no font on this computer has all the letters of the text with {foreign[:12]!r}. "
-            "Install one that has, such as a Noto font for that language."
-        )
+        return None
     return _family("fc-match", wanted.replace("-", r"\-") + charset)
 
 

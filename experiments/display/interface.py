@@ -14,7 +14,6 @@ from .focus import Focus
 
 _PATCH_PX = (60, 60)
 _POLL_S, _REDRAW_S = 0.0005, 5
-_FOCUS_NOTICE = "Another window has the keyboard.\n\nClick on this one to go on."
 
 
 class KeyPress(NamedTuple):
@@ -121,7 +120,7 @@ class Console:
     def wait_for_focus(self) -> None:
         """If another window has the keyboard, say so until ours has it again."""
         while self.focus.is_away:
-            self.display.text(_FOCUS_NOTICE).draw()
+            self.display.text(self.settings.screen.focus_notice).draw()
             self.display.flip()
             self.pressed()
 

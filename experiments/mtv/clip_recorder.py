@@ -5,11 +5,14 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from ...core.files import write_text
+from ...core.tables import table_text
 from ...study.mtv.records import record_viewing
 from ...study.mtv.viewings import Viewing, ViewingLog
 from ...study.record_formats import Entry
 from ...study.sessions import Session
 from ..display.focus import Focus
+from ..trackers.sample_checks import SAMPLE_COLUMNS, missing_columns, wrong_units
 from ..trackers.tracker import Tracker, TrackerError
 from .playback import ShownFrame
 
@@ -84,14 +87,27 @@ class ClipRecorder:
         finally:
             self._log.close()
         if self._frames and len(samples):
+            self._require_columns(samples)
             frames, end_ms = self._timed(self._frames)
             viewing = Viewing(pd.DataFrame(frames), end_ms, samples)
             entry = self._start | {"sample_rate_hz": self._tracker.sample_rate_hz}
             if self._focus.was_away_since(self._focus_mark):
                 entry["focus_lost"] = True
             record_viewing(self._session, self._sitting, entry, viewing, cut_short=not self._is_complete)
+            if self._is_complete and not self._tracker.simulated and (problem := wrong_units(viewing)):
+                raise TrackerError(f"The tracker {self._tracker.name!r} cannot be right. {problem}")
         elif self._is_complete:
             raise TrackerError(f"The {self._tracker.name} sent no samples during a clip. Check its settings.")
+
+    def _require_columns(self, samples: pd.DataFrame) -> None:
+        """Refuse samples that cannot be stored as a clip, but keep them as they are."""
+        if missing := missing_columns(samples):
+            path = self._session.folder / f"samples_sitting-{self._sitting['number']}.csv"
+            write_text(path, table_text(samples))
+            raise TrackerError(
+                f"The tracker {self._tracker.name!r} gave samples without {', '.join(missing)}. Its stop must return "
+                f"the columns {', '.join(SAMPLE_COLUMNS)}. This clip cannot be analysed; its samples are in {path}."
+            )
 
     def _timed(self, frames: list[ShownFrame]) -> tuple[dict[str, np.ndarray], float]:
         """Return the columns of `Viewing.frames`, and when the last frame went or is due to go."""

@@ -25,7 +25,16 @@ def task_of(folder):
     return json.loads((folder / "conditions" / "task.json").read_text(encoding="utf-8"))
 
 
-def take_part(folder, participant, key_for=lambda conditions: "y", *, session="1", is_pilot=False, **info):
+def take_part(
+    folder,
+    participant,
+    key_for=lambda conditions: "y",
+    *,
+    session="1",
+    is_pilot=False,
+    to_the_end=True,
+    **info,
+):
     """Run a session, and return its file. It stops in the middle of a trial for which `key_for` gives None."""
     task, stem = task_of(folder), folder / "data" / f"run_{len(list(folder.glob('data/*.csv'))):02}"
     plan, experiment = Plan(folder, task, participant, session, is_pilot=is_pilot), Experiment(stem, info)
@@ -38,6 +47,9 @@ def take_part(folder, participant, key_for=lambda conditions: "y", *, session="1
             break
         record.add_answer(key, 1500 + int(conditions["sequence_number"]), focus_lost=False)
         experiment.nextEntry()
+    else:
+        if to_the_end:
+            record.finish()
     return stem.with_suffix(".csv")
 
 

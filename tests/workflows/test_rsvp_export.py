@@ -13,6 +13,7 @@ from support.builder_people import pressing, take_part, task_of
 from support.lab import CONDITIONS, new_study, write_set
 from support.own_designs import own_set
 from support.pictures import P3_COLORANTS, rgb_profile
+from surpriselab.analysis.rsvp.breakdowns import own_levels
 from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.core.errors import InputError
 from surpriselab.experiments.builder.runtime.data_file import save_rows
@@ -135,10 +136,29 @@ def test_the_studys_settings_reach_the_experiment(tmp_path):
 def test_a_new_setting_is_not_dropped_in_silence():
     """If this fails, make the export follow the new setting, or refuse it in `_check_design`."""
     followed = """rate_hz picture_width_deg picture_width_px practice_trials break_every pause_ms early_answers question
-        confidence_keys category_keys text width_cm distance_cm number photodiode font yes no proceed"""
+        confidence_keys category_keys text width_cm distance_cm number photodiode font focus_notice yes no proceed"""
     of_other_tasks = {"second_question", "recalibrate"}
     settings = {name for section in (RsvpSettings, ScreenSettings, Keys) for name in section.model_fields}
     assert settings - of_other_tasks == set(followed.split())
+
+
+def test_a_practice_set_among_the_sets_is_refused(tmp_path):
+    sets = [write_set(tmp_path), write_set(tmp_path, name="set_practice", seed=1)]
+    with pytest.raises(InputError, match="set_practice.csv: this is a practice set"):
+        export_rsvp_experiment(sets, tmp_path / "exported")
+
+
+def test_an_unfinished_session_is_named_and_bookkeeping_is_no_factor(exported):
+    for participant in "123":
+        take_part(exported, participant)
+    take_part(exported, "4", pressing("yy"))
+    for path in (exported / "data").glob("*.csv"):
+        pd.read_csv(path).assign(thisN=lambda rows: rows.index, block=lambda rows: rows.index // 3).to_csv(
+            path, index=False
+        )
+    loaded = load_rsvp_data(exported)
+    assert loaded.notes == ["Not finished: 4, session 1 (3 of 6)."]
+    assert [name for name, _ in own_levels(loaded.trials, loaded.listing[loaded.own_columns])] == ["block"]
 
 
 def test_two_targets_are_refused_by_name(blotches, tmp_path):
@@ -152,6 +172,8 @@ def test_two_targets_are_refused_by_name(blotches, tmp_path):
     [
         ("[triggers]\nserial_port = 'COM3'", "set.csv: study.toml asks for EEG triggers on COM3"),
         ("[rsvp]\nquestion = 'category'", "set.csv: study.toml asks for the target's category"),
+        ("[keys]\nyes = 'Left Arrow'", "PsychoPy has no key 'left arrow'"),
+        ("[keys]\nproceed = 'enter'", "PsychoPy has no key 'enter'"),
         ("[rsvp]\npicture_width_deg = 4.0", "needs the screen's geometry"),
     ],
 )
@@ -214,7 +236,7 @@ def test_every_file_is_analysed_or_named(exported):
     assert loaded.trials["subject"].value_counts().to_dict() == {"1": 6, "2": 6} and not loaded.notes
     assert loaded.account().lines() == [
         "lost.psydat: not a CSV, TSV or .xlsx table.",
-        "run_empty.csv: not read: this run was stopped before its first trial.",
+        "run_empty.csv: not read: this run showed no trial.",
         "Left out 6 trials of run_04.csv: a copy of run_03.csv.",
         "Left out 1 trial of sub-2: no answer.",
         "Left out 6 trials of sub-pilot: pilot. Add include_pilot=True to analyse them.",

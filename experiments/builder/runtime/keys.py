@@ -8,14 +8,13 @@ from psychopy import clock, logging, visual  # pyright: ignore[reportMissingImpo
 from psychopy.hardware import keyboard  # pyright: ignore[reportMissingImports]
 
 from .errors import CannotRun
-
-_FOCUS_NOTICE = "Another window has the keyboard. Click on this one to go on."
+from .texts import lay_out
 
 
 class Keys:
     """Reads the keyboard. Psychtoolbox also hears what is typed in other windows, so this follows the focus."""
 
-    def __init__(self, window: Any, names: Collection[str]) -> None:
+    def __init__(self, window: Any, names: Collection[str], focus_notice: str) -> None:
         self._window, self._keyboard = window, keyboard.Keyboard(deviceName="defaultKeyboard")
         if self._keyboard.getBackend() != "ptb" or window.winType != "pyglet":
             raise CannotRun(
@@ -30,8 +29,15 @@ class Keys:
         self._since_s, self._polled_s = math.inf, clock.getTime()
         self._absences_s: list[list[float]] = []  # from when to when another window had the keyboard
         self._hint = visual.TextStim(
-            window, _FOCUS_NOTICE, units="height", pos=(0, -0.4), height=1 / 32, wrapWidth=1.2, color="black"
+            window,
+            focus_notice,
+            units="height",
+            pos=(0, -0.4),
+            height=1 / 32,
+            wrapWidth=0.8 * window.aspect,
+            color="black",
         )
+        lay_out(self._hint)
         window.winHandle.push_handlers(on_deactivate=self._lose_focus, on_activate=self._regain_focus)
 
     def listen(self, since_s: float | None = None) -> None:

@@ -36,12 +36,13 @@ class Plan:
         number = _number_in(self.participant, "participant", "07 or P07", is_pilot)
         visit = _number_in(self.session, "session", "1 or 2", is_pilot)
         self.group = 1 + (number - 1 + visit - 1) % task["n_groups"]
+        self._is_finished = False
         begun = set() if is_pilot else self._begun_sequences(folder / "data")
         self.seed = zlib.crc32(f"{task['seed']} {_key(self.participant)} {_key(self.session)}".encode())
         self.trials = Block(folder, f"conditions/group_{self.group}.csv", begun)
         self.practice = Block(folder, "conditions/practice.csv", begun) if task["n_practice"] else None
         self.n_begun = len(begun)
-        if not self.trials.n_repeats:
+        if self._is_finished:
             raise CannotRun(
                 f"Participant {self.participant} has already finished session {self.session}. "
                 "Give another participant ID or, if this person has come back, the next session's number."
@@ -57,11 +58,18 @@ class Plan:
         begun, person, session = set(), _key(self.participant), _key(self.session)
         for row in saved_rows(data):
             is_trial = _whole(row.get("trial")) and _whole(row.get("sequence_number"))
-            if is_trial and not _whole(row.get("pilot")) and _key(row.get("participant", "")) == person:
+            is_end = bool(_whole(row.get("finished")))
+            if (
+                (is_trial or is_end)
+                and not _whole(row.get("pilot"))
+                and _key(row.get("participant", "")) == person
+            ):
                 self.participant = row["participant"]
                 if _key(row.get("session", "")) == session:
                     self.session = row["session"]
-                    begun.add(_whole(row["sequence_number"]))
+                    self._is_finished |= is_end
+                    if is_trial:
+                        begun.add(_whole(row["sequence_number"]))
         return begun
 
 

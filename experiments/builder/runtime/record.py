@@ -56,6 +56,12 @@ class Record:
         self.save()
         return answer["feedback"]
 
+    def finish(self) -> None:
+        """Save that the session has reached its end, with any questionnaire after the trials."""
+        self._experiment.thisEntry.update(self._info, finished=1)
+        self._row = self._experiment.thisEntry
+        self.save()
+
     def save(self) -> None:
         """Write all rows so far to the disk."""
         # PsychoPy must know the columns too, for its .psydat file.

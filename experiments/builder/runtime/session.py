@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from psychopy import clock, event, logging, visual  # pyright: ignore[reportMissingImports]
 
 from .errors import CannotRun
+from .fonts import font_with_letters
 from .keys import Keys
 from .plan import Plan
 from .record import Record
@@ -24,6 +25,7 @@ _ONE_FILE = (
     'In the experiment\'s settings, turn off "Save csv file (trial-by-trial)". '
     "This experiment writes that file itself, in every trial."
 )
+_NO_FONT = "No font on this computer has the letters of the texts. Install one, such as a Noto font for that language."
 _MESSAGE_S = 60
 _AFTER_FOCUS_S = 1.0  # to get from the mouse back to the keys
 
@@ -46,7 +48,9 @@ class Session:
             self.plan = Plan(FOLDER, task, participant, session, is_pilot=is_pilot)
             self.record = Record(experiment, task, self.plan, is_pilot=is_pilot)
             self._check_pictures()
-            self.keys = Keys(window, [*task["answer_keys"], task["proceed_key"]])
+            self.keys = Keys(window, [*task["answer_keys"], task["proceed_key"]], task["focus_notice"])
+            if not all(font_with_letters(text, task["font"]) for text in task["texts"]):
+                raise CannotRun(_NO_FONT)
             self.refresh = self._measured_screen(is_pilot)
             n_pictures = max(len(_pictures(row)) for row in self.plan.conditions)
             self.stream = Stream(window, self.refresh, task, FOLDER / task["fixation"], n_pictures)

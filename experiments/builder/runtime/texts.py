@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .fonts import font_with_letters
 from .text_layout import laid_out
 
 _TEXT_SHARE = 0.7  # of the window's width: less than the component's, so that PsychoPy does not wrap it again
@@ -12,6 +13,8 @@ def lay_out(stimulus: Any) -> None:
     text = stimulus.text
     if text.isascii() or stimulus.languageStyle != "LTR" or text == getattr(stimulus, "laid_out_text", None):
         return
+    stimulus.font = font_with_letters(laid_out(text, lambda line: True), stimulus.font) or stimulus.font
+    stimulus.text = " "  # only a new text brings in the new font, by which the lines are measured
     font, width_px = (
         stimulus._pygletTextObj.document.get_font(),
         _TEXT_SHARE * stimulus.win.frameBufferSize[0],

@@ -118,6 +118,16 @@ def test_hits_alone_can_show_an_effect_but_not_rule_out_the_criterion():
         assert verdict.finding == "effect" and "A shift of criterion is not ruled out" in verdict.summary
 
 
+def test_a_sparse_test_within_observers_is_not_called_one_between_them():
+    """Two people saw every condition, on a few targets. A third stopped after two trials of one condition."""
+    for seed in range(10):
+        trials = simulated(seed, observers=3, targets=9).query("target_present")
+        is_third = trials["subject"] == trials["subject"].iloc[-1]
+        stopped = trials[is_third & (trials["condition"] == CONDITIONS[0])].head(2)
+        sparse = pd.concat([trials[~is_third], stopped])
+        assert BETWEEN not in verdict_of(sparse).contrasts["design"].tolist()
+
+
 def test_a_better_cohort_is_no_effect_of_order():
     verdict = verdict_of(simulated(condition_of=later_cohort_without_originals, observers=20, cohort=1))
     assert verdict.contrasts["design"].tolist() == [BETWEEN, WITHIN, BETWEEN]

@@ -213,6 +213,22 @@ def test_the_report_needs_no_options_and_counts_the_keys_that_were_pressed(
     assert len(listed) == 7 and set(listed["sequence"].str.removeprefix("'")) <= set(lab.sequences)
 
 
+def test_chinese_gets_a_font_that_has_it_and_is_wrapped_by_that_fonts_widths(lab, tmp_path):
+    code = f"""
+import sys
+sys.path.insert(0, {str(lab.folder)!r})
+from psychopy import visual
+from rsvp_code.texts import lay_out
+window = visual.Window((800, 600))
+shown = visual.TextStim(window, chr(0x9DF9) * 70, font="Arial", units="pix", height=20, wrapWidth=640)
+lay_out(shown)
+print("lines", *map(len, shown.text.split()))"""
+    result = run_on_screen(standalone_python(), tmp_path, "-c", code)
+    assert "lines 28 28 14" in result.stdout, (
+        result.stdout + result.stderr
+    )  # 20 px each, in 70% of the window
+
+
 def test_a_screen_without_vertical_sync_stops_a_real_run(lab):
     refused = run(lab.folder, "plain.py", ["see cannot start", "key space"], participant="3")
     assert refused.result.returncode == 1 and "There is no vertical sync" in refused.result.stderr

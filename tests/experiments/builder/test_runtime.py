@@ -125,6 +125,15 @@ def test_a_finished_session_is_refused_however_its_id_is_spelled_but_a_pilot_use
     assert plan_of(exported, "P07", is_pilot=True).n_begun == plan_of(exported, "P70").n_begun == 0
 
 
+def test_a_session_that_stopped_in_a_last_questionnaire_resumes_there_once(exported):
+    take_part(exported, "7", to_the_end=False)
+    plan = plan_of(exported, "7")
+    assert (plan.n_begun, plan.trials.n_repeats) == (8, 0)
+    take_part(exported, "7")
+    with pytest.raises(CannotRun, match="already finished"):
+        plan_of(exported, "7")
+
+
 def test_a_session_resumes_from_a_file_that_a_spreadsheet_saved_again(exported):
     path = take_part(exported, "07", pressing("yyyy"))
     pd.read_csv(path).astype({"trial": float}).to_csv(path, sep=";", decimal=",", index=False)

@@ -247,3 +247,23 @@ def test_a_video_whose_name_is_not_utf_8_goes_through_every_step(study, tmp_path
     scores = score_gaze(tmp_path / "saccades.csv", study / "clips", models=["none"])
     reported = pd.read_csv(tmp_path / "report_files" / "saccades.csv")
     assert set(scores.scoreboard.saccades["stimulus"]) == set(reported["stimulus"]) == {"b.mp4", "caf%E9.mp4"}
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message", "kept"),
+    [
+        (lambda rows: rows.rename(columns={"x_px": "x"}), "without x_px", "samples_sitting-1.csv"),
+        (lambda rows: rows.assign(time_ms=rows["time_ms"] / 1000), "in milliseconds", "clip-001.npz"),
+        (lambda rows: rows.assign(x_px=rows["x_px"] / 800, y_px=0.5), "in pixels", "clip-001.npz"),
+    ],
+)
+def test_a_mistake_in_a_labs_tracker_is_named_after_one_clip_whose_samples_are_kept(
+    study, mistake, message, kept
+):
+    class Mistaken(OwnTracker):
+        def stop(self, *, completed):
+            return mistake(super().stop(completed=completed))
+
+    summary = run(study, Mistaken)
+    assert message in summary.problem and summary.n_remaining == 1
+    assert (summary.folder / kept).stat().st_size > 10_000

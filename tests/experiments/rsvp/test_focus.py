@@ -35,6 +35,7 @@ def run(study, lose_when):
     display = FakeDisplay(participant=participant, watch=watch)
     summary = run_rsvp_session(study / "sets" / "set.csv", "01", study=study, display=display.opener)
     assert next(notices) == 61
+    assert summary.targets + summary.blanks == summary.trials["timing_ok"].sum()
     return summary.trials, seen_while_away
 
 
