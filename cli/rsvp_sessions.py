@@ -69,9 +69,10 @@ def run(
 
 def _summary_lines(summary: "RsvpSummary") -> list[str]:
     from ..analysis.rsvp.thresholds import threshold_lines
+    from ..study.rsvp.trial_columns import FOCUS_LOST
 
     trials = summary.trials
-    is_focus_lost = trials["timing"] == "focus_lost"
+    is_focus_lost = trials["timing"] == FOCUS_LOST
     timed = trials[trials["timing"].notna() & ~is_focus_lost]
     d_prime = "needs trials of both kinds" if summary.d_prime is None else f"{summary.d_prime:.2f}"
     lines = [

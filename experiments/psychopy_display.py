@@ -20,7 +20,7 @@ from ..study.screen import Rectangle
 from ..study.settings import ScreenSettings
 from .display.fonts import font_with_letters
 from .display.interface import Drawable, KeyPress
-from .display.text_layout import laid_out
+from .display.text_layout import fits_within, laid_out
 from .psychopy_keyboard import PsychoPyKeyboard
 
 _PILOT_SHARE = 0.8  # of the monitor's width and height
@@ -200,12 +200,7 @@ class PsychoPyDisplay:
             wrapWidth=width,
             autoLog=False,
         )
-        font = stimulus(" ")._pygletTextObj.document.get_font()
-
-        def fits(line: str) -> bool:
-            return sum(glyph.advance for glyph in font.get_glyphs(line)) <= _TEXT_SHARE * self.size_px[0]
-
-        return stimulus(laid_out(text, fits))
+        return stimulus(laid_out(text, fits_within(stimulus(" "), _TEXT_SHARE * self.size_px[0])))
 
     def read_back(self, rectangle: Rectangle) -> np.ndarray:
         gl, (left, top, width, height) = self._gl, rectangle

@@ -14,13 +14,8 @@ from ..stimuli.rsvp.timing import pictures_ms
 from ..study.screen import Screen
 from ..study.settings import Settings, default_settings
 from .display.interface import Display, no_garbage_collection
+from .display.refresh_rate import PILOT_HZ, RATE_TOLERANCE, UNSTEADY_CURE, NoVsync, measure_refresh
 
-RATE_TOLERANCE = 0.01  # accepts 59.94 Hz as 60 Hz, but not 144 Hz for 50 ms pictures, which is 2.8% off
-PILOT_HZ = 60.0
-
-_PLAUSIBLE_HZ = (23, 550)
-_JITTER_LIMIT_MS = 1.5
-_MAX_LATE_SHARE = 0.03
 _MIN_FREE_MB = 200
 _KEY_TIMEOUT_S = 10
 _CLASHING_PACKAGES = [("psychopy", "psychopy-lib"), ("opencv-python", "opencv-python-headless")]
@@ -132,47 +127,19 @@ def measure_rig(display: Display, settings: Settings | None = None, *, duration_
     return Rig(screen, refresh_hz or PILOT_HZ, refresh_hz is not None, findings)
 
 
-def _intervals_s(display: Display, delays_s: np.ndarray) -> np.ndarray:
-    """Return the time from flip to flip, with a wait before each."""
-    with no_garbage_collection():
-        flips_s = [display.flip()]
-        for delay_s in delays_s:
-            display.wait(delay_s)
-            flips_s.append(display.flip())
-    return np.diff(flips_s)
-
-
-def _synchronised(display: Display, period_s: float) -> bool:
-    """Test for vertical sync: ask for flips between refreshes, and see whether they wait for the next one.
-
-    A steady flip rate would not prove it, since slow drawing gives a steady rate too.
-    """
-    if not _PLAUSIBLE_HZ[0] < 1 / period_s < _PLAUSIBLE_HZ[1]:
-        return False
-    delays_refreshes = np.linspace(0.3, 0.7, 40) + np.arange(40) % 2
-    refreshes = _intervals_s(display, delays_refreshes * period_s) / period_s
-    return bool(np.mean(np.abs(refreshes - np.rint(refreshes)) < 0.2) >= 0.8)
-
-
 def _measure_refresh(display: Display, duration_s: float) -> tuple[float | None, list[Finding]]:
     """Return the refresh rate, or None without vertical sync, and the findings on timing."""
-    period_s = float(np.median(_intervals_s(display, np.zeros(50))[20:]))  # the first flips are erratic
-    if not _synchronised(display, period_s):
-        problem = (
-            f"There is no vertical sync (vsync): flips came at {1 / period_s:.0f} Hz, not with the refresh. "
-            "Turn it on, and variable refresh off, in the graphics driver. Do not use a remote screen."
-        )
-        return None, [Finding("vsync", "fail", problem)]
-    intervals_s = _intervals_s(display, np.zeros(round(duration_s / period_s)))
-    on_time = np.abs(intervals_s / np.quantile(intervals_s, 0.5, method="lower") - 1) < 0.5
-    refresh_hz, jitter_ms = float(1 / intervals_s[on_time].mean()), 1000 * intervals_s[on_time].std()
-    text = f"{refresh_hz:.2f} Hz, jitter {jitter_ms:.2f} ms, {(~on_time).sum()} of {len(on_time)} flips late."
-    if jitter_ms > _JITTER_LIMIT_MS or (~on_time).mean() > _MAX_LATE_SHARE:
-        cure = "Close other programs, and turn off power saving, screen mirroring and variable refresh."
-        refresh = Finding("refresh", "fail", f"The refresh is unsteady: {text} {cure}")
-    else:
+    try:
+        with no_garbage_collection():
+            measured = measure_refresh(display.flip, display.wait, duration_s)
+    except NoVsync as problem:
+        return None, [Finding("vsync", "fail", str(problem))]
+    text = f"{measured.rate_hz:.2f} Hz, {measured.faults}"
+    if measured.is_steady:
         refresh = Finding("refresh", "ok", text)
-    return refresh_hz, [Finding("vsync", "ok", "Flips wait for the screen."), refresh]
+    else:
+        refresh = Finding("refresh", "fail", f"The refresh is unsteady: {text} {UNSTEADY_CURE}")
+    return measured.rate_hz, [Finding("vsync", "ok", "Flips wait for the screen."), refresh]
 
 
 def _pixels(display: Display, screen: Screen) -> Finding:

@@ -11,7 +11,7 @@ from ..stimuli.pictures.reading import fixation_picture
 from ..stimuli.rsvp.timing import FIXATION_BEFORE_MS, FIXATION_FRAMES_AFTER, PAPER_RATE_HZ, SEQUENCE_LENGTH
 from ..study.screen import Rectangle
 from .display.interface import Display, Drawable, Picture, no_garbage_collection, photodiode_patches
-from .display.timing import missed_refreshes, stream_verdict
+from .display.timing import judge_stream
 from .rig import Rig
 
 
@@ -146,15 +146,9 @@ class RsvpStream:
                     on_picture(position_at[index], flip_s)
                 if on_flip:
                     on_flip(flip_s)
-        missed = missed_refreshes(flips_s, self._rig.refresh_hz)
-        by_picture = missed[starts[0] : starts[-1]].reshape(-1, n_each).sum(axis=1)
-        verdict = stream_verdict(
-            np.diff(flips_s[starts]) * self._rig.refresh_hz, by_picture, n_each, positions
-        )
+        by_picture, late_frames, verdict = judge_stream(flips_s, starts, self._rig.refresh_hz, positions)
         offsets_s = flips_s[starts[:-1] + self.refreshes_each]
-        return StreamTiming(
-            flips_s[starts], by_picture, int(missed.sum()), verdict, float(flips_s[-1]), offsets_s
-        )
+        return StreamTiming(flips_s[starts], by_picture, late_frames, verdict, float(flips_s[-1]), offsets_s)
 
     def _refreshes(self, n_before: int) -> list[Sequence[Drawable]]:
         """Return what to draw at each refresh: fixation, each picture and its blank in turn, and fixation again."""

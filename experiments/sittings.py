@@ -19,7 +19,8 @@ from ..study.screen import Screen
 from ..study.session_names import SessionName
 from ..study.sessions import DamagedSessionError, Session, find_session, update_study_files
 from .display.interface import Console, Display, EscapePressed
-from .rig import RATE_TOLERANCE, Rig
+from .display.refresh_rate import RATE_TOLERANCE
+from .rig import Rig
 
 Confirm = Callable[[str], bool]
 DisplayOpener = Callable[..., AbstractContextManager[Display]]  # called like `open_display`
@@ -91,9 +92,10 @@ def _progress(session: Session) -> str:
     name, n_practice = session.name, sum(trial.get("practice", False) for trial in session.plan["trials"])
     history = session.history()
     begun, total = max(0, history.n_begun - n_practice), len(session.plan["trials"]) - n_practice
-    state = f"sub-{name.subject}, session {name.session}, stopped after trial {begun} of {total}."
+    place = f"after trial {begun} of {total}."
     if history.n_done < history.n_begun:
-        state = state.replace(" after ", " during ") + " That film goes on where it stopped."
+        place = f"during trial {begun} of {total}. That film goes on where it stopped."
+    state = f"sub-{name.subject}, session {name.session}, stopped {place}"
     return " ".join([state, *_record_notes(history)])
 
 

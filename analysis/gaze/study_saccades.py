@@ -81,8 +81,9 @@ def study_saccades(
             reasons[row] = error.reason
             continue
         cuts = None if clip.path is None else cuts_ms(clip.path)
-        _add_clip(found, clip, observer, stimulus, px_per_deg or clip.px_per_deg, eye, settings, cuts)
-        found.tables[-1] = found.tables[-1].assign(**{name: getattr(clip, name) for name in rare_marks})
+        _add_clip(
+            found, clip, observer, stimulus, px_per_deg or clip.px_per_deg, eye, settings, cuts, rare_marks
+        )
     found.account = Account.of("clip", clips["subject"], reasons, survey.left_out)
     if not found.tables:
         raise found.account.refusal(study, "Record some with `mtv run` or `mtv simulate`.")
@@ -140,6 +141,7 @@ def _add_clip(
     eye: str,
     settings: SaccadeSettings | None,
     cuts_ms: np.ndarray | None,
+    rare_marks: list[str],
 ) -> None:
     viewing, name, scale = shown.viewing, shown.name, (px_per_deg, px_per_deg)
     traces = chosen_traces(viewing.samples, eye)
@@ -156,7 +158,8 @@ def _add_clip(
     timing["frame"] = viewing.frame_at(tracker_ms)
     timing["since_cut_ms"] = since_cut_ms(onset_ms, np.zeros(0) if cuts_ms is None else cuts_ms)
     placed = on_stimulus(saccades, onset_ms, shown.rectangle, shown.size_px, scale)
-    found.tables.append(pd.DataFrame(names | placed | timing | marks))
+    rare = {mark: getattr(shown, mark) for mark in rare_marks}
+    found.tables.append(pd.DataFrame(names | placed | timing | marks | rare))
     facts = names | marks | {"validation_error_deg": shown.validation_error_deg} | viewing.timing_faults
     found.quality.add(facts, traces, saccades, scale, span_ms, shown.sample_rate_hz)
     found.simulated |= name.simulated

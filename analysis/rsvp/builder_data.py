@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -23,19 +23,20 @@ _MARKS = ("sequence_number", "latin_square_row", "trial", "response", "timing", 
 
 
 class Export(NamedTuple):
-    """An exported experiment's folder, and the part of its data that was asked for."""
+    """An exported experiment's folder, the part of its data that was asked for, and its `export.json`."""
 
     folder: Path
     data: Path
+    record: dict[str, Any]
 
     def sets(self) -> list[RsvpSet]:
         """Read the sets that it shows."""
-        names = read_record(self.folder / RECORD_FILE, EXPORT_KIND).get("sets", ())
+        names = self.record.get("sets", ())
         return given_sets([self.folder / name for name in names], check_pictures=False)
 
     def unfinished(self, listing: pd.DataFrame, included: pd.Index) -> list[str]:
         """Return a note on the included sessions that stopped early, if any did."""
-        n_trials = read_record(self.folder / RECORD_FILE, EXPORT_KIND).get("n_trials", 0)
+        n_trials = self.record.get("n_trials", 0)
         sessions = listing.loc[included].reindex(columns=["subject", "session"]).fillna({"session": "1"})
         stopped = [
             f"{row['subject']}, session {row['session']} ({row['count']} of {n_trials})"
@@ -50,14 +51,14 @@ def find_export(source: TableSource) -> Export | None:
     if isinstance(source, pd.DataFrame) or not Path(source).exists():
         return None
     if _is_export(Path(source)):
-        export = Export(Path(source), Path(source, DATA_FOLDER))
+        folder, data = Path(source), Path(source, DATA_FOLDER)
     elif folder := next(filter(_is_export, Path(source).resolve().parents[:2]), None):
-        export = Export(folder, Path(source))
+        data = Path(source)
     else:
         return None
-    if not export.data.is_file() and all(map(_holds_no_trials, export.data.glob("*"))):
-        raise InputError(f"{export.data}: there is no data yet. Copy it here from the lab's computer.")
-    return export
+    if not data.is_file() and all(map(_holds_no_trials, data.glob("*"))):
+        raise InputError(f"{data}: there is no data yet. Copy it here from the lab's computer.")
+    return Export(folder, data, read_record(folder / RECORD_FILE, EXPORT_KIND))
 
 
 def _is_export(folder: Path) -> bool:

@@ -19,7 +19,6 @@ from ...stimuli.rsvp.sets import RsvpSet
 from ...stimuli.rsvp_sets import read_set, set_files, set_names
 from ...study.folder import SETTINGS_FILE, Study
 from ...study.settings import Settings
-from ..display import fonts, text_layout, timing
 from ..rsvp.material import Material, read_material
 from ..rsvp.questions import questions_for
 from .conditions import FIXATION_FILE, write_conditions, write_task
@@ -31,6 +30,7 @@ from .psyexp import PSYCHOPY_VERSION
 
 _EXPERIMENT_FILE = "rsvp.psyexp"
 _HERE = Path(__file__).parent
+_SHARED_WITH_RSVP_RUN = ("fonts.py", "refresh_rate.py", "text_layout.py", "timing.py")
 # PsychoPy's names on any system. The lab's own are checked when the experiment starts.
 _KEY_NAME = re.compile(
     r"[a-z0-9]|f1?[0-9]|num_[a-z0-9]+|[lr](alt|ctrl|shift|command|option|windows)|(bracket)?(left|right)|(page)?(up|down)"
@@ -123,9 +123,8 @@ def _check_design(sets: Sequence[RsvpSet], settings: Settings) -> None:
             f"{SETTINGS_FILE}: picture_width_deg needs the screen's geometry. "
             "Set width_cm and distance_cm under [screen]."
         )
-    question = questions_for(Material(list(sets), (), {}), settings)[
-        0
-    ]  # refuses one that the sets cannot answer
+    # This refuses a question that the sets cannot answer.
+    question = questions_for(Material(list(sets), (), {}), settings)[0]
     for key in (*question.answers, settings.keys.proceed):
         if not _KEY_NAME.fullmatch(key):
             raise InputError(
@@ -135,13 +134,9 @@ def _check_design(sets: Sequence[RsvpSet], settings: Settings) -> None:
 
 def _copy_code(folder: Path) -> None:
     folder.mkdir()
-    shared = {
-        "timing.py": timing.__file__,
-        "text_layout.py": text_layout.__file__,
-        "fonts.py": fonts.__file__,
-    }
     for path in (_HERE / "runtime").glob("*.py"):
-        shutil.copyfile(shared.get(path.name, path), folder / path.name)
+        source = _HERE.parent / "display" / path.name if path.name in _SHARED_WITH_RSVP_RUN else path
+        shutil.copyfile(source, folder / path.name)
 
 
 def _copy_sets(material: Material, copies: Mapping[Path, Path], folder: Path) -> list[str]:

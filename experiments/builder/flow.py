@@ -4,12 +4,12 @@ from xml.etree.ElementTree import Element
 
 from ...study.settings import Settings
 from ..rsvp.questions import Question
+from ..rsvp.task import FEEDBACK_S
 from ..sittings import GOODBYE_S
 from .psyexp import Params, code, experiment_text, literal, loop, routine, text
 
 CODE_FOLDER = "rsvp_code"
 
-_FEEDBACK_S = 1.0
 _LISTEN = "rsvp.keys.listen()"
 _UNTIL_PROCEEDING = "if rsvp.proceeds():\n    continueRoutine = False"
 
@@ -150,6 +150,6 @@ def _feedback(settings: Settings) -> Element:
     return routine(
         "feedback",
         "Says whether a practice trial's answer was right.",
-        text("feedback_text", "", settings.screen.font, source="rsvp.feedback", duration_s=_FEEDBACK_S),
+        text("feedback_text", "", settings.screen.font, source="rsvp.feedback", duration_s=FEEDBACK_S),
         code("feedback_code", begin_routine="lay_out(feedback_text)"),
     )

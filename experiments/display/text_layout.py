@@ -8,6 +8,7 @@ import importlib
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import Any
 
 _RIGHT_TO_LEFT = ("R", "AL")
 _OPENING, _CLOSING = ("Ps", "Pi"), ("Pe", "Pf", "Po", "Mn")  # Unicode's categories
@@ -29,6 +30,12 @@ def laid_out(text: str, fits: Callable[[str], bool]) -> str:
         reordered = importlib.import_module("bidi.algorithm").get_display
         lines += [reordered(line, base_dir=base) for line in _wrapped(_joined_up(paragraph), fits)]
     return "\n".join(lines)
+
+
+def fits_within(stimulus: Any, width_px: float) -> Callable[[str], bool]:
+    """Return a test of whether a line is narrow enough, in the font of a PsychoPy TextStim."""
+    font = stimulus._pygletTextObj.document.get_font()
+    return lambda line: sum(glyph.advance for glyph in font.get_glyphs(line)) <= width_px
 
 
 def _joined_up(paragraph: str) -> str:

@@ -5,6 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 
 
+def judge_stream(
+    flips_s: np.ndarray, starts: np.ndarray, refresh_hz: float, positions: Iterable[int]
+) -> tuple[np.ndarray, int, str]:
+    """Return the refreshes that were missed during each picture, all that were missed, and the `stream_verdict`.
+
+    `starts` has the index of each picture's first flip, and then that of the flip which ended the stream.
+    """
+    missed, each = missed_refreshes(flips_s, refresh_hz), int(starts[1] - starts[0])
+    by_picture = missed[starts[0] : starts[-1]].reshape(-1, each).sum(axis=1)
+    verdict = stream_verdict(np.diff(flips_s[starts]) * refresh_hz, by_picture, each, positions)
+    return by_picture, int(missed.sum()), verdict
+
+
 def missed_refreshes(flips_s: np.ndarray, refresh_hz: float) -> np.ndarray:
     """Return how many refreshes were missed between each flip and the next.
 

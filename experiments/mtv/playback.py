@@ -24,9 +24,8 @@ from .sound import FilmSound
 AHEAD_FRAMES = 30
 _AHEAD_BYTES = 200_000_000
 _CUE_S = 0.1  # beyond a sound device's latency, for the block of silence that it may just have been given
-_ROUND_UP = (
-    0.45  # not a half: at 24 on 60 Hz every other frame is due halfway, and must always go the same way
-)
+# Not a half: at 24 frames a second on 60 Hz, every other frame is due halfway, and must always go the same way.
+_ROUND_UP = 0.45
 
 
 class Frame(NamedTuple):

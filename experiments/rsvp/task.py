@@ -19,7 +19,7 @@ from .pictures import PictureStore
 from .questions import Question
 from .trial_triggers import answer_trigger, picture_roles, picture_triggers
 
-_FEEDBACK_S = 1.0
+FEEDBACK_S = 1.0
 _AFTER_FOCUS_S = 1.0  # to get from the mouse back to the keys
 
 
@@ -102,7 +102,7 @@ class RsvpTask:
         text, *second = (question.feedback(settings, trial) for question in self._questions)
         if second:
             text = settings.wording(settings.rsvp.text.both_feedbacks, first=text, second=second[0])
-        self._console.show(text, _FEEDBACK_S * len(self._questions))
+        self._console.show(text, FEEDBACK_S * len(self._questions))
 
     def _prepare(self, trial: Entry) -> None:
         """Load the pictures and collect garbage during the pause before fixation."""

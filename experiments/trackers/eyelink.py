@@ -105,9 +105,8 @@ class EyeLinkTracker(Tracker):
     def calibrate(self) -> Calibration:
         with self._tracker_on_screen() as tracker:
             tracker.doTrackerSetup()
-            return Calibration(
-                report=str(tracker.getCalibrationMessage())
-            )  # the errors come with the EDF file
+            report = str(tracker.getCalibrationMessage())
+        return Calibration(report=report)  # the errors come with the EDF file
 
     def check_drift(self, trial: int) -> bool:
         with self._tracker_on_screen() as tracker:

@@ -15,7 +15,6 @@ from ..display.interface import Console, Display, EscapePressed
 from ..mtv.design import video_rectangle
 from ..rig import Finding, Rig
 from .eyelink import EyeLinkTracker
-from .eyelink_link import edf_path
 from .eyelink_validation import validation_errors_deg
 
 _RECORD_S = 2
@@ -30,18 +29,15 @@ Press {proceed} to begin."""
 _BEFORE_RECORDING = "Press {proceed}, then look at the centre until this test ends."
 
 
-def eyelink_findings(study: Study, display: Display, rig: Rig) -> list[Finding]:
+def eyelink_findings(study: Study, display: Display, rig: Rig) -> Iterator[Finding]:
     """Rehearse a session's use of the EyeLink, and stop at the first step that fails."""
-    findings = []
     try:
         with study.tracking(), tempfile.TemporaryDirectory() as folder:
-            for finding in _rehearsed(study, Console(display, study.settings), rig, Path(folder)):
-                findings.append(finding)
+            yield from _rehearsed(study, Console(display, study.settings), rig, Path(folder))
     except SurpriselabError as error:
-        findings.append(Finding("EyeLink", "fail", str(error)))
+        yield Finding("EyeLink", "fail", str(error))
     except EscapePressed:
-        findings.append(Finding("EyeLink", "fail", "Its test was left with Escape. Run the check again."))
-    return findings
+        yield Finding("EyeLink", "fail", "Its test was left with Escape. Run the check again.")
 
 
 def _rehearsed(study: Study, console: Console, rig: Rig, folder: Path) -> Iterator[Finding]:
@@ -68,8 +64,7 @@ def _rehearsed(study: Study, console: Console, rig: Rig, folder: Path) -> Iterat
             yield _recording_finding(tracker, _record(console, tracker))
         finally:
             tracker.link.close_file()
-        tracker.link.fetch(session, sitting)
-    edf = edf_path(session, sitting).read_bytes()
+        edf = tracker.link.fetch(session, sitting).read_bytes()
     yield Finding("EDF file", "ok", f"{len(edf) / 1000:.0f} kB arrived whole.")
     if errors_deg := validation_errors_deg(edf).get(1):
         errors = ", ".join(

@@ -53,9 +53,7 @@ class Video(Brief):
     duration_ms: float
     first_stamp_ms: float
     has_steady_rate: bool
-    _stamped_frames: Callable[
-        [int, float], StampedFrames
-    ]  # takes the threads, and a stamp that it may skip to
+    _stamped_frames: Callable[[int, float], StampedFrames]  # takes the threads, and a stamp to skip to
     _orientation: tuple[bool, bool, bool]  # transpose, then flip left to right, then flip top to bottom
     _stamped_sound: Callable[[int, float], SoundChunks] | None = None  # takes the rate, and the first stamp
 

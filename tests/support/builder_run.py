@@ -21,6 +21,8 @@ import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
+from support.other_window import other_window
+
 PATIENCE_FLIPS = 3000
 
 
@@ -73,16 +75,6 @@ class SimulatedTime:
 def xdotool(*arguments):
     subprocess.run(["xdotool", *map(str, arguments)], check=True)
     time.sleep(0.03)  # Psychtoolbox hears keys on a thread of its own
-
-
-def other_window():
-    from pyglet.libs.x11 import xlib
-
-    display = xlib.XOpenDisplay(None)
-    window = xlib.XCreateSimpleWindow(display, xlib.XDefaultRootWindow(display), 0, 0, 9, 9, 0, 0, 0)
-    xlib.XMapWindow(display, window)
-    xlib.XSync(display, False)
-    return window
 
 
 def act(steps, screen, simulated):

@@ -4,15 +4,13 @@ Run under Xvfb as `python -m support.real_desktop STUDY`. It writes STUDY/deskto
 """
 
 import json
-import subprocess
 import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 from PIL import Image
 
+from support.other_window import other_window
 from support.real_window import watched, xdotool
 from surpriselab.core.errors import SurpriselabError
 from surpriselab.experiments import PsychoPyDisplay, open_display
@@ -31,22 +29,6 @@ TEXTS = {
     "one": "一",
     "hawk": "鷹",
 }
-OTHER_WINDOW = """
-import pyglet
-window = pyglet.window.Window(60, 60)
-window.on_key_press = lambda *key: None  # or Escape closes it
-print(window._window, flush=True)
-pyglet.app.run()
-"""
-
-
-@contextmanager
-def other_window():
-    with subprocess.Popen([sys.executable, "-c", OTHER_WINDOW], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.kill()
 
 
 def typing_elsewhere(study, other):
@@ -131,7 +113,6 @@ if __name__ == "__main__":
     seen = {"denied": keyboard_denied(folder)}
     screenshots(folder)
     film_with_sound(folder)
-    with other_window() as other:
-        time.sleep(0.2)
-        seen |= {"trials": typing_elsewhere(folder, other), "builder": as_in_builder(other)}
+    other = other_window()
+    seen |= {"trials": typing_elsewhere(folder, other), "builder": as_in_builder(other)}
     (folder / "desktop.json").write_text(json.dumps(seen))

@@ -13,6 +13,7 @@ from support.builder_people import pressing, take_part, task_of
 from support.lab import CONDITIONS, new_study, write_set
 from support.own_designs import own_set
 from support.pictures import P3_COLORANTS, rgb_profile
+from support.sessions import contents
 from surpriselab.analysis.rsvp.breakdowns import own_levels
 from surpriselab.analysis.rsvp.data import load_rsvp_data
 from surpriselab.core.errors import InputError
@@ -26,10 +27,6 @@ from surpriselab.workflows import export_rsvp_experiment, report_rsvp, train_rsv
 @pytest.fixture
 def exported(tmp_path):
     return export_rsvp_experiment(write_set(tmp_path, 6), tmp_path / "exported").path.parent
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def left_out(data):

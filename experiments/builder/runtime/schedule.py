@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .timing import missed_refreshes, stream_verdict
+from .timing import judge_stream
 
 FIXATION, BLANK = -1, -2
 
@@ -33,13 +33,12 @@ class Schedule:
         """Judge a stream from the time of every flip. `focus_position` is the target's or the decoy's, from 1."""
         flips_s, each = np.array(times_s), self.picture + self.blank
         starts = self.before + each * np.arange(self.n_pictures + 1)
-        missed = missed_refreshes(flips_s, refresh_hz)
-        by_picture = missed[starts[0] : starts[-1]].reshape(-1, each).sum(axis=1)
-        durations = np.diff(flips_s[starts]) * refresh_hz
+        positions = [focus_position] if focus_position else []
+        _, late_frames, verdict = judge_stream(flips_s, starts, refresh_hz, positions)
         flips_ms = (1000 * (flips_s - flips_s[self.before])).round(3)
         columns = {
-            "timing": stream_verdict(durations, by_picture, each, [focus_position] if focus_position else []),
-            "late_frames": int(missed.sum()),
+            "timing": verdict,
+            "late_frames": late_frames,
             "flips_ms": flips_ms[starts].tolist(),
         }
         if self.blank:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .fonts import font_with_letters
-from .text_layout import laid_out
+from .text_layout import fits_within, laid_out
 
 _TEXT_SHARE = 0.7  # of the window's width: less than the component's, so that PsychoPy does not wrap it again
 
@@ -15,10 +15,5 @@ def lay_out(stimulus: Any) -> None:
         return
     stimulus.font = font_with_letters(laid_out(text, lambda line: True), stimulus.font) or stimulus.font
     stimulus.text = " "  # only a new text brings in the new font, by which the lines are measured
-    font, width_px = (
-        stimulus._pygletTextObj.document.get_font(),
-        _TEXT_SHARE * stimulus.win.frameBufferSize[0],
-    )
-    stimulus.text = stimulus.laid_out_text = laid_out(
-        text, lambda line: sum(glyph.advance for glyph in font.get_glyphs(line)) <= width_px
-    )
+    fits = fits_within(stimulus, _TEXT_SHARE * stimulus.win.frameBufferSize[0])
+    stimulus.text = stimulus.laid_out_text = laid_out(text, fits)

@@ -1,5 +1,5 @@
 """The timing rule of `rsvp run`. An export gets a copy of that module in place of this one."""
 
-from ...display.timing import missed_refreshes, stream_verdict
+from ...display.timing import judge_stream
 
-__all__ = ["missed_refreshes", "stream_verdict"]
+__all__ = ["judge_stream"]
